@@ -1,0 +1,259 @@
+// Package contract reads and validates contracts. A loaded Contract has every
+// default filled in and every name resolved, so later stages check nothing.
+package contract
+
+import (
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+)
+
+// Contract describes one source table and the models built from it.
+type Contract struct {
+	Name        string
+	Version     int
+	Description string
+	Owners      Owners
+	Tags        []string
+	Source      Source
+	Grain       Grain
+	Time        Time
+	Delivery    Delivery
+	Fields      []*Field
+	OnViolation OnViolation
+	Change      Change
+	Reconcile   Reconcile
+	Models      []*Model
+	// Relations has an entry for every Role, with its name filled in.
+	Relations map[Role]Relation
+
+	// File is the contract's path in the project.
+	File string
+	// Positions maps a key path, such as "time.zone", "fields.amount.min" or
+	// "models.daily.measures.total", to where it is written.
+	Positions map[string]diag.Pos
+}
+
+// Owners names the teams on both sides of the contract.
+type Owners struct{ Producer, Consumer string }
+
+// Source is where the rows come from: a dbt source (Name and Table) or Ref.
+type Source struct {
+	Name, Table      string
+	Schema, Database string
+	Ref              string
+	Payload          string // a column that holds the fields as JSON
+	PayloadIsJSON    bool   // payload_type: json; otherwise the column is text
+	Partition        *Partition
+	Retention        time.Duration // zero: kept for ever
+	Mutable          bool
+	Ignore           []string // columns or payload keys that are known and unused
+}
+
+// Partition is the source's partition column, where that is not the arrival.
+type Partition struct {
+	Column string
+	Type   Type // Timestamp or Date
+	Within time.Duration
+}
+
+// Grain says what one row is.
+type Grain struct {
+	Description string
+	Key         []*Field
+	Unique      []*Field
+}
+
+// Time holds the contract's clocks. A zero optional duration means "not set".
+type Time struct {
+	Event      *Field
+	Arrival    string
+	Zone       *time.Location
+	Safety     time.Duration
+	Earliest   Day
+	MaxAhead   time.Duration
+	FinalAfter int // days
+	LateWithin time.Duration
+	MaxSilence time.Duration
+	Recheck    int // days
+}
+
+// Keep says which copy of a key wins.
+type Keep string
+
+// The values of delivery.keep.
+const (
+	KeepFirst  Keep = "first"
+	KeepLatest Keep = "latest"
+)
+
+// Delivery says how copies of one key arrive and which of them counts.
+type Delivery struct {
+	Guarantee        string
+	Keep             Keep
+	Sequence         *Field
+	RedeliveryWithin time.Duration // zero: all history
+	DeleteWhen       Condition
+}
+
+// Field is one value of a row, with its rules.
+type Field struct {
+	Name        string
+	Type        Type
+	Required    bool // as written; key, event and sequence fields always are
+	Min, Max    Value
+	Values      []Value
+	Pattern     string
+	Unit        string
+	Description string
+	Origin      Origin
+	AsText      bool           // stored_as: text
+	Epoch       time.Duration  // time.Second, Millisecond or Microsecond; zero: not an epoch
+	Zone        *time.Location // the zone of a time that has no offset
+	Per         []*Field
+	Sensitive   bool
+	Since       *Day
+	RenamedFrom *Rename
+}
+
+// Origin is where a field's raw value sits. In the payload, Path is the JSON
+// keys; otherwise it is a column followed by any struct members.
+type Origin struct {
+	InPayload bool
+	Path      []string
+}
+
+// Rename is a field's former place, valid for rows that arrived before Until.
+type Rename struct {
+	Origin Origin
+	Until  Day
+}
+
+// Condition holds when every clause does. An empty one always holds.
+type Condition []Clause
+
+// Clause holds when the field equals one of Values, where nil matches a
+// missing value. With Not it holds exactly when that is not so.
+type Clause struct {
+	Field  *Field
+	Values []Value
+	Not    bool
+}
+
+// OnViolation says when publication stops. Shares are fractions of one.
+type OnViolation struct {
+	HoldAbove  *decimal.Decimal
+	HoldAmount *HoldAmount
+	MinRows    int
+	Waived     []Day
+	KeepFor    int // days; zero: for ever
+}
+
+// HoldAmount holds publication on the quarantined share of an amount.
+type HoldAmount struct {
+	Field *Field
+	Above decimal.Decimal
+}
+
+// Change is the agreed way to change the contract. Periods are in days.
+type Change struct {
+	Notice    int
+	Migration int
+	Effective *Day
+}
+
+// Reconcile configures the tests that recompute recent days.
+type Reconcile struct {
+	Days     int
+	Severity string // warn or error
+	Against  *Against
+}
+
+// Against is a relation of daily totals from another system: a dbt model or
+// seed (Ref), or a source that the project declares (Source and Table).
+type Against struct {
+	Ref           string
+	Source, Table string
+	Model         *Model // a daily model
+	Day           string // the other relation's date column
+	Measures      []AgainstMeasure
+	Tolerance     decimal.Decimal
+	Relative      bool // the tolerance is a share of the other system's figure
+}
+
+// AgainstMeasure pairs a count or sum with the other relation's column.
+type AgainstMeasure struct {
+	Measure *Measure
+	Column  string
+}
+
+// Kind is a kind of model.
+type Kind string
+
+// The values of a model's kind.
+const (
+	Daily   Kind = "daily"
+	Running Kind = "running"
+	Current Kind = "current"
+	Batch   Kind = "batch"
+)
+
+// Model is a table that users read.
+type Model struct {
+	Relation
+	Kind        Kind
+	Description string
+	Day         string // the name of the day column
+	By          []*Field
+	Measures    []*Measure
+	Where       Condition
+	Lookback    *int     // days
+	From        *Model   // the batch that a current model reads
+	Consumers   []string // of a batch: every model that reads it, generated or not
+}
+
+// Agg is an aggregate function.
+type Agg string
+
+// The values of a measure's agg.
+const (
+	Count         Agg = "count"
+	CountDistinct Agg = "count_distinct"
+	Sum           Agg = "sum"
+	Min           Agg = "min"
+	Max           Agg = "max"
+	Avg           Agg = "avg"
+)
+
+// Measure is one aggregated column of a model.
+type Measure struct {
+	Name        string
+	Description string
+	Agg         Agg
+	Field       *Field // nil only for a count of rows
+	Where       Condition
+	NegateWhen  Condition // empty: never
+}
+
+// Role names a relation that every contract can generate beside its models.
+type Role string
+
+// The keys under relations.
+const (
+	Intake     Role = "intake"
+	Ledger     Role = "ledger"
+	Staging    Role = "staging"
+	Published  Role = "published"
+	Quarantine Role = "quarantine"
+	Audit      Role = "audit"
+	Days       Role = "days"
+)
+
+// Relation is how a generated dbt model is named, placed and configured.
+type Relation struct {
+	Name   string
+	Folder string         // from the project root; empty: the contract's folder
+	Config map[string]any // plain YAML values, passed to dbt
+}
