@@ -20,6 +20,8 @@ type Dialect struct {
 	Types map[target.Type]string
 	// StructType writes the type of a struct from its members' "name type".
 	StructType func(members []string) string
+	// DeclareStruct, if set, is a statement that makes that type exist.
+	DeclareStruct func(members []string) string
 	// StructValue writes a struct from its members' plain names and their SQL.
 	StructValue func(names, values []string) string
 	// Literals holds a format for each type that cannot be cast from a string
@@ -59,7 +61,18 @@ func (d *Dialect) createStatements(relation string, input target.Input) []string
 	if d.TableOptions != nil {
 		create += " " + d.TableOptions(input)
 	}
-	return []string{"drop table if exists " + relation, create}
+	return append(d.declarations(input.Columns), "drop table if exists "+relation, create)
+}
+
+func (d *Dialect) declarations(columns []target.Column) []string {
+	var statements []string
+	for _, column := range columns {
+		if column.Type == "struct" && d.DeclareStruct != nil {
+			statements = append(statements, d.declarations(column.Members)...)
+			statements = append(statements, d.DeclareStruct(d.definitions(column.Members)))
+		}
+	}
+	return statements
 }
 
 func (d *Dialect) insertStatements(relation string, input target.Input) []string {
