@@ -3,6 +3,7 @@
 package reference
 
 import (
+	"encoding/json"
 	"math"
 	"regexp"
 	"slices"
@@ -16,7 +17,7 @@ import (
 
 // Raw is a source row: each column's value, typed as in target.Row, but with a
 // Raw for a struct. A string in a column of another type is read as that
-// type's text form, which is how a CSV file holds it.
+// type's text form, and a json.RawMessage as in a payload: files hold them so.
 type Raw = map[string]any
 
 // Row is a source row that has been read and validated.
@@ -79,7 +80,7 @@ func (r *Rules) Judge(raw Raw) *Row {
 	for i, f := range c.Fields {
 		value := rawValue(f, row, payload)
 		if value != nil {
-			row.Values[i], faults[i] = readValue(f, value)
+			row.Values[i], faults[i] = ReadValue(f, value)
 		}
 		if hold := c.OnViolation.HoldAmount; hold != nil && hold.Field == f {
 			row.Weight = weigh(value)
@@ -164,17 +165,24 @@ func lookUp(origin contract.Origin, raw Raw, payload []member) any {
 			}
 			value = value.Get(gjson.Escape(name))
 		}
-		if value.Type == gjson.Null || jsonText(value) == "" {
-			return nil
-		}
-		return value
+		return unlessMissing(value)
 	}
 	var value any = raw
 	for _, name := range origin.Path {
 		members, _ := value.(Raw)
 		value = members[name]
 	}
+	if text, ok := value.(json.RawMessage); ok {
+		return unlessMissing(gjson.ParseBytes(text))
+	}
 	if value == "" {
+		return nil
+	}
+	return value
+}
+
+func unlessMissing(value gjson.Result) any {
+	if value.Type == gjson.Null || jsonText(value) == "" {
 		return nil
 	}
 	return value

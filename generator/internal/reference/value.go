@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"encoding/json"
 	"math"
 	"regexp"
 	"strconv"
@@ -34,16 +35,18 @@ var (
 	decimalLimit = decimal.New(1, 18)
 )
 
-// readValue reads a raw value that is not missing.
-func readValue(f *contract.Field, raw any) (contract.Value, Fault) {
+// ReadValue reads a raw value that is not missing.
+func ReadValue(f *contract.Field, raw any) (contract.Value, Fault) {
 	if f.Epoch != 0 {
-		count, fault := readValue(&contract.Field{Type: contract.Integer, AsText: f.AsText}, raw)
+		count, fault := ReadValue(&contract.Field{Type: contract.Integer, AsText: f.AsText}, raw)
 		if fault != "" {
 			return nil, fault
 		}
 		return fromEpoch(count.(int64), f.Epoch)
 	}
 	switch raw := raw.(type) {
+	case json.RawMessage:
+		return ReadValue(f, gjson.ParseBytes(raw))
 	case gjson.Result:
 		if !jsonKindFits(f, raw) {
 			return nil, BadType
@@ -76,6 +79,14 @@ func jsonText(value gjson.Result) string {
 		return value.Str
 	}
 	return value.Raw
+}
+
+// asText turns a raw value from JSON into text, and leaves others as they are.
+func asText(raw any) any {
+	if value, ok := raw.(gjson.Result); ok {
+		return jsonText(value)
+	}
+	return raw
 }
 
 // ReadText reads the text form of a type. A zone, which may be nil, is that of
@@ -168,10 +179,7 @@ func withinDecimal(d decimal.Decimal) (contract.Value, Fault) {
 
 // weigh reads an amount leniently, for hold_amount.
 func weigh(raw any) decimal.Decimal {
-	if value, ok := raw.(gjson.Result); ok {
-		raw = jsonText(value)
-	}
-	amount, fault := readValue(&contract.Field{Type: contract.Decimal}, raw)
+	amount, fault := ReadValue(&contract.Field{Type: contract.Decimal}, asText(raw))
 	if fault != "" {
 		return decimal.Zero
 	}
