@@ -1,0 +1,74 @@
+package contract
+
+import (
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+)
+
+// Roles lists every Role, upstream first.
+var Roles = []Role{Intake, Ledger, Staging, Published, Quarantine, Audit, Days}
+
+// DefaultName returns the relation's name where the contract gives none.
+func (r Role) DefaultName(contract string) string {
+	if r == Staging {
+		return "stg_" + contract
+	}
+	return contract + "_" + string(r)
+}
+
+// PartialsName is the name kept for the model's totals by arrival date.
+func (m *Model) PartialsName() string { return m.Name + partialsSuffix }
+
+// HasMeasures reports whether the model holds totals rather than rows.
+func (m *Model) HasMeasures() bool { return m.Kind == Daily || m.Kind == Running }
+
+// Field returns the field of that name, or nil.
+func (c *Contract) Field(name string) *Field {
+	for _, field := range c.Fields {
+		if field.Name == name {
+			return field
+		}
+	}
+	return nil
+}
+
+// Model returns the model of that name, or nil.
+func (c *Contract) Model(name string) *Model {
+	for _, model := range c.Models {
+		if model.Name == name {
+			return model
+		}
+	}
+	return nil
+}
+
+// ModelsOfKind returns the models of one kind, in the contract's order.
+func (c *Contract) ModelsOfKind(kind Kind) []*Model {
+	var models []*Model
+	for _, model := range c.Models {
+		if model.Kind == kind {
+			models = append(models, model)
+		}
+	}
+	return models
+}
+
+// At returns where a key path is written, or else the nearest key above it.
+func (c *Contract) At(path string) diag.Pos {
+	for {
+		if pos, ok := c.Positions[path]; ok {
+			return pos
+		}
+		dot := strings.LastIndexByte(path, '.')
+		if dot < 0 {
+			return diag.Pos{File: c.File, Line: 1}
+		}
+		path = path[:dot]
+	}
+}
+
+// FieldNames returns the names of the fields.
+func FieldNames(fields []*Field) []string {
+	return mapped(fields, func(field *Field) string { return field.Name })
+}
