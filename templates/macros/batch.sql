@@ -1,0 +1,203 @@
+{# Chooses the rows of a batch: those that some consumer does not have yet.
+
+   Every row carries _batch, a mark of how far the batch reaches, and a
+   consumer has everything up to the greatest mark that it stores. A mark is an
+   arrival date, a time within it, the intake's read and build, and a digest of
+   all rows up to there, which shows whether a reread has changed the past.
+
+   replaceable says that a later row can replace an earlier one. #}
+{% macro tidemark_next_batch(intake, ledger, consumers, replaceable=false) %}
+    {% set committed = tidemark_committed(ledger, [intake]) %}
+    {% if committed is none %}
+        {{ return({'rows': 'false', 'mark': '', 'note': ''}) }}
+    {% endif %}
+    {% set state = committed.intake %}
+    {% set held_from = tidemark_held_from(ledger) %}
+    {% set marks = tidemark_consumed_marks(consumers) %}
+    {% set pin = tidemark_batch_pin() %}
+
+    {% set batch = namespace(rows=none, mark='', must_replace=false) %}
+    {% if pin is not none %}
+        {# A pinned batch must not move its consumers on. #}
+        {% set batch.rows = pin %}
+        {% set batch.mark = marks | min %}
+        {% set batch.must_replace = true %}
+    {% else %}
+        {% set start = namespace(at=[tidemark_never(), 0]) %}
+        {% for mark in marks %}
+            {% set resume = tidemark_resume_batch(mark, intake, ledger, state, replaceable) %}
+            {% if resume.day < start.at[0] or (resume.day == start.at[0] and resume.time < start.at[1]) %}
+                {% set start.at = [resume.day, resume.time] %}
+            {% endif %}
+            {% set batch.must_replace = batch.must_replace or resume.past_changed %}
+        {% endfor %}
+        {% set batch.rows = '_arrival_date >= ' ~ tidemark_date(start.at[0]) %}
+        {% if start.at[1] > 0 %}
+            {% set batch.rows = batch.rows ~ '\nand _arrived_at > ' ~ tidemark_time(start.at[1]) %}
+        {% endif %}
+
+        {% set reach = namespace(day=state.cutoff_day, time=state.cutoff) %}
+        {% if held_from != tidemark_never() %}
+            {% set reach.day = held_from %}
+            {% set reach.time = 0 %}
+        {% endif %}
+        {% set batch.mark = [
+            tidemark_iso_date(reach.day),
+            tidemark_pad(reach.time, 16),
+            tidemark_pad(state.read, 8),
+            state.build[:8],
+            tidemark_past_digest(intake, ledger, reach.day, reach.time)
+        ] | join(' ') %}
+    {% endif %}
+
+    {% set rows -%}
+        {{ batch.rows }}
+        and _arrival_date < {{ tidemark_date(held_from) }}
+        {%- if not replaceable %}
+        and _is_accepted
+        {%- else %}
+        and _reasons is null
+        and (
+            _replaced_on is null
+            or _replaced_on >= {{ tidemark_date(held_from) }}
+            {%- set end = tidemark_time_var('tidemark_batch_to') %}
+            {%- if end is not none %}
+            or _replaced_at >= {{ tidemark_time(end) }}
+            {%- endif %}
+        )
+        {%- endif %}
+    {%- endset %}
+    {# With no rows dbt leaves the last batch in place, which is right unless
+       these rows were asked for, or some of the last batch may be erased. #}
+    {% set note = namespace(days=[]) %}
+    {% if batch.must_replace %}
+        {% set note.days = [tidemark_never()] %}
+    {% endif %}
+    {{ return({'rows': rows, 'mark': batch.mark, 'note': tidemark_note_days(note.days)}) }}
+{% endmacro %}
+
+{# The condition that the vars ask for, or none. #}
+{% macro tidemark_batch_pin() %}
+    {% set day = tidemark_date_var('tidemark_batch_date') %}
+    {% set start = tidemark_time_var('tidemark_batch_from') %}
+    {% set end = tidemark_time_var('tidemark_batch_to') %}
+    {% if day is none and start is none and end is none %}
+        {{ return(none) }}
+    {% elif day is not none and start is none and end is none %}
+        {{ return('_day = ' ~ tidemark_date(day)) }}
+    {% elif day is not none or start is none or end is none or start >= end %}
+        {% do exceptions.raise_compiler_error(
+            'Pin a batch with tidemark_batch_date, or with tidemark_batch_from'
+            ~ ' and a later tidemark_batch_to.'
+        ) %}
+    {% endif %}
+    {{ return(
+        tidemark_between('_arrival_date', start // 86400000000 - 1, end // 86400000000 + 1)
+        ~ '\nand _arrived_at >= ' ~ tidemark_time(start)
+        ~ '\nand _arrived_at < ' ~ tidemark_time(end)
+    ) }}
+{% endmacro %}
+
+{# Each consumer's greatest mark, empty if it has none. A batch with no
+   consumers follows its own. They are looked up, since ref() would be a cycle. #}
+{% macro tidemark_consumed_marks(consumers) %}
+    {% if not is_incremental() %}
+        {{ return(['']) }}
+    {% elif not consumers %}
+        {{ return([tidemark_greatest_mark(this)]) }}
+    {% endif %}
+    {% set found = namespace(names=[], marks=[]) %}
+    {% for node in graph.nodes.values() %}
+        {% if node.resource_type == 'model' and node.name in consumers %}
+            {% set found.names = found.names + [node.name] %}
+            {% set found.marks = found.marks + [tidemark_greatest_mark(
+                adapter.get_relation(node.database, node.schema, node.alias)
+            )] %}
+        {% endif %}
+    {% endfor %}
+    {% for name in consumers %}
+        {% if name not in found.names %}
+            {% do exceptions.raise_compiler_error(
+                'The contract names ' ~ name ~ ' as a consumer of ' ~ model.name
+                ~ ', and the project has no such model.'
+            ) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(found.marks) }}
+{% endmacro %}
+
+{% macro tidemark_greatest_mark(relation) %}
+    {% if relation is none %}
+        {{ return('') }}
+    {% endif %}
+    {% set rows = tidemark_query(
+        'batch mark', 'select max(_batch) as mark from ' ~ relation.render()
+    ) %}
+    {{ return(rows[0][0] or '') }}
+{% endmacro %}
+
+{# Where a consumer with this mark goes on: after the mark, or from the first
+   date that was read again if the rows before the mark have changed. #}
+{% macro tidemark_resume_batch(mark, intake, ledger, state, replaceable) %}
+    {% if not mark %}
+        {{ return({'day': tidemark_dawn(), 'time': 0, 'past_changed': false}) }}
+    {% endif %}
+    {% set parts = mark.split(' ') %}
+    {% set day = tidemark_day_of(parts[0]) %}
+    {% set time = parts[1] | int %}
+    {% if tidemark_past_digest(intake, ledger, day, time) == parts[4] %}
+        {{ return({'day': day, 'time': time, 'past_changed': false}) }}
+    {% elif replaceable or parts[3] != state.build[:8] %}
+        {{ return({'day': tidemark_dawn(), 'time': 0, 'past_changed': true}) }}
+    {% endif %}
+    {% set first = [day, tidemark_rewritten_since(state, parts[2] | int)] | min %}
+    {{ return({'day': first, 'time': 0, 'past_changed': true}) }}
+{% endmacro %}
+
+{% macro tidemark_past_digest(intake, ledger, day, time) %}
+    {% set sql -%}
+        select {{ tidemark_digest(
+            'coalesce(sum(row_count), 0)', 'coalesce(sum(checksum), 0)', ''
+        ) }} as digest
+        from (
+            select row_count, checksum
+            from {{ ledger.render() }}
+            where _arrival_date < {{ tidemark_date(day) }}
+            union all
+            select 1 as row_count, {{ tidemark_cast('_checksum', 'whole') }} as checksum
+            from {{ intake.render() }}
+            where
+                _arrival_date = {{ tidemark_date(day) }}
+                and _arrived_at <= {{ tidemark_time(time) }}
+        ) as past_rows
+    {%- endset %}
+    {% set rows = tidemark_query('batch past', sql) %}
+    {{ return(rows[0][0][:12]) }}
+{% endmacro %}
+
+{# Whether these rows are exactly the published rows of the touched days. A
+   batch cannot tell of an erased row, and may be pinned or behind. #}
+{% macro tidemark_adds_up(rows, touched) %}
+    {% if not is_incremental() or not touched.days %}
+        {{ return(false) }}
+    {% endif %}
+    {% set sql -%}
+        select
+            case
+                when sum(row_count) = 0 and sum(checksum) = 0 then 'yes' else 'no'
+            end as adds_up
+        from (
+            select row_count, checksum
+            from {{ touched.scope.ledger.render() }}
+            where
+                {{ tidemark_filtered(touched.scope.filter) }}
+                and is_published
+                and {{ tidemark_among('_day', touched.day_numbers) }}
+            union all
+            select -1 as row_count, {{ tidemark_cast('-_checksum', 'whole') }} as checksum
+            from ({{ rows }}) as offered_rows
+        ) as both_sides
+    {%- endset %}
+    {% set answer = tidemark_query('batch adds up', sql) %}
+    {{ return(answer[0][0] == 'yes') }}
+{% endmacro %}

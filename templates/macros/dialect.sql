@@ -1,0 +1,171 @@
+{# Everything that differs between warehouses. Arguments are SQL expressions
+   unless a comment says otherwise, and null gives null. #}
+
+{# The warehouse's name for string, integer (64 bits), whole (a decimal with
+   no fraction and at least 29 digits), decimal (38, 9), float, boolean, date
+   or timestamp (an instant). #}
+{% macro tidemark_type(name) %}
+    {{ return(adapter.dispatch('tidemark_type')(name)) }}
+{% endmacro %}
+
+{# A column name that needs quoting. A name of lower-case ASCII means the
+   same column as it would unquoted. #}
+{% macro tidemark_quote(name) %}
+    {{ return(adapter.dispatch('tidemark_quote')(name)) }}
+{% endmacro %}
+
+{# A string literal for any text, on one line. #}
+{% macro tidemark_text(value) %}
+    {{ return(adapter.dispatch('tidemark_text')(value)) }}
+{% endmacro %}
+
+{# Text that orders by its UTF-8 bytes, whatever the database's collation. #}
+{% macro tidemark_sortable(text) %}
+    {{ return(adapter.dispatch('tidemark_sortable')(text)) }}
+{% endmacro %}
+
+{# Whether the whole text matches. The pattern is plain text that uses only
+   classes, groups, alternatives, repeats and backslashed punctuation. #}
+{% macro tidemark_matches(text, pattern) %}
+    {{ return(adapter.dispatch('tidemark_matches')(text, pattern)) }}
+{% endmacro %}
+
+{# The pattern's one group at its first match, or an empty string. #}
+{% macro tidemark_extract(text, pattern) %}
+    {{ return(adapter.dispatch('tidemark_extract')(text, pattern)) }}
+{% endmacro %}
+
+{# Text of a form that is known to fit, as an integer, whole, decimal, float
+   or date. Other text reaches it only in a case branch that is not taken. #}
+{% macro tidemark_from_text(text, type) %}
+    {{ return(adapter.dispatch('tidemark_from_text')(text, type)) }}
+{% endmacro %}
+
+{# Any number as an integer or decimal, rounded; null if it does not fit. #}
+{% macro tidemark_try_number(number, type) %}
+    {{ return(adapter.dispatch('tidemark_try_number')(number, type)) }}
+{% endmacro %}
+
+{# An exact sum over a positive count, as a decimal rounded half away from
+   zero. #}
+{% macro tidemark_average(total, count) %}
+    {{ return(adapter.dispatch('tidemark_average')(total, count)) }}
+{% endmacro %}
+
+{# 32 lower-case hexadecimal digits. #}
+{% macro tidemark_md5(text) %}
+    {{ return(adapter.dispatch('tidemark_md5')(text)) }}
+{% endmacro %}
+
+{# An integer from 0 to 2^56 that depends on nothing but the text. #}
+{% macro tidemark_hash(text) %}
+    {{ return(adapter.dispatch('tidemark_hash')(text)) }}
+{% endmacro %}
+
+{# A member of a struct column, by a list of names; type is that of the
+   value, or datetime or json. #}
+{% macro tidemark_member(column, path, type) %}
+    {{ return(adapter.dispatch('tidemark_member')(column, path, type)) }}
+{% endmacro %}
+
+{# An instant, from text such as 2026-05-01 17:50:00.000000. #}
+{% macro tidemark_timestamp(utc) %}
+    {{ return(adapter.dispatch('tidemark_timestamp')(utc)) }}
+{% endmacro %}
+
+{# The same as a constant that prunes a source's timestamp column. A column
+   with no zone compares as UTC, whatever the connection's zone. #}
+{% macro tidemark_bound(utc) %}
+    {{ return(adapter.dispatch('tidemark_bound')(utc)) }}
+{% endmacro %}
+
+{# A source's timestamp column as an instant, truncated to microseconds; null
+   outside the years 1 to 9999. A column with no zone is read as UTC. #}
+{% macro tidemark_instant(column) %}
+    {{ return(adapter.dispatch('tidemark_instant')(column)) }}
+{% endmacro %}
+
+{# Microseconds since 1970 as an integer, rounded down, of an instant or of a
+   column with no zone that is read as UTC. #}
+{% macro tidemark_micros(time) %}
+    {{ return(adapter.dispatch('tidemark_micros')(time)) }}
+{% endmacro %}
+
+{# The instant, for the years 1 to 9999. #}
+{% macro tidemark_from_micros(micros) %}
+    {{ return(adapter.dispatch('tidemark_from_micros')(micros)) }}
+{% endmacro %}
+
+{# Microseconds on a zone's wall clock, in the years 1900 to 9998, as those
+   of the instant. A repeated or skipped time takes the offset from before
+   the change. #}
+{% macro tidemark_local_micros(wall, zone) %}
+    {{ return(adapter.dispatch('tidemark_local_micros')(wall, zone)) }}
+{% endmacro %}
+
+{# The date of an instant in a zone. #}
+{% macro tidemark_local_date(time, zone) %}
+    {{ return(adapter.dispatch('tidemark_local_date')(time, zone)) }}
+{% endmacro %}
+
+{# Days since 1970 as a 64-bit integer. #}
+{% macro tidemark_day_number(date) %}
+    {{ return(adapter.dispatch('tidemark_day_number')(date)) }}
+{% endmacro %}
+
+{# A date as YYYY-MM-DD. #}
+{% macro tidemark_date_text(date) %}
+    {{ return(adapter.dispatch('tidemark_date_text')(date)) }}
+{% endmacro %}
+
+{# A column of the warehouse's JSON type as JSON text. #}
+{% macro tidemark_json_as_text(column) %}
+    {{ return(adapter.dispatch('tidemark_json_as_text')(column)) }}
+{% endmacro %}
+
+{# Strict JSON text in whatever form the next three macros read. It never
+   fails: text that is not JSON, or that escapes a NUL or half a surrogate
+   pair, gives null. #}
+{% macro tidemark_json_document(text) %}
+    {{ return(adapter.dispatch('tidemark_json_document')(text)) }}
+{% endmacro %}
+
+{# What a list of keys leads to: string, number, boolean, object or array.
+   Null for a JSON null, or if there is nothing. No keys is the document. #}
+{% macro tidemark_json_kind(document, path) %}
+    {{ return(adapter.dispatch('tidemark_json_kind')(document, path)) }}
+{% endmacro %}
+
+{# A string's content, a number exactly as written, true or false, or the
+   JSON text of an object or array. Null where json_kind is. #}
+{% macro tidemark_json_text(document, path) %}
+    {{ return(adapter.dispatch('tidemark_json_text')(document, path)) }}
+{% endmacro %}
+
+{# A select of one column, _key: each top-level key of each document in the
+   CTE named by rows. Every document there is an object. #}
+{% macro tidemark_json_keys(rows, document) %}
+    {{ return(adapter.dispatch('tidemark_json_keys')(rows, document)) }}
+{% endmacro %}
+
+{# SQL that must run before a contract's intake is built, or nothing. #}
+{% macro tidemark_setup() %}
+    {{ return(adapter.dispatch('tidemark_setup')()) }}
+{% endmacro %}
+
+{# The partition_by config that replaces whole dates of a column, or none. #}
+{% macro tidemark_partition_by(column) %}
+    {{ return(adapter.dispatch('tidemark_partition_by')(column)) }}
+{% endmacro %}
+
+{# The most partitions that one statement may write, or none. #}
+{% macro tidemark_partition_limit() %}
+    {{ return(adapter.dispatch('tidemark_partition_limit')()) }}
+{% endmacro %}
+
+{# One statement that removes these dates, given as YYYY-MM-DD. #}
+{% macro tidemark_delete_days(relation, column, days) %}
+    {{ return(
+        adapter.dispatch('tidemark_delete_days')(relation, column, days)
+    ) }}
+{% endmacro %}

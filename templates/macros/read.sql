@@ -1,0 +1,260 @@
+{# Fixes the cutoff and decides which arrival dates the intake replaces.
+   safety and retention are in seconds; recheck and keep_for in days. #}
+{% macro tidemark_plan_read(
+    events, definition, safety,
+    retention=none, recheck=none, checksum=none, keep_for=none, mutable=false
+) %}
+    {% if not execute or flags.EMPTY %}
+        {{ return({
+            'arrived': tidemark_arrived_between(events, 0, 0),
+            'first_day': tidemark_dawn(),
+            'kept': 'false',
+            'expiring': 'false',
+            'raw_from': tidemark_date(tidemark_dawn()),
+            'markers': tidemark_markers(none, none, none)
+        }) }}
+    {% endif %}
+
+    {% set last = namespace(state=none) %}
+    {% if is_incremental() %}
+        {% set stored = tidemark_state(this) %}
+        {% if stored is none %}
+        {% elif stored.definition != definition %}
+            {% do tidemark_stop_for_refresh() %}
+        {% else %}
+            {% set last.state = stored.intake %}
+        {% endif %}
+    {% endif %}
+    {% set before = last.state %}
+    {% set clock = tidemark_clock(events, before, safety, retention) %}
+
+    {% set next = namespace(
+        build=invocation_id,
+        read=1,
+        starts=[],
+        floor=tidemark_dawn(),
+        first_day=tidemark_dawn(),
+        raw_from=tidemark_dawn(),
+        raw_was_from=tidemark_dawn()
+    ) %}
+    {% set recent = tidemark_days_var('tidemark_recent_days') %}
+    {% if before is none %}
+        {% if recent is not none %}
+            {% set next.floor = [clock.day - recent, next.floor] | max %}
+        {% endif %}
+        {% set next.first_day = next.floor %}
+    {% else %}
+        {% set next.build = before.build %}
+        {% set next.read = before.read + 1 %}
+        {% set next.starts = before.starts %}
+        {% set next.raw_was_from = before.raw_from %}
+        {% if recent is not none or before.floor == tidemark_dawn() %}
+            {% set next.floor = before.floor %}
+            {% set next.first_day = tidemark_resume_day(
+                events, before, clock, recheck, checksum, mutable
+            ) %}
+        {% endif %}
+    {% endif %}
+    {% if keep_for is not none %}
+        {% set next.raw_from = clock.day - keep_for %}
+    {% endif %}
+    {% do tidemark_guard_history(next.first_day, clock.expired) %}
+
+    {# A mutable source has lost the versions that the intake holds, so they
+       all stay unless everything is read again. #}
+    {% set adds = mutable and before is not none and next.first_day > next.floor %}
+    {% set read = namespace(
+        arrived=tidemark_arrived(events, next.first_day, clock.cutoff),
+        replaced_from=next.first_day
+    ) %}
+    {% if adds %}
+        {% set read.arrived = tidemark_arrived_between(
+            events, before.cutoff + 1, clock.cutoff + 1
+        ) %}
+        {% set read.replaced_from = tidemark_never() %}
+    {% endif %}
+    {% do tidemark_guard_partitions(events, read.arrived, clock.day - next.first_day) %}
+
+    {% set state = tojson({
+        'build': next.build,
+        'read': next.read,
+        'cutoff': clock.cutoff,
+        'cutoff_day': clock.day,
+        'floor': next.floor,
+        'expired': clock.expired,
+        'raw_from': next.raw_from,
+        'starts': tidemark_add_start(next.starts, next.read, next.first_day)
+    }) %}
+    {{ return({
+        'arrived': read.arrived,
+        'first_day': next.first_day,
+        'kept': '_arrival_date < ' ~ tidemark_date(read.replaced_from),
+        'expiring': tidemark_between(
+            '_arrival_date',
+            next.raw_was_from,
+            ([next.raw_from, read.replaced_from] | min) - 1
+        ),
+        'raw_from': tidemark_date(next.raw_from),
+        'markers': tidemark_markers(read.replaced_from, state, definition)
+    }) }}
+{% endmacro %}
+
+{# The cutoff, its date, and the last expired date. The warehouse works the
+   dates out, so that they agree with those of the rows. #}
+{% macro tidemark_clock(events, before, safety, retention) %}
+    {% set clock = namespace(cutoff=tidemark_now() - safety * 1000000, kept=0) %}
+    {% if before is not none %}
+        {% set clock.cutoff = [clock.cutoff, before.cutoff] | max %}
+    {% endif %}
+    {% if retention is not none %}
+        {% set clock.kept = (retention - safety) * 1000000 %}
+    {% endif %}
+    {% set sql -%}
+        select
+            {%- for time in [clock.cutoff, clock.cutoff - clock.kept] %}
+            {{ tidemark_day_number(
+                tidemark_local_date(tidemark_time(time), events.zone)
+            ) }} as day_{{ loop.index }}{% if not loop.last %},{% endif %}
+            {%- endfor %}
+    {%- endset %}
+    {% set rows = tidemark_query('clock', sql) %}
+    {% set expired = namespace(day=tidemark_dawn() - 1) %}
+    {% if retention is not none %}
+        {% set expired.day = rows[0][1] | int %}
+    {% endif %}
+    {{ return({
+        'cutoff': clock.cutoff, 'day': rows[0][0] | int, 'expired': expired.day
+    }) }}
+{% endmacro %}
+
+{# The date of the last cutoff, or an earlier one that needs reading again. #}
+{% macro tidemark_resume_day(events, before, clock, recheck, checksum, mutable) %}
+    {% set reread = tidemark_days_var('tidemark_reread_days') %}
+    {% if mutable and reread is not none %}
+        {{ return(before.floor) }}
+    {% endif %}
+    {% set oldest = [before.floor, clock.expired + 1] | max %}
+    {% set resume = namespace(day=before.cutoff_day) %}
+    {% if reread is not none %}
+        {% set wanted = [clock.day - reread, oldest] | max %}
+        {% set resume.day = [resume.day, wanted] | min %}
+    {% endif %}
+    {% if recheck is none %}
+        {{ return(resume.day) }}
+    {% endif %}
+
+    {% set first = [clock.day - recheck, oldest] | max %}
+    {% if first >= resume.day %}
+        {{ return(resume.day) }}
+    {% endif %}
+    {% set sql -%}
+        select {{ tidemark_day_number('_arrival_date') }} as day_number
+        from (
+            select
+                {{ events.arrival_date }} as _arrival_date,
+                1 as side,
+                {{ checksum }} as _checksum
+            from {{ events.name }}
+            where {{ tidemark_arrived(events, first, before.cutoff) }}
+            union all
+            select _arrival_date, -1 as side, _checksum
+            from {{ this }}
+            where
+                {{ tidemark_between('_arrival_date', first, before.cutoff_day) }}
+                and _checksum is not null
+        ) as both_sides
+        group by _arrival_date
+        having
+            sum(side) != 0
+            or sum({{ tidemark_cast('side * _checksum', 'whole') }}) != 0
+        order by 1
+    {%- endset %}
+    {% set rows = tidemark_query('recheck', sql) %}
+    {% if rows %}
+        {{ return([resume.day, rows[0][0] | int] | min) }}
+    {% endif %}
+    {{ return(resume.day) }}
+{% endmacro %}
+
+{% macro tidemark_guard_history(first_day, expired) %}
+    {% if first_day <= expired and load_relation(this) is not none
+        and not tidemark_flag_var('tidemark_allow_history_loss') %}
+        {% set sql -%}
+            select count(_checksum) as row_count
+            from {{ this }}
+            where {{ tidemark_between('_arrival_date', first_day, expired) }}
+        {%- endset %}
+        {% set rows = tidemark_query('expired rows', sql) %}
+        {% if (rows[0][0] | int) > 0 %}
+            {% do tidemark_stop(
+                'This run would lose history: ' ~ model.name ~ ' holds '
+                ~ rows[0][0] ~ ' rows that arrived by '
+                ~ tidemark_iso_date(expired) ~ ', which the source no longer'
+                ~ ' keeps (source.retention). To go ahead, add'
+                ~ ' --vars "{tidemark_allow_history_loss: true}".'
+            ) %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
+
+{% macro tidemark_guard_partitions(events, arrived, days) %}
+    {% set limit = tidemark_partition_limit() %}
+    {% if limit is not none and days >= limit - 2 and tidemark_is_building() %}
+        {% set sql -%}
+            select distinct {{ tidemark_day_number(events.arrival_date) }} as day_number
+            from {{ events.name }}
+            where {{ arrived }}
+            order by 1
+        {%- endset %}
+        {% set rows = tidemark_query('arrival dates', sql) %}
+        {% if (rows | length) >= limit %}
+            {% do tidemark_stop(
+                model.name ~ ' would write ' ~ (rows | length) ~ ' dates, and one'
+                ~ ' statement may write fewer than ' ~ limit ~ '. Build it in'
+                ~ ' steps: run first with --vars "{tidemark_now: '
+                ~ tidemark_iso_date(rows[limit - 4][0] | int) ~ 'T00:00:00Z}",'
+                ~ ' and then as usual.'
+            ) %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
+
+{# A row for the state, and one for each stored date that is read again: dbt
+   replaces only the dates that it gets rows for. #}
+{% macro tidemark_markers(replaced_from, state, definition) -%}
+    select * from (
+        select
+            {{ tidemark_date(tidemark_never()) }} as _arrival_date,
+            {{ tidemark_cast(tidemark_text(state or ''), 'string') }} as _state,
+            {{ tidemark_cast(tidemark_text(definition or ''), 'string') }} as _definition
+    ) as state_row
+    {%- if state is none %}
+    where false
+    {%- elif is_incremental() %}
+    union all
+    select _arrival_date, null as _state, null as _definition
+    from {{ this }}
+    where {{ tidemark_between('_arrival_date', replaced_from, tidemark_never() - 1) }}
+    group by _arrival_date
+    {%- endif %}
+{%- endmacro %}
+
+{# The rows before the dates being read: in this table, or none on a first
+   build, where a step with the same columns stands in for it. #}
+{% macro tidemark_stored_or(step) %}
+    {% if is_incremental() %}
+        {{ return(this) }}
+    {% endif %}
+    {{ return(step) }}
+{% endmacro %}
+
+{% macro tidemark_dates_before(read, days=none) %}
+    {% if not is_incremental() %}
+        {{ return('false') }}
+    {% elif days is none %}
+        {{ return(read.kept) }}
+    {% endif %}
+    {{ return(tidemark_between(
+        '_arrival_date', read.first_day - days, read.first_day - 1
+    )) }}
+{% endmacro %}

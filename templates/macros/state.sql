@@ -1,0 +1,107 @@
+{# The intake keeps its state in one row, written by the statement that writes
+   its data, so the two cannot part. The ledger and the partials copy that row
+   to say how far they have come.
+
+   build       the invocation that first built the intake
+   read        how many times the source has been read since
+   cutoff      the last cutoff, and cutoff_day its date
+   floor       the first arrival date, under tidemark_recent_days
+   expired     the last arrival date that the source no longer has in full
+   raw_from    the first arrival date that keeps its raw values
+   starts      [read, first arrival date rewritten], for recent reads #}
+{% macro tidemark_state(relation) %}
+    {% if not execute or flags.EMPTY or load_relation(relation) is none %}
+        {{ return(none) }}
+    {% endif %}
+    {% set sql -%}
+        select _state, _definition
+        from {{ relation.render() }}
+        where _arrival_date = {{ tidemark_date(tidemark_never()) }}
+    {%- endset %}
+    {% set rows = tidemark_query('state of ' ~ relation.identifier, sql) %}
+    {% if not rows %}
+        {{ return(none) }}
+    {% endif %}
+    {{ return({
+        'text': rows[0][0],
+        'intake': fromjson(rows[0][0]),
+        'definition': rows[0][1]
+    }) }}
+{% endmacro %}
+
+{# The first arrival date that the intake has rewritten since a given read. #}
+{% macro tidemark_rewritten_since(intake, read) %}
+    {% for start in intake.starts %}
+        {% if start[0] > read %}
+            {{ return(start[1]) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(tidemark_never()) }}
+{% endmacro %}
+
+{# Adds a read to the list of starts. Entries that it covers are dropped, and
+   the oldest are merged, which only makes a lagging table read more. #}
+{% macro tidemark_add_start(starts, read, first_day) %}
+    {% set kept = namespace(starts=[]) %}
+    {% for start in starts %}
+        {% if start[1] < first_day %}
+            {% set kept.starts = kept.starts + [start] %}
+        {% endif %}
+    {% endfor %}
+    {% set all = kept.starts + [[read, first_day]] %}
+    {% if (all | length) > 60 %}
+        {{ return([[all[1][0], all[0][1]]] + all[2:]) }}
+    {% endif %}
+    {{ return(all) }}
+{% endmacro %}
+
+{# Which arrival dates this table must take from the intake again (rewritten)
+   and which it keeps. With another definition it takes them all, or stops if
+   its columns may differ too. #}
+{% macro tidemark_catch_up(intake, definition, stop_on_change=false) %}
+    {% set theirs = tidemark_state(intake) %}
+    {% if theirs is none %}
+        {{ return({
+            'rewritten': 'false', 'kept': 'false', 'cutoff': 0, 'cutoff_day': 0
+        }) }}
+    {% endif %}
+
+    {% set plan = namespace(first_day=tidemark_dawn()) %}
+    {% if is_incremental() %}
+        {% set ours = tidemark_state(this) %}
+        {% if ours is none %}
+        {% elif ours.definition != definition %}
+            {% if stop_on_change %}
+                {% do tidemark_stop_for_refresh() %}
+            {% endif %}
+        {% elif ours.intake.build == theirs.intake.build %}
+            {% set plan.first_day = tidemark_rewritten_since(
+                theirs.intake, ours.intake.read
+            ) %}
+        {% endif %}
+    {% endif %}
+    {{ return({
+        'rewritten': '_arrival_date >= ' ~ tidemark_date(plan.first_day),
+        'kept': '_arrival_date < ' ~ tidemark_date(plan.first_day),
+        'cutoff': theirs.intake.cutoff,
+        'cutoff_day': theirs.intake.cutoff_day
+    }) }}
+{% endmacro %}
+
+{# The ledger's state, once it is known to describe these tables. Otherwise a
+   model would stamp rows with the version of other rows. #}
+{% macro tidemark_committed(ledger, tables) %}
+    {% set committed = tidemark_state(ledger) %}
+    {% for table in tables %}
+        {% set state = tidemark_state(table) %}
+        {% if state is none and committed is none %}
+        {% elif state is none or committed is none or state.text != committed.text %}
+            {% do tidemark_stop(
+                table.identifier ~ ' and ' ~ ledger.identifier ~ ' are not from'
+                ~ ' the same run. Build them first: dbt run --select +'
+                ~ model.name
+            ) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(committed) }}
+{% endmacro %}

@@ -1,0 +1,66 @@
+{# Dates and times in Jinja. A day is a count of days since 1970, and a time a
+   count of microseconds. #}
+
+{# 1900-01-01: no arrival before it is read. #}
+{% macro tidemark_dawn() %}
+    {{ return(-25567) }}
+{% endmacro %}
+
+{# 2159-12-31, the last date that BigQuery partitions. It stands for "never",
+   and is the partition in which a table keeps its state. #}
+{% macro tidemark_never() %}
+    {{ return(69395) }}
+{% endmacro %}
+
+{% macro tidemark_iso_date(day) %}
+    {% set date = modules.datetime.date.fromordinal(day + 719163) %}
+    {{ return(date.isoformat()) }}
+{% endmacro %}
+
+{% macro tidemark_iso_dates(days) %}
+    {% set found = namespace(dates=[]) %}
+    {% for day in days %}
+        {% set found.dates = found.dates + [tidemark_iso_date(day)] %}
+    {% endfor %}
+    {{ return(found.dates) }}
+{% endmacro %}
+
+{% macro tidemark_pad(number, width) %}
+    {% set digits = number | string %}
+    {{ return(digits.zfill(width)) }}
+{% endmacro %}
+
+{% macro tidemark_iso_time(time) %}
+    {% set seconds = time // 1000000 %}
+    {{ return(
+        tidemark_iso_date(seconds // 86400)
+        ~ ' ' ~ tidemark_pad((seconds // 3600) % 24, 2)
+        ~ ':' ~ tidemark_pad((seconds // 60) % 60, 2)
+        ~ ':' ~ tidemark_pad(seconds % 60, 2)
+        ~ '.' ~ tidemark_pad(time % 1000000, 6)
+    ) }}
+{% endmacro %}
+
+{# SQL literals. #}
+{% macro tidemark_date(day) -%}
+    date '{{ tidemark_iso_date(day) }}'
+{%- endmacro %}
+
+{% macro tidemark_time(time) -%}
+    {{ tidemark_timestamp(tidemark_iso_time(time)) }}
+{%- endmacro %}
+
+{# Conditions on a date column, as constants, so that they prune. #}
+{% macro tidemark_between(column, first, last) -%}
+    {{ column }} between {{ tidemark_date(first) }} and {{ tidemark_date(last) }}
+{%- endmacro %}
+
+{% macro tidemark_among(column, days) %}
+    {% if not days %}
+        {{ return('false') }}
+    {% elif days[-1] - days[0] + 1 == (days | length) %}
+        {{ return(tidemark_between(column, days[0], days[-1])) }}
+    {% endif %}
+    {% set dates = tidemark_iso_dates(days) | join("', date '") %}
+    {{ return(column ~ " in (date '" ~ dates ~ "')") }}
+{% endmacro %}
