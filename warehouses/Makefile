@@ -50,3 +50,7 @@ pin: $(addprefix pin-,$(basename $(notdir $(wildcard requirements/*.in))))
 pin-%: | $(UV)
 	$(UV) pip compile --quiet --no-header --no-annotate --python-version $(PYTHON) \
 		requirements/$*.in --output-file requirements/$*.txt
+
+# The BigQuery emulator needs a newer Python, which pyenv hides unless it is named.
+pin-local-bigquery $(TOOLS)/local-bigquery/installed: PYTHON := 3.13
+pin-local-bigquery $(TOOLS)/local-bigquery/installed: export PYENV_VERSION := 3.13
