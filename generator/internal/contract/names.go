@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// LongestIdentifier is Postgres's limit in bytes; it cuts longer names silently.
-	LongestIdentifier = 63
+	// longestIdentifier is Postgres's limit in bytes; it cuts longer names silently.
+	longestIdentifier = 63
+	// columnPrefixBytes leaves room for bookkeeping columns such as _owns_<field>.
+	columnPrefixBytes = 8
 
 	partialsSuffix = "_partials"
 	backupSuffix   = "__dbt_backup"
@@ -47,8 +49,8 @@ func (p *parser) modelName(n *node) string {
 }
 
 func (p *parser) checkLength(at *node, name, suffix string) {
-	if excess := len(name+suffix) - LongestIdentifier; excess > 0 {
-		p.Errorf(at, "invalid-name", "the name is too long: %s passes %d bytes", diag.Quote(name+suffix), LongestIdentifier).
+	if excess := len(name+suffix) - longestIdentifier; excess > 0 {
+		p.Errorf(at, "invalid-name", "the name is too long: %s passes %d bytes", diag.Quote(name+suffix), longestIdentifier).
 			Hint = fmt.Sprintf("shorten it by %d, since Postgres would cut it", excess)
 	}
 }
@@ -168,3 +170,23 @@ func (p *parser) checkModelNames() {
 
 // items returns the nodes of a top-level list, in step with what was read from it.
 func (p *parser) items(key string) []*node { return p.List(p.root.Get(key)) }
+
+// CheckColumnLengths reports the column names that Postgres would cut short.
+func (c *Contract) CheckColumnLengths() diag.List {
+	var problems diag.List
+	check := func(key, name string, longest int) {
+		if len(name) > longest {
+			problems = append(problems, diag.Errorf(c.At(key+"."+name), "invalid-name",
+				"%s is longer than %d bytes, so Postgres would cut it", diag.Quote(name), longest).WithHint("shorten it"))
+		}
+	}
+	for _, field := range c.Fields {
+		check("fields", field.Name, longestIdentifier-columnPrefixBytes)
+	}
+	for _, model := range c.Models {
+		for _, measure := range model.Measures {
+			check("models."+model.Name+".measures", measure.Name, longestIdentifier-columnPrefixBytes)
+		}
+	}
+	return problems
+}
