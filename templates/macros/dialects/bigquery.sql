@@ -1,0 +1,180 @@
+{# BigQuery's side of the macros in tidemark_dialect.sql. #}
+
+{% macro bigquery__tidemark_type(name) %}
+    {% set types = {
+        'string': 'string',
+        'integer': 'int64',
+        'whole': 'numeric',
+        'decimal': 'numeric',
+        'float': 'float64',
+        'boolean': 'bool',
+        'date': 'date',
+        'timestamp': 'timestamp'
+    } %}
+    {{ return(types[name]) }}
+{% endmacro %}
+
+{% macro bigquery__tidemark_quote(name) -%}
+    `{{ name }}`
+{%- endmacro %}
+
+{% macro bigquery__tidemark_text(value) %}
+    {% set escaped = value
+        .replace('\\', '\\\\')
+        .replace("'", "\\'")
+        .replace('\n', '\\n')
+        .replace('\r', '\\r') %}
+    {{ return("'" ~ escaped ~ "'") }}
+{% endmacro %}
+
+{% macro bigquery__tidemark_sortable(text) -%}
+    collate({{ text }}, '')
+{%- endmacro %}
+
+{% macro bigquery__tidemark_matches(text, pattern) -%}
+    regexp_contains({{ text }}, {{ tidemark_text('^(?:' ~ pattern ~ ')$') }})
+{%- endmacro %}
+
+{% macro bigquery__tidemark_extract(text, pattern) -%}
+    coalesce(regexp_extract({{ text }}, {{ tidemark_text(pattern) }}), left({{ text }}, 0))
+{%- endmacro %}
+
+{% macro bigquery__tidemark_from_text(text, type) -%}
+    safe_cast({{ text }} as {{ tidemark_type(type) }})
+{%- endmacro %}
+
+{% macro bigquery__tidemark_try_number(number, type) -%}
+    safe_cast({{ number }} as {{ tidemark_type(type) }})
+{%- endmacro %}
+
+{# Dividing a numeric rounds once, half away from zero. #}
+{% macro bigquery__tidemark_average(total, count) -%}
+    cast({{ total }} as numeric) / ({{ count }})
+{%- endmacro %}
+
+{% macro bigquery__tidemark_md5(text) -%}
+    to_hex(md5({{ text }}))
+{%- endmacro %}
+
+{% macro bigquery__tidemark_hash(text) -%}
+    (farm_fingerprint({{ text }}) & 72057594037927935)
+{%- endmacro %}
+
+{% macro bigquery__tidemark_member(column, path, type) -%}
+    {{ column }}.`{{ path | join('`.`') }}`
+{%- endmacro %}
+
+{% macro bigquery__tidemark_timestamp(utc) -%}
+    timestamp '{{ utc }}+00'
+{%- endmacro %}
+
+{# No constant fits both timestamp and datetime unless it leans on the project's
+   default zone, so BigQuery refuses an arrival column that is a datetime. #}
+{% macro bigquery__tidemark_bound(utc) -%}
+    {{ tidemark_timestamp(utc) }}
+{%- endmacro %}
+
+{# A cast would read a datetime in the project's default zone. Its text has no
+   offset, and is read as UTC; a timestamp's text has one, and falls through. #}
+{% macro bigquery__tidemark_instant(column) -%}
+    coalesce(
+        safe.timestamp(cast({{ column }} as string), 'UTC'),
+        cast({{ column }} as timestamp)
+    )
+{%- endmacro %}
+
+{% macro bigquery__tidemark_micros(time) -%}
+    unix_micros({{ tidemark_instant(time) }})
+{%- endmacro %}
+
+{% macro bigquery__tidemark_from_micros(micros) -%}
+    timestamp_micros({{ micros }})
+{%- endmacro %}
+
+{% macro bigquery__tidemark_local_micros(wall, zone) -%}
+    unix_micros(timestamp(datetime(timestamp_micros({{ wall }}), 'UTC'), '{{ zone }}'))
+{%- endmacro %}
+
+{# At either end of the calendar the local date may not exist. #}
+{% macro bigquery__tidemark_local_date(time, zone) -%}
+    coalesce(safe.date({{ time }}, '{{ zone }}'), date({{ time }}, 'UTC'))
+{%- endmacro %}
+
+{% macro bigquery__tidemark_day_number(date) -%}
+    unix_date({{ date }})
+{%- endmacro %}
+
+{% macro bigquery__tidemark_date_text(date) -%}
+    cast({{ date }} as string)
+{%- endmacro %}
+
+{% macro bigquery__tidemark_json_as_text(column) -%}
+    case when {{ column }} is not null then to_json_string({{ column }}) end
+{%- endmacro %}
+
+{# Parsed JSON rounds numbers, and the functions on JSON text are lenient and
+   garble escaped emoji, so the document has both. The parsed copy loses long
+   exponents, because one number that overflows would fail all of it. #}
+{% macro bigquery__tidemark_json_document(text) -%}
+    {% set parsed -%}
+        safe.parse_json(
+            regexp_replace({{ text }}, r'("(?:[^"\\]|\\.)*")|([eE][+-]?[0-9])[0-9]{2,}', r'\1\2'),
+            wide_number_mode => 'round'
+        )
+    {%- endset -%}
+    case
+        when
+            {{ parsed }} is not null
+            and strpos(replace({{ text }}, r'\\', ''), r'\u0000') = 0
+            then struct({{ text }} as as_written, {{ parsed }} as parsed)
+    end
+{%- endmacro %}
+
+{% macro bigquery__tidemark_json_at(json, path) %}
+    {% if not path %}
+        {{ return(json) }}
+    {% endif %}
+    {% set keys = tidemark_text('$."' ~ (path | join('"."')) ~ '"') %}
+    {{ return('json_query(' ~ json ~ ', ' ~ keys ~ ')') }}
+{% endmacro %}
+
+{% macro bigquery__tidemark_json_kind(document, path) -%}
+    nullif(json_type({{ bigquery__tidemark_json_at(document ~ '.parsed', path) }}), 'null')
+{%- endmacro %}
+
+{% macro bigquery__tidemark_json_text(document, path) -%}
+    {% set value = bigquery__tidemark_json_at(document ~ '.parsed', path) -%}
+    case
+        when json_type({{ value }}) = 'string' then json_value({{ value }}, '$')
+        when
+            json_type({{ value }}) in ('object', 'array')
+            and regexp_contains({{ document }}.as_written, r'\\u[dD]')
+            then to_json_string({{ value }})
+        when json_type({{ value }}) != 'null'
+            then {{ bigquery__tidemark_json_at(document ~ '.as_written', path) }}
+    end
+{%- endmacro %}
+
+{# json_keys quotes a key that has a dot or needs an escape. #}
+{% macro bigquery__tidemark_json_keys(rows, document) -%}
+    select case when starts_with(_name, '"') then json_value(_name, '$') else _name end as _key
+    from {{ rows }}
+    cross join unnest(json_keys({{ document }}.parsed, 1)) as _name
+{%- endmacro %}
+
+{% macro bigquery__tidemark_setup() %}
+    {{ return('') }}
+{% endmacro %}
+
+{% macro bigquery__tidemark_partition_by(column) %}
+    {{ return({'field': column, 'data_type': 'date', 'granularity': 'day'}) }}
+{% endmacro %}
+
+{% macro bigquery__tidemark_partition_limit() %}
+    {{ return(4000) }}
+{% endmacro %}
+
+{% macro bigquery__tidemark_delete_days(relation, column, days) -%}
+    delete from {{ relation }}
+    where {{ column }} in (date '{{ days | join("', date '") }}')
+{%- endmacro %}

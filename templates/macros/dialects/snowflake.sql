@@ -1,0 +1,246 @@
+{# Snowflake's side of the macros in tidemark_dialect.sql. Nothing here depends
+   on the session's zone or formats. #}
+
+{% macro snowflake__tidemark_type(name) %}
+    {% set types = {
+        'string': 'varchar',
+        'integer': 'bigint',
+        'whole': 'number(38, 0)',
+        'decimal': 'number(38, 9)',
+        'float': 'double',
+        'boolean': 'boolean',
+        'date': 'date',
+        'timestamp': 'timestamp_tz'
+    } %}
+    {{ return(types[name]) }}
+{% endmacro %}
+
+{# Snowflake stores an unquoted name in upper case. #}
+{% macro snowflake__tidemark_quote(name) %}
+    {% if name.strip('abcdefghijklmnopqrstuvwxyz0123456789_') %}
+        {{ return('"' ~ name ~ '"') }}
+    {% endif %}
+    {{ return('"' ~ name.upper() ~ '"') }}
+{% endmacro %}
+
+{% macro snowflake__tidemark_text(value) %}
+    {% set escaped = value
+        .replace('\\', '\\\\')
+        .replace("'", "''")
+        .replace('\n', '\\n')
+        .replace('\r', '\\r') %}
+    {{ return("'" ~ escaped ~ "'") }}
+{% endmacro %}
+
+{% macro snowflake__tidemark_sortable(text) -%}
+    collate({{ text }}, '')
+{%- endmacro %}
+
+{% macro snowflake__tidemark_matches(text, pattern) -%}
+    regexp_like({{ text }}, {{ tidemark_text('(' ~ pattern ~ ')') }})
+{%- endmacro %}
+
+{% macro snowflake__tidemark_extract(text, pattern) -%}
+    coalesce(regexp_substr({{ text }}, {{ tidemark_text(pattern) }}, 1, 1, 'e', 1), left({{ text }}, 0))
+{%- endmacro %}
+
+{% macro snowflake__tidemark_from_text(text, type) -%}
+    {% if type == 'date' -%}
+        try_to_date({{ text }}, 'YYYY-MM-DD')
+    {%- else -%}
+        try_cast({{ text }} as {{ tidemark_type(type) }})
+    {%- endif %}
+{%- endmacro %}
+
+{# try_cast takes only text, and a bigint has 38 digits. #}
+{% macro snowflake__tidemark_try_number(number, type) -%}
+    cast(case
+        {%- if type == 'integer' %}
+        when round({{ number }}) >= -9223372036854775808 and round({{ number }}) < 9223372036854775808
+        {%- else %}
+        when abs(cast({{ number }} as double)) < 1e29
+        {%- endif %}
+            then {{ number }}
+    end as {{ tidemark_type(type) }})
+{%- endmacro %}
+
+{# Division rounds at twelve decimals, and rounding that again can be a
+   billionth off. So this adds a half and divides only what leaves no remainder. #}
+{% macro snowflake__tidemark_average(total, count) -%}
+    {% set raised = '(abs(' ~ total ~ ') + (' ~ count ~ ') * 0.0000000005)' -%}
+    cast(
+        sign({{ total }}) * ({{ raised }} - mod({{ raised }}, ({{ count }}) * 0.000000001))
+        / ({{ count }}) as number(38, 9)
+    )
+{%- endmacro %}
+
+{% macro snowflake__tidemark_md5(text) -%}
+    md5({{ text }})
+{%- endmacro %}
+
+{% macro snowflake__tidemark_hash(text) -%}
+    cast(mod(md5_number_lower64({{ text }}), 72057594037927936) as bigint)
+{%- endmacro %}
+
+{% macro snowflake__tidemark_json_at(variant, path) %}
+    {% set found = namespace(sql=variant) %}
+    {% for key in path %}
+        {% set found.sql = 'get(' ~ found.sql ~ ', ' ~ tidemark_text(key) ~ ')' %}
+    {% endfor %}
+    {{ return(found.sql) }}
+{% endmacro %}
+
+{# A struct is a variant or an object here, so its members need a cast. Numbers
+   keep spare decimals, so that one that does not fit is seen, not rounded. #}
+{% macro snowflake__tidemark_member(column, path, type) -%}
+    {% set member = snowflake__tidemark_json_at(column, path) -%}
+    {% if type == 'json' -%}
+        strip_null_value({{ member }})
+    {%- elif type in ['integer', 'decimal'] -%}
+        cast({{ member }} as number(38, 18))
+    {%- elif type == 'datetime' -%}
+        cast({{ member }} as timestamp_ntz)
+    {%- elif type == 'timestamp' -%}
+        case
+            when regexp_like(cast({{ member }} as varchar), '.{16,}(Z|[+-][0-9:]+)')
+                then cast(convert_timezone('UTC', cast({{ member }} as timestamp_tz)) as timestamp_ntz)
+            else cast({{ member }} as timestamp_ntz)
+        end
+    {%- else -%}
+        cast({{ member }} as {{ tidemark_type(type) }})
+    {%- endif %}
+{%- endmacro %}
+
+{% macro snowflake__tidemark_timestamp(utc) -%}
+    cast('{{ utc }} +00:00' as timestamp_tz)
+{%- endmacro %}
+
+{# Text takes the column's own type, and timestamp_ntz ignores the offset. #}
+{% macro snowflake__tidemark_bound(utc) -%}
+    '{{ utc }} +00:00'
+{%- endmacro %}
+
+{% macro snowflake__tidemark_instant(column) -%}
+    {{ tidemark_from_epoch(tidemark_micros(column)) }}
+{%- endmacro %}
+
+{% macro snowflake__tidemark_micros(time) -%}
+    cast(floor(date_part(epoch_nanosecond, {{ time }}) / 1000) as bigint)
+{%- endmacro %}
+
+{% macro snowflake__tidemark_from_micros(micros) -%}
+    convert_timezone('UTC', to_timestamp_ltz(cast({{ micros }} as bigint), 6))
+{%- endmacro %}
+
+{% macro snowflake__tidemark_shift(micros, from_zone, to_zone) -%}
+    date_part(epoch_microsecond, convert_timezone(
+        '{{ from_zone }}', '{{ to_zone }}', to_timestamp_ntz({{ micros }}, 6)
+    ))
+{%- endmacro %}
+
+{# This does not lean on how Snowflake reads a repeated or skipped time. The
+   offset of a day before is used, unless only that of a day after fits. #}
+{% macro snowflake__tidemark_local_micros(wall, zone) -%}
+    {% set earlier = snowflake__tidemark_shift(wall ~ ' - 86400000000', zone, 'UTC') ~ ' + 86400000000' -%}
+    {% set later = snowflake__tidemark_shift(wall ~ ' + 86400000000', zone, 'UTC') ~ ' - 86400000000' -%}
+    case
+        when
+            {{ snowflake__tidemark_shift(earlier, 'UTC', zone) }} != {{ wall }}
+            and {{ snowflake__tidemark_shift(later, 'UTC', zone) }} = {{ wall }}
+            then {{ later }}
+        else {{ earlier }}
+    end
+{%- endmacro %}
+
+{% macro snowflake__tidemark_local_date(time, zone) -%}
+    cast(convert_timezone('{{ zone }}', {{ time }}) as date)
+{%- endmacro %}
+
+{% macro snowflake__tidemark_day_number(date) -%}
+    datediff(day, date '1970-01-01', {{ date }})
+{%- endmacro %}
+
+{% macro snowflake__tidemark_date_text(date) -%}
+    to_varchar({{ date }}, 'YYYY-MM-DD')
+{%- endmacro %}
+
+{% macro snowflake__tidemark_json_as_text(column) -%}
+    to_json({{ column }})
+{%- endmacro %}
+
+{# All of JSON's grammar but the nesting, which the parser checks. #}
+{% macro snowflake__tidemark_json_pattern() %}
+    {% set space = '[ \t\n\r]*' %}
+    {% set hex = '[0-9a-fA-F]' %}
+    {% set string = '"([^"\\\\[:cntrl:]]|\\\\["\\\\/bfnrt]|\\\\u([0-9a-cefA-CEF]' ~ hex
+        ~ '|[dD][0-7]|[dD][89abAB]' ~ hex ~ '{2}\\\\u[dD][c-fC-F])' ~ hex ~ '{2})*"' %}
+    {% set key = string ~ space ~ ':' ~ space %}
+    {% set item = '(\\[' ~ space ~ '|\\{' ~ space ~ key ~ ')*(' ~ string
+        ~ '|-?(0|[1-9][0-9]*)([.][0-9]+)?([eE][+-]?[0-9]+)?|true|false|null'
+        ~ '|\\[' ~ space ~ '\\]|\\{' ~ space ~ '\\})' ~ space ~ '((\\]|\\})' ~ space ~ ')*' %}
+    {{ return(space ~ item ~ '(,' ~ space ~ '(' ~ key ~ ')?' ~ item ~ ')*') }}
+{% endmacro %}
+
+{# Snowflake's parser takes much that is not JSON, and rewrites numbers. So the
+   document has a second copy, with every number in quotes; the zero after it
+   keeps the last match out of a string. JSON allows the control character 127. #}
+{% macro snowflake__tidemark_json_document(text) -%}
+    case
+        when
+            {{ tidemark_matches(
+                'replace(' ~ text ~ ", chr(127), '?')", snowflake__tidemark_json_pattern()
+            ) }}
+            and not contains(replace({{ text }}, '\\\\', ''), '\\u0000')
+            and try_parse_json({{ text }}, 'd') is not null
+            then array_construct(
+                try_parse_json({{ text }}, 'd'),
+                get(try_parse_json(regexp_replace(
+                    '[' || {{ text }} || ',0]',
+                    '(("([^"\\\\]|\\\\.)*"|[^"0-9-])*)([0-9-][0-9.eE+-]*)',
+                    '\\1"\\4"'
+                ), 'd'), 0)
+            )
+    end
+{%- endmacro %}
+
+{% macro snowflake__tidemark_json_kind(document, path) -%}
+    case typeof({{ snowflake__tidemark_json_at('get(' ~ document ~ ', 0)', path) }})
+        when 'VARCHAR' then 'string'
+        when 'INTEGER' then 'number'
+        when 'DECIMAL' then 'number'
+        when 'DOUBLE' then 'number'
+        when 'BOOLEAN' then 'boolean'
+        when 'OBJECT' then 'object'
+        when 'ARRAY' then 'array'
+    end
+{%- endmacro %}
+
+{% macro snowflake__tidemark_json_text(document, path) -%}
+    {% set value = snowflake__tidemark_json_at('get(' ~ document ~ ', 0)', path) -%}
+    case
+        when typeof({{ value }}) in ('OBJECT', 'ARRAY') then to_json({{ value }})
+        else cast({{ snowflake__tidemark_json_at('get(' ~ document ~ ', 1)', path) }} as varchar)
+    end
+{%- endmacro %}
+
+{% macro snowflake__tidemark_json_keys(rows, document) -%}
+    select _members.key as _key
+    from {{ rows }}, lateral flatten(input => get({{ document }}, 0)) as _members
+{%- endmacro %}
+
+{% macro snowflake__tidemark_setup() %}
+    {{ return('') }}
+{% endmacro %}
+
+{% macro snowflake__tidemark_partition_by(column) %}
+    {{ return(none) }}
+{% endmacro %}
+
+{% macro snowflake__tidemark_partition_limit() %}
+    {{ return(none) }}
+{% endmacro %}
+
+{% macro snowflake__tidemark_delete_days(relation, column, days) -%}
+    delete from {{ relation }}
+    where {{ column }} in (date '{{ days | join("', date '") }}')
+{%- endmacro %}
