@@ -17,7 +17,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 )
 
-// layout is one way to read a CSV file: a separator and a header line.
+// layout is one way to read a CSV file: a separator and a header line, which
+// is zero if there is none.
 type layout struct {
 	separator byte
 	line      int
@@ -59,7 +60,7 @@ func openCSV(text *lines, c *contract.Contract) (decoder, error) {
 			best = found
 		}
 	}
-	if best.score == 0 {
+	if best.line == 0 {
 		if c != nil {
 			return nil, r.fail(1, "no header names a column of the contract "+c.Name,
 				"put a line of column names, such as "+c.Time.Event.Name+", above the rows, and separate them with commas, semicolons or tabs")
@@ -128,7 +129,7 @@ func headerByNames(rows []numberedRow, expected map[string]bool) layout {
 }
 
 // headerByShape finds the first row that is as full as any, provided that it
-// holds names and not data. Its score is the number of cells that it explains.
+// holds names and not data. Its score rises with the cells that it explains.
 func headerByShape(rows []numberedRow) layout {
 	widths := map[int]int{}
 	usual := 0
@@ -150,10 +151,11 @@ func headerByShape(rows []numberedRow) layout {
 			if slices.ContainsFunc(row.cells, dataCell.MatchString) {
 				break
 			}
-			return row.layout(1 + widths[usual]*(usual-1))
+			return row.layout(1 + 2*widths[usual]*(usual-1))
 		}
 	}
-	return layout{}
+	// A table with no header still beats reading each line as one value.
+	return layout{score: min(usual, 2)}
 }
 
 func filledCells(cells []string) int {

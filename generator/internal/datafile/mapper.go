@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/tidemark-dev/tidemark/generator/internal/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reference"
@@ -108,7 +110,7 @@ func (m *Mapper) Has(f *contract.Field) bool {
 }
 
 // Row returns a record as a source row. The arrival is a time.Time. Text stays
-// a string, which the evaluator reads by its field's text form.
+// a string and JSON a json.RawMessage, for the evaluator to read by their forms.
 func (m *Mapper) Row(record Record) (reference.Raw, error) {
 	if record.Malformed != "" && !m.Bare {
 		return nil, m.r.fail(record.Line, "the line is not a JSON object: "+record.Malformed, "write one object on each line")
@@ -181,7 +183,7 @@ func (m *Mapper) fill(raw reference.Raw, event *Object, from *column, value any,
 		case p.origin.InPayload:
 			event.put(p.origin.Path, payloadValue(p.field, leaf))
 		case from.name != m.c.Time.Arrival:
-			putColumn(raw, p.origin.Path, m.columnValue(p.field, leaf, line))
+			putColumn(raw, p.origin.Path, m.columnValue(p.field, leaf))
 		}
 	}
 	return nil
@@ -203,37 +205,32 @@ func (m *Mapper) arrival(value any, line int) (time.Time, error) {
 	return t.(time.Time), nil
 }
 
-// columnValue is what a warehouse column would hold once the file is loaded.
-func (m *Mapper) columnValue(f *contract.Field, value any, line int) any {
-	isNumber := f.Type == contract.Integer || f.Type == contract.Decimal || f.Type == contract.Float || f.Epoch != 0
-	wasText := false
+// columnValue keeps the form that the file gives a value: text, JSON or typed.
+func (m *Mapper) columnValue(f *contract.Field, value any) any {
 	switch v := value.(type) {
-	case nil, bool, int64:
+	case nil, bool, int64, decimal.Decimal:
 		return value
-	case string:
-		wasText = m.r.Format == Parquet && f.Type != contract.String && f.Type != contract.JSON
 	case JSON:
-		wasText = v[0] == '"' && (isNumber || f.Type == contract.Boolean)
-		if f.Type == contract.JSON && !f.AsText && v != `""` {
-			return string(v)
+		return json.RawMessage(v)
+	case string:
+		if m.r.Format == Parquet && !f.AsText && f.Type != contract.String && f.Type != contract.JSON {
+			m.r.note(diag.Warning, 0, fmt.Sprintf("%s is a text column in this file, but the contract expects a typed %s", f.Name, f.Type),
+				"if the source column is text too, give the field stored_as: text")
 		}
+		return value
 	case float64:
 		if f.Type == contract.Decimal || f.Type == contract.Integer {
-			m.r.note(diag.Warning, line, fmt.Sprintf("%s is a floating-point column in this file, so its digits may already be rounded", f.Name),
+			m.r.note(diag.Warning, 0, fmt.Sprintf("%s is a floating-point column in this file, so its digits may already be rounded", f.Name),
 				"export it as a decimal or an integer")
 		}
-		return v
+		return value
 	case LocalTime:
 		if f.Type == contract.Timestamp && f.Epoch == 0 {
 			return time.Time(v)
 		}
 	}
-	text := Text(value)
-	if wasText && !f.AsText && text != "" {
-		m.r.note(diag.Warning, line, fmt.Sprintf("%s is text in this file, and was read as if loaded into a column of type %s", f.Name, f.Type),
-			"if the source column is text too, give the field stored_as: text")
-	}
-	return text
+	// As text, a date cannot pass for a time, nor an instant for a local time.
+	return Text(value)
 }
 
 // payloadValue is the JSON that a CSV or Parquet cell stands for. Text that

@@ -105,7 +105,7 @@ func Open(path string, options Options) (*Reader, error) {
 			break
 		}
 		r.head = append(r.head, record)
-		size += record.size()
+		size += record.Size() + len(record.JSON)
 	}
 	return r, nil
 }

@@ -38,11 +38,22 @@ func (o Object) Get(name string) (any, bool) {
 	return nil, false
 }
 
-// size is roughly the bytes that the values hold.
-func (o Object) size() int {
-	size := 0
-	for _, value := range o.Values {
-		size += len(Text(value))
+// Size is roughly the bytes that the values hold.
+func (o Object) Size() int { return sizeOf(o.Values) }
+
+func sizeOf(values []any) int {
+	size := 16 * len(values)
+	for _, value := range values {
+		switch v := value.(type) {
+		case string:
+			size += len(v)
+		case JSON:
+			size += len(v)
+		case Object:
+			size += v.Size()
+		case []any:
+			size += sizeOf(v)
+		}
 	}
 	return size
 }
