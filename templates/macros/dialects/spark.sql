@@ -1,0 +1,229 @@
+{# Spark's side of the macros in tidemark_dialect.sql, which dbt also uses for
+   Databricks. They work with ANSI mode on or off. #}
+
+{% macro spark__tidemark_type(name) %}
+    {% set types = {
+        'string': 'string',
+        'integer': 'bigint',
+        'whole': 'decimal(38, 0)',
+        'decimal': 'decimal(38, 9)',
+        'float': 'double',
+        'boolean': 'boolean',
+        'date': 'date',
+        'timestamp': 'timestamp'
+    } %}
+    {{ return(types[name]) }}
+{% endmacro %}
+
+{% macro spark__tidemark_quote(name) -%}
+    `{{ name }}`
+{%- endmacro %}
+
+{# Spark would replace ${name} with a setting, even inside a literal. #}
+{% macro spark__tidemark_text(value) %}
+    {% set escaped = value
+        .replace('\\', '\\\\')
+        .replace("'", "\\'")
+        .replace('\n', '\\n')
+        .replace('\r', '\\r')
+        .replace('${', '\\u0024{') %}
+    {{ return("'" ~ escaped ~ "'") }}
+{% endmacro %}
+
+{# The casts drop a collation, on versions with and without that keyword. #}
+{% macro spark__tidemark_sortable(text) -%}
+    cast(cast({{ text }} as binary) as string)
+{%- endmacro %}
+
+{% macro spark__tidemark_matches(text, pattern) -%}
+    regexp_like({{ text }}, {{ tidemark_text('\\A(?:' ~ pattern ~ ')\\z') }})
+{%- endmacro %}
+
+{% macro spark__tidemark_extract(text, pattern) -%}
+    regexp_extract({{ text }}, {{ tidemark_text(pattern) }}, 1)
+{%- endmacro %}
+
+{% macro spark__tidemark_from_text(text, type) -%}
+    try_cast({{ text }} as {{ tidemark_type(type) }})
+{%- endmacro %}
+
+{# Spark rounds two wide decimals to one scale before it compares them, so a
+   caller could not tell that digits were lost: such a number does not fit. A
+   float becomes a decimal first, or 2^63 would pass for the largest integer. #}
+{% macro spark__tidemark_try_number(number, type) -%}
+    {% set steps = {'integer': '1', 'decimal': '0.000000001'} -%}
+    case
+        when typeof({{ number }}) not like 'decimal%' or ({{ number }}) % {{ steps[type] }} = 0
+            then try_cast(try_cast({{ number }} as decimal(38, 9)) as {{ tidemark_type(type) }})
+    end
+{%- endmacro %}
+
+{# The quotient of these two types is rounded once, at nine decimals. #}
+{% macro spark__tidemark_average(total, count) -%}
+    cast(
+        cast({{ total }} as decimal(38, 9)) / cast({{ count }} as decimal(20, 0))
+        as decimal(38, 9)
+    )
+{%- endmacro %}
+
+{% macro spark__tidemark_md5(text) -%}
+    md5({{ text }})
+{%- endmacro %}
+
+{% macro spark__tidemark_hash(text) -%}
+    cast(conv(left(md5({{ text }}), 14), 16, 10) as bigint)
+{%- endmacro %}
+
+{% macro spark__tidemark_member(column, path, type) -%}
+    {{ column }}.`{{ path | join('`.`') }}`
+{%- endmacro %}
+
+{% macro spark__tidemark_timestamp(utc) -%}
+    timestamp '{{ utc }}Z'
+{%- endmacro %}
+
+{% macro spark__tidemark_bound(utc) -%}
+    '{{ utc }}Z'
+{%- endmacro %}
+
+{% macro spark__tidemark_instant(column) -%}
+    {{ tidemark_from_epoch(tidemark_micros(column)) }}
+{%- endmacro %}
+
+{# A plain cast would read a time with no zone in the session's zone. #}
+{% macro spark__tidemark_micros(time) -%}
+    unix_micros(case typeof({{ time }})
+        when 'timestamp_ntz' then cast(cast({{ time }} as string) || 'Z' as timestamp)
+        else cast({{ time }} as timestamp)
+    end)
+{%- endmacro %}
+
+{% macro spark__tidemark_from_micros(micros) -%}
+    timestamp_micros(cast({{ micros }} as bigint))
+{%- endmacro %}
+
+{% macro spark__tidemark_local_micros(wall, zone) -%}
+    unix_micros(to_utc_timestamp({{ tidemark_from_micros(wall) }}, '{{ zone }}'))
+{%- endmacro %}
+
+{# A cast to date would use the session's zone. div rounds towards zero, so
+   the count starts a million days before 1970. #}
+{% macro spark__tidemark_local_date(time, zone) -%}
+    date_from_unix_date(cast(
+        (unix_micros(from_utc_timestamp({{ time }}, '{{ zone }}')) + 86400000000000000)
+        div 86400000000 - 1000000 as int
+    ))
+{%- endmacro %}
+
+{% macro spark__tidemark_day_number(date) -%}
+    cast(unix_date({{ date }}) as bigint)
+{%- endmacro %}
+
+{% macro spark__tidemark_date_text(date) -%}
+    cast({{ date }} as string)
+{%- endmacro %}
+
+{% macro spark__tidemark_json_as_text(column) -%}
+    cast({{ column }} as string)
+{%- endmacro %}
+
+{# Spark's JSON functions accept single quotes and trailing text, read
+   fractions as floats, and do not tell "1" from 1. So a pattern checks every
+   token, and then each scalar becomes a string that starts with a tag: s for a
+   string or key, # for a number, true, false or null. Only a single value
+   parses both inside an array and inside an object. The repeats are possessive
+   because Java's others overflow the stack on long text. #}
+{% macro spark__tidemark_json_document(text) -%}
+    {% set escape = '\\\\(?:["\\\\/bfnrt]|u(?i:(?!0000|d[89a-f])[0-9a-f]{4}'
+        ~ '|d[89ab][0-9a-f]{2}\\\\(?-i:u)d[c-f][0-9a-f]{2}))' -%}
+    {% set token = '"(?:[^"\\\\\\x00-\\x1f]++|' ~ escape ~ ')*+"|[\\[\\]{},: \\t\\r\\n]'
+        ~ '|(?:-?(?:0|[1-9][0-9]*+)(?:[.][0-9]++)?(?:[eE][+-]?[0-9]++)?|true|false|null)'
+        ~ '(?![\\w.+-]|\\s*+:)' -%}
+    {% set content = '(?:[^"\\\\]++|\\\\[\\s\\S])*+' -%}
+    transform(
+        array(case when {{ tidemark_matches(text, '(?:' ~ token ~ ')++') }} then regexp_replace(
+            regexp_replace({{ text }}, {{ tidemark_text('"(' ~ content ~ '")') }}, '"s$1'),
+            {{ tidemark_text('\\G((?:"' ~ content ~ '"|[^"\\w-])*+)([\\w.+-]++)') }},
+            '$1"#$2"'
+        ) end),
+        tagged -> case
+            when
+                json_array_length('[' || tagged || ']') = 1
+                and json_object_keys('{"root":' || tagged || '}') = array('root')
+                then named_struct(
+                    'root', from_json('{"root":' || tagged || '}', 'map<string, string>')['root'],
+                    'members', from_json(tagged, 'map<string, string>')
+                )
+        end
+    )[0]
+{%- endmacro %}
+
+{# A tagged scalar, or the tagged text of an object or array. #}
+{% macro spark__tidemark_json_value(document, path) %}
+    {% if not path %}
+        {{ return(document ~ '.root') }}
+    {% endif %}
+    {% set step = namespace(members=document ~ '.members', value=none) %}
+    {% for key in path %}
+        {% set step.value = step.members ~ '[' ~ tidemark_text('s' ~ key) ~ ']' %}
+        {% set step.members = 'from_json(' ~ step.value ~ ", 'map<string, string>')" %}
+    {% endfor %}
+    {{ return(step.value) }}
+{% endmacro %}
+
+{% macro spark__tidemark_json_kind(document, path) -%}
+    case regexp_extract({{ spark__tidemark_json_value(document, path) }}, '^#[a-z]|^.', 0)
+        when 's' then 'string'
+        when '#' then 'number'
+        when '#t' then 'boolean'
+        when '#f' then 'boolean'
+        when '{' then 'object'
+        when '[' then 'array'
+    end
+{%- endmacro %}
+
+{% macro spark__tidemark_json_text(document, path) -%}
+    {% set value = spark__tidemark_json_value(document, path) -%}
+    {% set tags = '"#([^"]*+)"|(")s((?:[^"\\\\]++|\\\\[\\s\\S])*+")' -%}
+    case
+        when left({{ value }}, 1) in ('{', '[')
+            then regexp_replace({{ value }}, {{ tidemark_text(tags) }}, '$1$2$3')
+        when {{ value }} != '#null' then substr({{ value }}, 2)
+    end
+{%- endmacro %}
+
+{% macro spark__tidemark_json_keys(rows, document) -%}
+    select explode(transform(map_keys({{ document }}.members), tagged -> substr(tagged, 2))) as _key
+    from {{ rows }}
+{%- endmacro %}
+
+{% macro spark__tidemark_setup() %}
+    {{ return('') }}
+{% endmacro %}
+
+{# Without partitions, Spark's insert_overwrite would replace the whole table.
+   Databricks deletes and inserts, and lays out its own files. #}
+{% macro spark__tidemark_partition_by(column) %}
+    {% if target.type == 'databricks' %}
+        {{ return(none) }}
+    {% endif %}
+    {{ return([column]) }}
+{% endmacro %}
+
+{% macro spark__tidemark_partition_limit() %}
+    {{ return(none) }}
+{% endmacro %}
+
+{# A table of plain files has no delete, and the other formats cannot drop a
+   partition. #}
+{% macro spark__tidemark_delete_days(relation, column, days) -%}
+    {% if target.type == 'databricks' or config.get('file_format') in ['delta', 'iceberg', 'hudi'] -%}
+        delete from {{ relation }}
+        where {{ column }} in (date '{{ days | join("', date '") }}')
+    {%- else -%}
+        alter table {{ relation }} drop if exists
+        {%- for day in days %}
+        partition ({{ column }} = '{{ day }}'){% if not loop.last %},{% endif %}
+        {%- endfor %}
+    {%- endif %}
+{%- endmacro %}

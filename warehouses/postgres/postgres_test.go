@@ -1,0 +1,12 @@
+package postgres
+
+import (
+	"testing"
+
+	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
+)
+
+func TestSuite(t *testing.T) {
+	w := start(t)
+	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
+}

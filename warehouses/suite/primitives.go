@@ -1,0 +1,174 @@
+// Package suite holds the tests that every warehouse must pass.
+package suite
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/target"
+)
+
+// probe is one table of awkward values, and the expressions tried on each row.
+type probe struct {
+	name    string
+	columns []target.Column
+	rows    []target.Row
+	derived string // further columns, worked out before the checks
+	checks  []check
+}
+
+// check is a Jinja expression that gives SQL, and what it must make of a row.
+type check struct {
+	jinja string
+	kind  target.Type
+	want  func(target.Row) any
+}
+
+// Primitives holds a warehouse's dialect macros, and the readers of raw values
+// that are built on them, to their description in templates/macros/dialect.sql.
+// Expected values come from Go's libraries and the reference evaluator.
+func Primitives(t *testing.T, w *realdbt.Warehouse) {
+	t.Helper()
+	probes := []probe{
+		textProbe(), literalProbe(), documentProbe(), decimalProbe(), floatProbe(), averageProbe(), timeProbe(), memberProbe(),
+	}
+	files := macroFiles(t, w.Name)
+	for _, p := range probes {
+		files["models/"+p.name+".sql"] = p.model()
+	}
+	files["models/ordered.sql"], files["models/keys.sql"] = orderedModel, keysModel
+	db := realdbt.OpenForTest(t, w, files)
+	for _, p := range probes {
+		if err := db.Load(t.Context(), p.input()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	result, err := db.Run(t.Context(), target.Invocation{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	read := func(t *testing.T, model string, columns ...target.Column) []target.Row {
+		t.Helper()
+		if message, failed := result.Errors[model]; failed {
+			t.Fatal(message)
+		}
+		rows, err := db.Read(t.Context(), model, columns)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return rows
+	}
+	for _, p := range probes {
+		t.Run(p.name, func(t *testing.T) { p.compare(t, read(t, p.name, p.outputs()...)) })
+	}
+	t.Run("ordered", func(t *testing.T) {
+		rows := read(t, "ordered", column("place", "integer"), column("v", "string"))
+		slices.SortFunc(rows, func(a, b target.Row) int { return int(a[0].(int64) - b[0].(int64)) })
+		if diff := cmp.Diff(slices.Sorted(slices.Values(texts)), stringsAt(rows, 1)); diff != "" {
+			t.Errorf("text is not in the order of its bytes (-want +got):\n%s", diff)
+		}
+	})
+	t.Run("keys", func(t *testing.T) {
+		got := stringsAt(read(t, "keys", column("_key", "string")), 0)
+		if diff := cmp.Diff(documentKeys(), slices.Sorted(slices.Values(got))); diff != "" {
+			t.Errorf("keys (-want +got):\n%s", diff)
+		}
+	})
+}
+
+const (
+	tableConfig  = "{{ config(materialized='table', pre_hook='{{ tidemark_setup() }}') }}\n"
+	orderedModel = tableConfig + `select v, row_number() over (order by {{ tidemark_sortable('v') }}) as place
+from {{ source('probes', 'texts') }} where v is not null`
+	keysModel = tableConfig + `with parsed as (
+    select {{ tidemark_json_document('v') }} as document from {{ source('probes', 'documents') }}
+),
+objects as (select * from parsed where {{ tidemark_json_kind('document', []) }} = 'object')
+select distinct _key from ({{ tidemark_json_keys('objects', 'document') }}) as found`
+)
+
+func macroFiles(t *testing.T, warehouse string) map[string]string {
+	t.Helper()
+	root, err := realdbt.Root()
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := map[string]string{}
+	for _, name := range []string{"dialect.sql", "values.sql", "dialects/" + warehouse + ".sql"} {
+		content, err := os.ReadFile(filepath.Join(root, "templates", "macros", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		files["macros/"+name] = string(content)
+	}
+	return files
+}
+
+func column(name string, kind target.Type) target.Column {
+	return target.Column{Name: name, Type: kind}
+}
+
+func stringsAt(rows []target.Row, index int) []string {
+	values := make([]string, len(rows))
+	for i, row := range rows {
+		values[i], _ = row[index].(string)
+	}
+	return values
+}
+
+// input numbers the rows, and adds one of nulls, for which all must give null.
+func (p probe) input() target.Input {
+	input := target.Input{Source: "probes", Name: p.name, Columns: append([]target.Column{column("id", "integer")}, p.columns...)}
+	for i, row := range append(slices.Clone(p.rows), make(target.Row, len(p.columns))) {
+		input.Rows = append(input.Rows, append(target.Row{int64(i)}, row...))
+	}
+	return input
+}
+
+func (p probe) model() string {
+	var sql strings.Builder
+	fmt.Fprintf(&sql, "%swith probed as (select *%s from {{ source('probes', '%s') }})\nselect id", tableConfig, p.derived, p.name)
+	for i, c := range p.checks {
+		fmt.Fprintf(&sql, ",\n    {{ %s }} as got%d", c.jinja, i)
+	}
+	return sql.String() + "\nfrom probed\n"
+}
+
+func (p probe) outputs() []target.Column {
+	columns := []target.Column{column("id", "integer")}
+	for i, c := range p.checks {
+		columns = append(columns, column(fmt.Sprintf("got%d", i), c.kind))
+	}
+	return columns
+}
+
+func (p probe) compare(t *testing.T, rows []target.Row) {
+	t.Helper()
+	if len(rows) != len(p.rows)+1 {
+		t.Fatalf("got %d rows, want %d", len(rows), len(p.rows)+1)
+	}
+	for _, row := range rows {
+		for i, c := range p.checks {
+			var input target.Row
+			var want any
+			if id := int(row[0].(int64)); id < len(p.rows) {
+				input = p.rows[id]
+				want = c.want(input)
+			}
+			got := row[i+1]
+			if c.kind == "json" {
+				got, want = canonicalJSON(got), canonicalJSON(want)
+			}
+			if !cmp.Equal(want, got) {
+				t.Errorf("%.90s of %.90q: got %.90v, want %.90v", c.jinja, fmt.Sprint(input...), fmt.Sprint(got), fmt.Sprint(want))
+			}
+		}
+	}
+}
