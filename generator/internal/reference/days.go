@@ -29,31 +29,16 @@ func (b *Rebuild) LastFinalDay() contract.Day {
 	return date - contract.Day(b.c.Time.FinalAfter) - 1
 }
 
-// Lag says how a day of a model, as an earlier rebuild had it, stands now.
-type Lag int
-
-// The ways in which a day can stand.
-const (
-	Unchanged Lag = iota
-	Deferrable
-	Due
-)
-
-// Lag compares one day of a model with the same day of an earlier rebuild.
-func (b *Rebuild) Lag(m *contract.Model, day contract.Day, earlier *Rebuild, lookback int) Lag {
+// MayDefer reports whether a day of a model has changed since an earlier
+// rebuild, and only by late rows whose keys have no other version.
+func (b *Rebuild) MayDefer(m *contract.Model, day contract.Day, earlier *Rebuild, lookback int) bool {
 	ofDay := func(rows []*Row) []*Row {
 		return b.Select(m, filter(rows, func(row *Row) bool { return row.Day == day }))
 	}
 	changed := difference(ofDay(b.Published), ofDay(earlier.Published))
-	if len(changed) == 0 {
-		return Unchanged
-	}
-	for _, row := range changed {
-		if int(row.ArrivalDate-day) <= lookback || b.hasOtherVersion(row) {
-			return Due
-		}
-	}
-	return Deferrable
+	return len(changed) > 0 && !slices.ContainsFunc(changed, func(row *Row) bool {
+		return int(row.ArrivalDate-day) <= lookback || b.hasOtherVersion(row)
+	})
 }
 
 // hasOtherVersion reports whether a row may have replaced another. Under plain

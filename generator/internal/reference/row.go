@@ -7,6 +7,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -23,7 +24,7 @@ type Raw = map[string]any
 // Row is a source row that has been read and validated.
 type Row struct {
 	Raw Raw
-	// Arrived is false for a row with no arrival time, which never counts.
+	// Arrived is false for a row with no arrival time, or one before 1900.
 	Arrived     bool
 	Arrival     time.Time
 	ArrivalDate contract.Day
@@ -69,7 +70,7 @@ func (r *Rules) Value(row *Row, f *contract.Field) contract.Value {
 func (r *Rules) Judge(raw Raw) *Row {
 	c := r.c
 	row := &Row{Raw: raw, ArrivalDate: math.MaxInt32, Values: make([]contract.Value, len(c.Fields))}
-	if arrival, ok := raw[c.Time.Arrival].(time.Time); ok {
+	if arrival, ok := raw[c.Time.Arrival].(time.Time); ok && arrival.UTC().Year() >= 1900 {
 		row.Arrived, row.Arrival, row.ArrivalDate = true, truncate(arrival), DateIn(arrival, c.Time.Zone)
 	}
 	payload, payloadFault := r.payload(raw)
@@ -132,7 +133,7 @@ func (r *Rules) payload(raw Raw) ([]member, Fault) {
 		return nil, Missing
 	}
 	object := gjson.Parse(text)
-	if !object.IsObject() || !gjson.Valid(text) {
+	if !object.IsObject() || !gjson.Valid(text) || escapesNonText(text) {
 		return nil, BadFormat
 	}
 	members := make([]member, 0, len(r.c.Fields))
@@ -141,6 +142,14 @@ func (r *Rules) payload(raw Raw) ([]member, Fault) {
 		return true
 	})
 	return members, ""
+}
+
+// jsonEscape matches a surrogate pair, a NUL or lone surrogate (its group), or another escape.
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|(\\u0000|\\ud[89a-f]..)|\\.`)
+
+func escapesNonText(text string) bool {
+	return strings.Contains(text, `\u`) &&
+		slices.ContainsFunc(jsonEscape.FindAllStringSubmatch(text, -1), func(match []string) bool { return match[1] != "" })
 }
 
 // rawValue returns a field's raw value, or nil if it is missing.
@@ -209,6 +218,11 @@ func (r *Rules) check(f *contract.Field, value contract.Value, row *Row) (faults
 	if !inForce {
 		return faults
 	}
+	return append(faults, r.Breaches(f, value)...)
+}
+
+// Breaches returns which of min, max, values and pattern a value breaks.
+func (r *Rules) Breaches(f *contract.Field, value contract.Value) (faults []Fault) {
 	if f.Min != nil && Compare(value, f.Min) < 0 || f.Max != nil && Compare(value, f.Max) > 0 {
 		faults = append(faults, BadRange)
 	}
