@@ -82,7 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 	completeFlag(root, "format", formats)
 	cobra.CheckErr(root.MarkPersistentFlagDirname("project-dir"))
 	for _, command := range []func() *cobra.Command{
-		// One command to a line.
+		a.schemaCommand,
 	} {
 		root.AddCommand(command())
 	}

@@ -13,6 +13,7 @@ const (
 	formBool
 	formCount
 	formDuration
+	formCountOfDays // 14, or 14d
 	formDate
 	formDates
 	formShare
@@ -161,7 +162,7 @@ var fieldsKey = required("fields", formMaps, "The values of a row, with their ru
 )
 
 var reconcileKey = optional("reconcile", formMap, "The tests that recompute recent days.",
-	optional("days", formDuration, "How many days they cover (14)."),
+	optional("days", formCountOfDays, "How many days they cover (14)."),
 	optional("severity", formWord, "Their severity in dbt (warn).").of("warn", "error"),
 	optional("against", formMap, "Daily totals from another system: ref, or source and table.",
 		optional("ref", formName, "A model or seed."),

@@ -18,29 +18,37 @@ import (
 // Load reads the project in dir: its settings, its contracts, and what its own
 // files declare. The error is a diag.List of everything that is wrong.
 func Load(dir string) (*Project, error) {
-	p := &Project{Dir: dir}
 	fsys := os.DirFS(dir)
-	problems := p.readConfiguration(fsys)
-	if problems.HasErrors() {
-		return nil, problems.Sorted()
+	p, err := LoadSettings(fsys)
+	if err != nil {
+		return nil, err
 	}
-	problems = p.readContracts(fsys)
+	p.Dir = dir
+	problems := p.readContracts(fsys)
 	own, unreadable := p.scan()
-	problems = slices.Concat(problems, unreadable, p.checkContracts(), p.checkAgainstOwnFiles(own))
-	if problems.HasErrors() {
-		return nil, problems.Sorted().WithSource(fsys)
-	}
-	return p, nil
+	return p.unless(slices.Concat(problems, unreadable, p.checkAgainstOwnFiles(own)), fsys)
 }
 
 // LoadContracts reads only the settings and the contracts, from any file system.
 func LoadContracts(fsys fs.FS) (*Project, error) {
-	p := &Project{}
-	problems := p.readConfiguration(fsys)
-	if !problems.HasErrors() {
-		problems = p.readContracts(fsys)
-		problems = append(problems, p.checkContracts()...)
+	p, err := LoadSettings(fsys)
+	if err != nil {
+		return nil, err
 	}
+	return p.unless(p.readContracts(fsys), fsys)
+}
+
+// LoadSettings reads only dbt_project.yml and tidemark.yml.
+func LoadSettings(fsys fs.FS) (*Project, error) {
+	p := &Project{}
+	problems := p.readDBTFile(fsys)
+	if !problems.HasErrors() {
+		problems = p.readSettings(fsys)
+	}
+	return p.unless(problems, fsys)
+}
+
+func (p *Project) unless(problems diag.List, fsys fs.FS) (*Project, error) {
 	if problems.HasErrors() {
 		return nil, problems.Sorted().WithSource(fsys)
 	}
@@ -63,13 +71,6 @@ func Find() string {
 	return "."
 }
 
-func (p *Project) readConfiguration(fsys fs.FS) diag.List {
-	if problems := p.readDBTFile(fsys); problems.HasErrors() {
-		return problems
-	}
-	return p.readSettings(fsys)
-}
-
 func (p *Project) readContracts(fsys fs.FS) diag.List {
 	var problems diag.List
 	root := p.Settings.ContractsDir
@@ -87,7 +88,7 @@ func (p *Project) readContracts(fsys fs.FS) diag.List {
 		return nil
 	})
 	slices.SortStableFunc(p.Contracts, func(a, b *contract.Contract) int { return cmp.Compare(a.Name, b.Name) })
-	return problems
+	return append(problems, p.checkContracts()...)
 }
 
 func (p *Project) readContract(fsys fs.FS, file string) diag.List {
