@@ -67,18 +67,25 @@ func listed(value any) []any {
 	return []any{value}
 }
 
-// Setting returns a config's text, or fallback where it has none. A dot in the
-// key reaches into a dictionary.
-func (n *Node) Setting(key, fallback string) string {
+// setting returns a config, or nil. A dot in the key reaches into a dictionary.
+func (n *Node) setting(key string) any {
 	var value any = n.config
 	for part := range strings.SplitSeq(key, ".") {
 		dict, ok := value.(*jinja.Dict)
 		if !ok {
-			return fallback
+			return nil
 		}
 		value, _ = dict.Get(part)
 	}
-	if text, ok := value.(string); ok {
+	return value
+}
+
+// Flag says whether a config is set and true.
+func (n *Node) Flag(key string) bool { return jinja.Truth(n.setting(key)) }
+
+// Setting returns a config's text, or fallback where it has none.
+func (n *Node) Setting(key, fallback string) string {
+	if text, ok := n.setting(key).(string); ok {
 		return text
 	}
 	return fallback
@@ -86,8 +93,7 @@ func (n *Node) Setting(key, fallback string) string {
 
 // Settings returns a config that is a text or a list of them.
 func (n *Node) Settings(key string) (texts []string) {
-	value, _ := n.config.Get(key)
-	for _, item := range listed(value) {
+	for _, item := range listed(n.setting(key)) {
 		texts = append(texts, fmt.Sprint(item))
 	}
 	return texts

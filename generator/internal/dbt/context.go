@@ -1,7 +1,7 @@
 package dbt
 
 import (
-	"crypto/md5" //nolint:gosec // dbt's local_md5 is a checksum, not a secret
+	"crypto/md5"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -94,7 +94,7 @@ func (g *Graph) sharedNames() jinja.Attrs {
 			return value
 		}),
 		"local_md5": jinja.Func(func(call jinja.Call) any {
-			sum := md5.Sum([]byte(call.Text(jinja.Arg[string](call.Bind("value"), 0)))) //nolint:gosec // as above
+			sum := md5.Sum([]byte(call.Text(jinja.Arg[string](call.Bind("value"), 0))))
 			return hex.EncodeToString(sum[:])
 		}),
 	}

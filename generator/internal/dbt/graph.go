@@ -198,7 +198,7 @@ func (g *Graph) Source(name SourceName) (Relation, error) {
 
 // FullRefresh is dbt's should_full_refresh(): the config outranks the flag.
 func (g *Graph) FullRefresh(node *Node) bool {
-	if value, _ := node.config.Get("full_refresh"); value != nil {
+	if value := node.setting("full_refresh"); value != nil {
 		return jinja.Truth(value)
 	}
 	return g.invocation.FullRefresh

@@ -66,7 +66,7 @@ type Column struct{ Name, Type string }
 // Rows is a query's result. Its values are nil, strings, int64s, float64s,
 // bools, Dates or time.Times.
 type Rows struct {
-	Columns []string
+	Columns []Column
 	Values  [][]any
 }
 
@@ -75,6 +75,16 @@ type Database interface {
 	Kind(Relation) Kind
 	Columns(Relation) ([]Column, error)
 	Query(sql string) (Rows, error)
+}
+
+// QueryName returns the name that tidemark's macros give a query in its first
+// line, or "" for any other query.
+func QueryName(sql string) string {
+	line, _, _ := strings.Cut(sql, "\n")
+	if name, ok := strings.CutPrefix(line, "-- tidemark query: "); ok {
+		return name
+	}
+	return ""
 }
 
 // relationValue is a relation as a template sees it.
@@ -139,8 +149,8 @@ func resultValue(result Rows) (any, error) {
 		}
 		rows.Items = append(rows.Items, row)
 	}
-	for i, name := range result.Columns {
-		column := jinja.NewTuple()
+	for i, heading := range result.Columns {
+		name, column := heading.Name, jinja.NewTuple()
 		for _, row := range rows.Items {
 			column.Items = append(column.Items, row.(*jinja.List).Items[i])
 		}

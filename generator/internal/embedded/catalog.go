@@ -62,12 +62,17 @@ func (r *runner) makeRoom(relation dbt.Relation, kind dbt.Kind) (sql string) {
 	return ""
 }
 
-// ordinary matches one statement that can change rows but not the catalog.
-var ordinary = regexp.MustCompile(`(?i)^(?:\s|\(|--.*\n)*(?:select|with|delete|insert|update|merge)\b`)
+var (
+	// ordinary matches a statement that can change rows but not the catalog.
+	ordinary = regexp.MustCompile(`(?i)^(?:\s|\(|--.*\n|/\*[^*]*\*/)*(?:select|with|delete|insert|update|merge)\b`)
+	// inert matches the places where a semicolon ends nothing.
+	inert = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*`)
+)
 
 // noteStatement is called with the SQL that files run by themselves.
 func (r *runner) noteStatement(sql string) {
-	if strings.Contains(sql, ";") || !ordinary.MatchString(sql) {
+	several := strings.Contains(sql, ";") && strings.Contains(inert.ReplaceAllString(sql, ""), ";")
+	if several || !ordinary.MatchString(sql) {
 		r.stale, r.db.tainted = true, true
 	}
 }

@@ -231,9 +231,8 @@ func wholeIfItFits(number decimal.Decimal) any {
 func (r *runner) Query(ctx context.Context, sql string) (dbt.Rows, error) {
 	r.noteStatement(sql)
 	columns, rows, err := r.db.query(ctx, sql)
-	result := dbt.Rows{Values: rows}
+	result := dbt.Rows{Columns: columns, Values: rows}
 	for i, column := range columns {
-		result.Columns = append(result.Columns, column.Name)
 		for _, row := range rows {
 			row[i] = simplified(row[i])
 			if number, ok := row[i].(decimal.Decimal); ok {
