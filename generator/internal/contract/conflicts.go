@@ -51,7 +51,8 @@ func (p *parser) checkRetention() {
 // refuses what would let one of them be absent or hidden.
 func (p *parser) checkFieldRoles() {
 	for i, n := range p.items("fields") {
-		field, role := p.c.Fields[i], ""
+		var role string
+		field := p.c.Fields[i]
 		switch {
 		case slices.Contains(p.c.Grain.Key, field):
 			role = "a key field"

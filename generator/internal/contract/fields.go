@@ -109,13 +109,12 @@ func (p *parser) limits(n *node, field *Field) {
 		p.conflict(n.Get("max"), "max is below min, so no value is valid", "swap or correct them")
 	}
 	p.notEmpty(n.Get("values"), "values needs at least one value")
-	seen := map[string]bool{}
 	for _, item := range p.List(n.Get("values")) {
 		if item.Kind == yamldoc.Null && !isNullWord(item) {
 			p.invalid(item, `a field that is not required may be missing anyway; for the text, write "null"`, "null cannot be listed in values")
 		}
-		if value := p.value(item, field); value != nil && !seen[FormatValue(value)] {
-			seen[FormatValue(value)] = true
+		if value := p.value(item, field); value != nil && !p.allowed[fieldValue{field, FormatValue(value)}] {
+			p.allowed[fieldValue{field, FormatValue(value)}] = true
 			field.Values = append(field.Values, value)
 		}
 	}

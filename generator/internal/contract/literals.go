@@ -121,19 +121,15 @@ func (p *parser) condition(n *node) Condition {
 		if len(items) == 0 {
 			p.invalid(values, "list at least one; null matches a missing value", "the condition on %s has no values", clause.Field.Name)
 		}
-		allowed := map[string]bool{}
-		for _, value := range clause.Field.Values {
-			allowed[FormatValue(value)] = true
-		}
 		for _, item := range items {
-			clause.Values = append(clause.Values, p.conditionValue(item, clause.Field, allowed))
+			clause.Values = append(clause.Values, p.conditionValue(item, clause.Field))
 		}
 		condition = append(condition, clause)
 	}
 	return condition
 }
 
-func (p *parser) conditionValue(n *node, field *Field, allowed map[string]bool) Value {
+func (p *parser) conditionValue(n *node, field *Field) Value {
 	if isNullWord(n) && field.Type == String {
 		p.invalid(n, fmt.Sprintf("write null for a missing value, or %q for the text", n.Text), "%s is ambiguous here", n.Text)
 	}
@@ -141,7 +137,7 @@ func (p *parser) conditionValue(n *node, field *Field, allowed map[string]bool) 
 		return nil
 	}
 	value := p.value(n, field)
-	if value != nil && len(allowed) > 0 && !allowed[FormatValue(value)] {
+	if value != nil && field.Values != nil && !p.allowed[fieldValue{field, FormatValue(value)}] {
 		problem := p.Errorf(n, "invalid-value", "%s is not among the values of %s, so no accepted row has it", diag.Quote(n.Text), field.Name)
 		if problem.Message != "" {
 			problem.Hint = p.Suggest(n.Text, mapped(field.Values, FormatValue))

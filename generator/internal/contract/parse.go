@@ -29,9 +29,10 @@ func Parse(file string, data []byte, defaults *yamldoc.Node) (*Contract, diag.Li
 		return nil, problems
 	}
 	p := &parser{
-		Reader: yamldoc.Reader{Diags: problems},
-		c:      &Contract{File: file, Positions: map[string]diag.Pos{}},
-		fields: map[string]*Field{},
+		Reader:  yamldoc.Reader{Diags: problems},
+		c:       &Contract{File: file, Positions: map[string]diag.Pos{}},
+		fields:  map[string]*Field{},
+		allowed: map[fieldValue]bool{},
 	}
 	if root.Kind != yamldoc.Map {
 		p.Errorf(root, "wrong-type", "the file is not a contract: expected keys such as name, source and fields").
@@ -64,9 +65,15 @@ func CheckDefaults(defaults *yamldoc.Node) diag.List {
 // find the other errors; a nil field or an empty type has been reported.
 type parser struct {
 	yamldoc.Reader
-	root   *node
-	c      *Contract
-	fields map[string]*Field
+	root    *node
+	c       *Contract
+	fields  map[string]*Field
+	allowed map[fieldValue]bool // what the fields list under values
+}
+
+type fieldValue struct {
+	field *Field
+	text  string
 }
 
 func (p *parser) contract() {

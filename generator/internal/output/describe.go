@@ -24,8 +24,8 @@ func (c Change) Diff() string {
 }
 
 func (c Change) diagnostic() diag.Diagnostic {
-	const regenerate = "run `tidemark generate`"
-	message, hint := "", regenerate
+	var message string
+	hint := "run `tidemark generate`"
 	switch {
 	case c.Kind == Missing:
 		message = "this generated file is missing"

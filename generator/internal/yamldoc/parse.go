@@ -15,7 +15,7 @@ import (
 
 // The limits on a document, all far above real use.
 const (
-	MaxFileBytes     = 2 << 20
+	MaxFileBytes     = 1 << 20
 	MaxLineBytes     = 256 << 10
 	MaxDepth         = 64
 	MaxExpandedBytes = 16 << 20 // with every alias written out

@@ -23,7 +23,7 @@ type Reader struct {
 // Errorf reports an error at a node, unless the node has one already. The
 // result is valid until the next error, for setting a Hint.
 func (r *Reader) Errorf(at *Node, rule, format string, args ...any) *diag.Diagnostic {
-	if r.reported[at] {
+	if r.reported[at] || len(r.Diags) > maxErrors {
 		return &diag.Diagnostic{}
 	}
 	if r.reported == nil {
