@@ -2,16 +2,25 @@
 
    Every row carries _batch, a mark of how far the batch reaches, and a
    consumer has everything up to the greatest mark that it stores. A mark is an
-   arrival date, a time within it, the intake's read and build, and a digest of
-   all rows up to there, which shows whether a reread has changed the past.
+   arrival date, a time within it, the intake's read, its lineage (the build
+   and the batch's definition), and a digest of all rows up to there, which
+   shows whether a reread has changed the past.
 
    replaceable says that a later row can replace an earlier one. #}
-{% macro tidemark_next_batch(intake, ledger, consumers, replaceable=false) %}
-    {% set committed = tidemark_committed(ledger, [intake]) %}
+{% macro tidemark_next_batch(intake, ledger, definition, consumers, replaceable=false) %}
+    {% set committed = tidemark_state(ledger) %}
+    {% do tidemark_check_in_step(intake, committed) %}
     {% if committed is none %}
         {{ return({'rows': 'false', 'mark': '', 'note': ''}) }}
     {% endif %}
     {% set state = committed.intake %}
+    {% set lineage = local_md5(state.build ~ definition) %}
+    {% set past = {
+        'intake': intake,
+        'ledger': ledger,
+        'definition': definition,
+        'lineage': lineage[:8]
+    } %}
     {% set held_from = tidemark_held_from(ledger) %}
     {% set marks = tidemark_consumed_marks(consumers) %}
     {% set pin = tidemark_batch_pin() %}
@@ -25,7 +34,7 @@
     {% else %}
         {% set start = namespace(at=[tidemark_never(), 0]) %}
         {% for mark in marks %}
-            {% set resume = tidemark_resume_batch(mark, intake, ledger, state, replaceable) %}
+            {% set resume = tidemark_resume_batch(mark, past, state, replaceable) %}
             {% if resume.day < start.at[0] or (resume.day == start.at[0] and resume.time < start.at[1]) %}
                 {% set start.at = [resume.day, resume.time] %}
             {% endif %}
@@ -45,8 +54,8 @@
             tidemark_iso_date(reach.day),
             tidemark_pad(reach.time, 16),
             tidemark_pad(state.read, 8),
-            state.build[:8],
-            tidemark_past_digest(intake, ledger, reach.day, reach.time)
+            past.lineage,
+            tidemark_past_digest(past, reach.day, reach.time)
         ] | join(' ') %}
     {% endif %}
 
@@ -138,34 +147,34 @@
 
 {# Where a consumer with this mark goes on: after the mark, or from the first
    date that was read again if the rows before the mark have changed. #}
-{% macro tidemark_resume_batch(mark, intake, ledger, state, replaceable) %}
+{% macro tidemark_resume_batch(mark, past, state, replaceable) %}
     {% if not mark %}
         {{ return({'day': tidemark_dawn(), 'time': 0, 'past_changed': false}) }}
     {% endif %}
     {% set parts = mark.split(' ') %}
     {% set day = tidemark_day_of(parts[0]) %}
     {% set time = parts[1] | int %}
-    {% if tidemark_past_digest(intake, ledger, day, time) == parts[4] %}
+    {% if tidemark_past_digest(past, day, time) == parts[4] %}
         {{ return({'day': day, 'time': time, 'past_changed': false}) }}
-    {% elif replaceable or parts[3] != state.build[:8] %}
+    {% elif replaceable or parts[3] != past.lineage %}
         {{ return({'day': tidemark_dawn(), 'time': 0, 'past_changed': true}) }}
     {% endif %}
     {% set first = [day, tidemark_rewritten_since(state, parts[2] | int)] | min %}
     {{ return({'day': first, 'time': 0, 'past_changed': true}) }}
 {% endmacro %}
 
-{% macro tidemark_past_digest(intake, ledger, day, time) %}
+{% macro tidemark_past_digest(past, day, time) %}
     {% set sql -%}
         select {{ tidemark_digest(
-            'coalesce(sum(row_count), 0)', 'coalesce(sum(checksum), 0)', ''
+            'coalesce(sum(row_count), 0)', 'coalesce(sum(checksum), 0)', past.definition
         ) }} as digest
         from (
             select row_count, checksum
-            from {{ ledger.render() }}
+            from {{ past.ledger.render() }}
             where _arrival_date < {{ tidemark_date(day) }}
             union all
             select 1 as row_count, {{ tidemark_cast('_checksum', 'whole') }} as checksum
-            from {{ intake.render() }}
+            from {{ past.intake.render() }}
             where
                 _arrival_date = {{ tidemark_date(day) }}
                 and _arrived_at <= {{ tidemark_time(time) }}

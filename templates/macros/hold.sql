@@ -58,3 +58,11 @@
     {% endif %}
     {{ return('') }}
 {% endmacro %}
+
+{# For the test, which dbt may compile before the ledger exists. #}
+{% macro tidemark_hold_message(ledger) %}
+    {% if tidemark_state(ledger) is none %}
+        {{ return('') }}
+    {% endif %}
+    {{ return(tidemark_describe_hold(ledger) or '') }}
+{% endmacro %}

@@ -20,7 +20,7 @@
         {% set stored = tidemark_state(this) %}
         {% if stored is none %}
         {% elif stored.definition != definition %}
-            {% do tidemark_stop_for_refresh() %}
+            {% do tidemark_stop_for_refresh(model.name) %}
         {% else %}
             {% set last.state = stored.intake %}
         {% endif %}
@@ -218,26 +218,6 @@
         {% endif %}
     {% endif %}
 {% endmacro %}
-
-{# A row for the state, and one for each stored date that is read again: dbt
-   replaces only the dates that it gets rows for. #}
-{% macro tidemark_markers(replaced_from, state, definition) -%}
-    select * from (
-        select
-            {{ tidemark_date(tidemark_never()) }} as _arrival_date,
-            {{ tidemark_cast(tidemark_text(state or ''), 'string') }} as _state,
-            {{ tidemark_cast(tidemark_text(definition or ''), 'string') }} as _definition
-    ) as state_row
-    {%- if state is none %}
-    where false
-    {%- elif is_incremental() %}
-    union all
-    select _arrival_date, null as _state, null as _definition
-    from {{ this }}
-    where {{ tidemark_between('_arrival_date', replaced_from, tidemark_never() - 1) }}
-    group by _arrival_date
-    {%- endif %}
-{%- endmacro %}
 
 {# The rows before the dates being read: in this table, or none on a first
    build, where a step with the same columns stands in for it. #}

@@ -49,3 +49,16 @@
     ) }}
     and {{ events.arrival_date }} >= {{ tidemark_date(first_day) }}
 {%- endmacro %}
+
+{# The relation's columns that are not among these lower-case names. #}
+{% macro tidemark_other_columns(relation, known) %}
+    {% set found = namespace(names=[]) %}
+    {% if execute %}
+        {% for column in adapter.get_columns_in_relation(relation) %}
+            {% if (column.name | lower) not in known %}
+                {% set found.names = found.names + [column.name] %}
+            {% endif %}
+        {% endfor %}
+    {% endif %}
+    {{ return(found.names) }}
+{% endmacro %}

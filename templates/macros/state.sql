@@ -58,21 +58,25 @@
 {# Which arrival dates this table must take from the intake again (rewritten)
    and which it keeps. With another definition it takes them all, or stops if
    its columns may differ too. #}
-{% macro tidemark_catch_up(intake, definition, stop_on_change=false) %}
+{% macro tidemark_catch_up(intake, definition, stop_on_change=false, whole=false) %}
     {% set theirs = tidemark_state(intake) %}
     {% if theirs is none %}
         {{ return({
-            'rewritten': 'false', 'kept': 'false', 'cutoff': 0, 'cutoff_day': 0
+            'rewritten': 'false',
+            'kept': 'false',
+            'markers': tidemark_markers(none, none, none),
+            'cutoff': 0,
+            'cutoff_day': 0
         }) }}
     {% endif %}
 
     {% set plan = namespace(first_day=tidemark_dawn()) %}
-    {% if is_incremental() %}
+    {% if is_incremental() and not whole %}
         {% set ours = tidemark_state(this) %}
         {% if ours is none %}
         {% elif ours.definition != definition %}
             {% if stop_on_change %}
-                {% do tidemark_stop_for_refresh() %}
+                {% do tidemark_stop_for_refresh(model.name) %}
             {% endif %}
         {% elif ours.intake.build == theirs.intake.build %}
             {% set plan.first_day = tidemark_rewritten_since(
@@ -83,25 +87,43 @@
     {{ return({
         'rewritten': '_arrival_date >= ' ~ tidemark_date(plan.first_day),
         'kept': '_arrival_date < ' ~ tidemark_date(plan.first_day),
+        'markers': tidemark_markers(plan.first_day, theirs.text, definition),
         'cutoff': theirs.intake.cutoff,
         'cutoff_day': theirs.intake.cutoff_day
     }) }}
 {% endmacro %}
 
-{# The ledger's state, once it is known to describe these tables. Otherwise a
-   model would stamp rows with the version of other rows. #}
-{% macro tidemark_committed(ledger, tables) %}
-    {% set committed = tidemark_state(ledger) %}
-    {% for table in tables %}
-        {% set state = tidemark_state(table) %}
-        {% if state is none and committed is none %}
-        {% elif state is none or committed is none or state.text != committed.text %}
-            {% do tidemark_stop(
-                table.identifier ~ ' and ' ~ ledger.identifier ~ ' are not from'
-                ~ ' the same run. Build them first: dbt run --select +'
-                ~ model.name
-            ) %}
-        {% endif %}
-    {% endfor %}
-    {{ return(committed) }}
+{# Stops unless the ledger describes this table as it stands. Otherwise a model
+   would stamp rows with the version of other rows. #}
+{% macro tidemark_check_in_step(table, committed, definition=none) %}
+    {% set state = tidemark_state(table) %}
+    {% if state is none and committed is none %}
+    {% elif state is none or committed is none or state.text != committed.text %}
+        {% do tidemark_stop(
+            table.identifier ~ ' and its ledger are not from the same run.'
+            ~ ' Build them first: dbt run --select +' ~ model.name
+        ) %}
+    {% elif definition is not none and state.definition != definition %}
+        {% do tidemark_stop_for_refresh(model.name ~ '_partials') %}
+    {% endif %}
 {% endmacro %}
+
+{# A row for the state, and one for each stored date that is read again: dbt
+   replaces only the dates that it gets rows for. #}
+{% macro tidemark_markers(replaced_from, state, definition) -%}
+    select * from (
+        select
+            {{ tidemark_date(tidemark_never()) }} as _arrival_date,
+            {{ tidemark_cast(tidemark_text(state or ''), 'string') }} as _state,
+            {{ tidemark_cast(tidemark_text(definition or ''), 'string') }} as _definition
+    ) as state_row
+    {%- if state is none %}
+    where false
+    {%- elif is_incremental() %}
+    union all
+    select _arrival_date, null as _state, null as _definition
+    from {{ this }}
+    where {{ tidemark_between('_arrival_date', replaced_from, tidemark_never() - 1) }}
+    group by _arrival_date
+    {%- endif %}
+{%- endmacro %}

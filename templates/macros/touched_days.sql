@@ -18,9 +18,10 @@
     definition=none, filter=none, partials=none
 ) %}
     {% set ledger_table = ref(ledger or contract ~ '_ledger') %}
-    {% set upstream = namespace(tables=[ref(intake or contract ~ '_intake')]) %}
+    {% set committed = tidemark_state(ledger_table) %}
+    {% do tidemark_check_in_step(ref(intake or contract ~ '_intake'), committed) %}
     {% if partials is not none %}
-        {% set upstream.tables = upstream.tables + [partials] %}
+        {% do tidemark_check_in_step(partials, committed, definition) %}
     {% endif %}
     {% set scope = namespace(
         ledger=ledger_table,
@@ -34,7 +35,6 @@
     {% endif %}
 
     {% set due = namespace(days=[], arrivals=[]) %}
-    {% set committed = tidemark_committed(ledger_table, upstream.tables) %}
     {% if committed is not none %}
         {% if filter is not none and filter not in committed.definition %}
             {% do tidemark_stop(
@@ -49,7 +49,7 @@
             {% elif row[0] == 'arrival' %}
                 {% set due.arrivals = due.arrivals + [row[1] | int] %}
             {% else %}
-                {% do tidemark_stop_for_refresh() %}
+                {% do tidemark_stop_for_refresh(model.name) %}
             {% endif %}
         {% endfor %}
     {% endif %}

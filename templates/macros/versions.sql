@@ -82,7 +82,7 @@
         states.is_stale,
         states.is_held,
         not states.is_stale and not states.is_held
-        and states._day < clock.final_before as is_final
+        and {{ tidemark_day_number('states._day') }} < clock.final_before as is_final
     from (
         select
             _day,

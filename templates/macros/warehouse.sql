@@ -55,9 +55,9 @@
     {% endif %}
 {% endmacro %}
 
-{% macro tidemark_stop_for_refresh() %}
+{% macro tidemark_stop_for_refresh(name) %}
     {% do tidemark_stop(
-        model.name ~ ' was built from another definition, and must not mix the'
-        ~ ' two. Rebuild it: dbt run --full-refresh --select ' ~ model.name ~ '+'
+        name ~ ' was built from another definition, and must not mix the'
+        ~ ' two. Rebuild it: dbt run --full-refresh --select ' ~ name ~ '+'
     ) %}
 {% endmacro %}

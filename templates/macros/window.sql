@@ -2,6 +2,7 @@
    test's own run starts later.
 
    first_day   the first recent day
+   floor       the first arrival date that was read
    readable    the first arrival date that can be compared with the source
    held_from   the date of the hold, or never #}
 {% macro tidemark_window(ledger, days=0) %}
@@ -11,6 +12,7 @@
             'cutoff': 0,
             'cutoff_day': 0,
             'first_day': tidemark_never(),
+            'floor': tidemark_never(),
             'readable': tidemark_never(),
             'held_from': tidemark_never()
         }) }}
@@ -19,6 +21,7 @@
         'cutoff': state.intake.cutoff,
         'cutoff_day': state.intake.cutoff_day,
         'first_day': state.intake.cutoff_day - days,
+        'floor': state.intake.floor,
         'readable': [state.intake.floor, state.intake.expired + 1] | max,
         'held_from': tidemark_held_from(ledger)
     }) }}

@@ -1,0 +1,8 @@
+-- The rejected rows as they came, with every reason.
+
+{{ config(materialized='view') }}
+
+select
+    << c.QuarantineItems >>
+from {{ ref('<< c.Names.Intake >>').render() }}
+where _reasons is not null

@@ -1,0 +1,3 @@
+{% set checksum = tidemark_checksum('<< c.Definition >>', [
+    << c.ChecksumInputs >>
+]) %}

@@ -1,0 +1,3 @@
+{% set events = tidemark_source(
+    << c.SourceArguments >>
+) %}

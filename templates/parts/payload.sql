@@ -1,0 +1,1 @@
+{% set payload = << c.PayloadText >> %}

@@ -1,0 +1,4 @@
+{{ config(
+    severity='<< test.Severity >>',
+    << test.Options >>
+) }}

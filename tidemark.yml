@@ -1,0 +1,1 @@
+warehouses: [bigquery, postgres, snowflake, spark]
