@@ -36,9 +36,10 @@ func contains(values []contract.Value, value contract.Value) bool {
 // fresh returns a valid value that the field has not had, as long as there is
 // one. It is nil only if the field's rules allow nothing.
 func (v *inventor) fresh(f *contract.Field) (valid contract.Value) {
-	const attempts = 200
-	for attempt := range attempts {
-		value := v.candidate(f, len(v.used[f])+attempt)
+	const attempts, enoughRepeats = 200, 12
+	for attempt, repeats := 0, 0; attempt < attempts && repeats < enoughRepeats; attempt++ {
+		// Narrow limits need a narrow spread, and many keys a wide one.
+		value := v.candidate(f, pick(v.Rand, 0, len(v.used[f])+attempt, len(v.used[f])+attempt))
 		if value == "" || len(v.rules.Breaches(f, value)) > 0 {
 			continue
 		}
@@ -46,9 +47,7 @@ func (v *inventor) fresh(f *contract.Field) (valid contract.Value) {
 			v.used[f] = append(v.used[f], value)
 			break
 		}
-		if len(v.used[f]) >= max(2, len(f.Values)) && (len(f.Values) > 0 || f.Type == contract.Boolean) {
-			break
-		}
+		repeats++
 	}
 	return valid
 }
