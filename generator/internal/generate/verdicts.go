@@ -279,7 +279,10 @@ func (p *plan) MarkerItems() []string {
 
 func (p *plan) IntakeTable() table {
 	var hooks []string
-	if slices.Contains(p.warehouses, "postgres") {
+	parsesJSON := p.Source.Payload != "" || slices.ContainsFunc(p.Fields, func(f *contract.Field) bool {
+		return f.Type == contract.JSON && f.AsText
+	})
+	if parsesJSON && slices.Contains(p.warehouses, "postgres") {
 		hooks = []string{`pre_hook="{{ tidemark_setup() }}"`}
 	}
 	return p.newTable("_arrival_date", []string{"_day"}, p.Relations[contract.Intake].Config, hooks...)
