@@ -82,6 +82,8 @@ func (a *app) rootCommand() *cobra.Command {
 	completeFlag(root, "format", formats)
 	cobra.CheckErr(root.MarkPersistentFlagDirname("project-dir"))
 	for _, command := range []func() *cobra.Command{
+		a.breakingCommand,
+		a.simulateCommand,
 		a.schemaCommand,
 	} {
 		root.AddCommand(command())

@@ -437,9 +437,7 @@ func (st *story) batches() {
 		return
 	}
 	for _, m := range st.c.Models {
-		if m.From != nil {
-			consumers = append(consumers, m.Name)
-		}
+		consumers = append(consumers, m.Consumers[:min(1, len(m.Consumers))]...)
 	}
 	start := st.clock
 	st.several()

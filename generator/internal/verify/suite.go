@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/scenario"
@@ -25,6 +29,38 @@ func Play(ctx context.Context, c *contract.Contract, s *scenario.Scenario, open 
 		err = errors.Join(err, closeErr)
 	}
 	return mismatch, err
+}
+
+// Job is a scenario to play and, once it has been, what came of it.
+type Job struct {
+	Contract *contract.Contract
+	Scenario *scenario.Scenario
+	Open     Opener
+
+	Mismatch *Mismatch
+	Err      error
+}
+
+// PlayAll plays the jobs on all cores.
+func PlayAll(ctx context.Context, jobs []*Job) {
+	// With the longest first, no core is left working alone at the end.
+	queue := slices.SortedStableFunc(slices.Values(jobs), func(a, b *Job) int { return len(b.Scenario.Runs) - len(a.Scenario.Runs) })
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, job := range queue {
+		group.Go(func() error {
+			job.Mismatch, job.Err = Play(ctx, job.Contract, job.Scenario, job.Open)
+			return nil
+		})
+	}
+	_ = group.Wait() // each job keeps its own error
+}
+
+// StandIn returns a model that takes the place of a batch's hand-written
+// consumer, which may read tables that no scenario has. Like any consumer, it
+// stores the marks of the batches that it has read.
+func StandIn(batch *contract.Model) string {
+	return "{{ config(materialized='incremental') }}\nselect distinct _batch from {{ ref('" + batch.Name + "') }}\n"
 }
 
 // Failure is a mismatch with the smallest scenario that was found to show it.
