@@ -82,6 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 	completeFlag(root, "format", formats)
 	cobra.CheckErr(root.MarkPersistentFlagDirname("project-dir"))
 	for _, command := range []func() *cobra.Command{
+		a.verifyCommand,
 		a.breakingCommand,
 		a.simulateCommand,
 		a.schemaCommand,

@@ -174,19 +174,16 @@ func (p *play) read() (refused bool) {
 
 // inputs returns the models that must be current for a model to be.
 func (p *play) inputs(model string) []string {
-	switch model {
-	case p.name(contract.Intake):
+	intake, m := p.name(contract.Intake), p.c.Model(model)
+	switch {
+	case model == intake:
 		return nil
-	case p.name(contract.Ledger):
-		return []string{p.name(contract.Intake)}
+	case m == nil:
+		return []string{intake}
+	case m.From != nil:
+		return []string{intake, p.name(contract.Ledger), m.From.Name}
 	}
-	inputs := []string{p.name(contract.Intake), p.name(contract.Ledger)}
-	if m := p.c.Model(model); m != nil {
-		if inputs = append(inputs, m.PartialsName()); m.From != nil {
-			inputs = append(inputs, m.From.Name)
-		}
-	}
-	return inputs
+	return []string{intake, p.name(contract.Ledger), m.PartialsName()}
 }
 
 // checkErrors allows only the errors that the scenario or the rules call for.
@@ -219,8 +216,8 @@ func (p *play) checkErrors(refused, wasComplete bool) error {
 		}
 	}
 	for _, name := range needed {
-		if len(p.result.Errors)+len(p.run.Select)+len(p.run.Fail)+len(p.run.FailHooks) == 0 && !p.built(name) {
-			return &Mismatch{Subject: name, Problem: "was not built"}
+		if len(p.result.Errors)+len(p.run.Select)+len(p.run.Fail)+len(p.run.FailHooks) == 0 && !p.run.Empty && !p.comparable(name) {
+			return &Mismatch{Subject: name, Problem: "was not built, or not after its inputs"}
 		}
 	}
 	return nil
