@@ -5,6 +5,10 @@
     retention=none, recheck=none, checksum=none, keep_for=none, mutable=false
 ) %}
     {% if not execute or flags.EMPTY %}
+        {% if execute and retention is not none and not is_incremental() %}
+            {% set clock = tidemark_clock(events, none, safety, retention) %}
+            {% do tidemark_guard_history(tidemark_dawn(), clock.expired) %}
+        {% endif %}
         {{ return({
             'arrived': tidemark_arrived_between(events, 0, 0),
             'first_day': tidemark_dawn(),
@@ -73,7 +77,9 @@
         ) %}
         {% set read.replaced_from = tidemark_never() %}
     {% endif %}
-    {% do tidemark_guard_partitions(events, read.arrived, clock.day - next.first_day) %}
+    {% do tidemark_guard_partitions(
+        events.name, events.arrival_date, read.arrived, clock.day - next.first_day
+    ) %}
 
     {% set state = tojson({
         'build': next.build,
@@ -104,6 +110,7 @@
 {% macro tidemark_clock(events, before, safety, retention) %}
     {% set clock = namespace(cutoff=tidemark_now() - safety * 1000000, kept=0) %}
     {% if before is not none %}
+        {% do tidemark_guard_cutoff(before.cutoff) %}
         {% set clock.cutoff = [clock.cutoff, before.cutoff] | max %}
     {% endif %}
     {% if retention is not none %}
@@ -174,49 +181,6 @@
         {{ return([resume.day, rows[0][0] | int] | min) }}
     {% endif %}
     {{ return(resume.day) }}
-{% endmacro %}
-
-{% macro tidemark_guard_history(first_day, expired) %}
-    {% if first_day <= expired and load_relation(this) is not none
-        and not tidemark_flag_var('tidemark_allow_history_loss') %}
-        {% set sql -%}
-            select count(_checksum) as row_count
-            from {{ this }}
-            where {{ tidemark_between('_arrival_date', first_day, expired) }}
-        {%- endset %}
-        {% set rows = tidemark_query('expired rows', sql) %}
-        {% if (rows[0][0] | int) > 0 %}
-            {% do tidemark_stop(
-                'This run would lose history: ' ~ model.name ~ ' holds '
-                ~ rows[0][0] ~ ' rows that arrived by '
-                ~ tidemark_iso_date(expired) ~ ', which the source no longer'
-                ~ ' keeps (source.retention). To go ahead, add'
-                ~ ' --vars "{tidemark_allow_history_loss: true}".'
-            ) %}
-        {% endif %}
-    {% endif %}
-{% endmacro %}
-
-{% macro tidemark_guard_partitions(events, arrived, days) %}
-    {% set limit = tidemark_partition_limit() %}
-    {% if limit is not none and days >= limit - 2 and tidemark_is_building() %}
-        {% set sql -%}
-            select distinct {{ tidemark_day_number(events.arrival_date) }} as day_number
-            from {{ events.name }}
-            where {{ arrived }}
-            order by 1
-        {%- endset %}
-        {% set rows = tidemark_query('arrival dates', sql) %}
-        {% if (rows | length) >= limit %}
-            {% do tidemark_stop(
-                model.name ~ ' would write ' ~ (rows | length) ~ ' dates, and one'
-                ~ ' statement may write fewer than ' ~ limit ~ '. Build it in'
-                ~ ' steps: run first with --vars "{tidemark_now: '
-                ~ tidemark_iso_date(rows[limit - 4][0] | int) ~ 'T00:00:00Z}",'
-                ~ ' and then as usual.'
-            ) %}
-        {% endif %}
-    {% endif %}
 {% endmacro %}
 
 {# The rows before the dates being read: in this table, or none on a first

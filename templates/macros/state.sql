@@ -56,9 +56,9 @@
 {% endmacro %}
 
 {# Which arrival dates this table must take from the intake again (rewritten)
-   and which it keeps. With another definition it takes them all, or stops if
-   its columns may differ too. #}
-{% macro tidemark_catch_up(intake, definition, stop_on_change=false, whole=false) %}
+   and which it keeps. With another definition the ledger takes them all;
+   partials stop, since their columns may differ too. #}
+{% macro tidemark_catch_up(intake, definition, partials=false, whole=false) %}
     {% set theirs = tidemark_state(intake) %}
     {% if theirs is none %}
         {{ return({
@@ -75,7 +75,7 @@
         {% set ours = tidemark_state(this) %}
         {% if ours is none %}
         {% elif ours.definition != definition %}
-            {% if stop_on_change %}
+            {% if partials %}
                 {% do tidemark_stop_for_refresh(model.name) %}
             {% endif %}
         {% elif ours.intake.build == theirs.intake.build %}
@@ -84,8 +84,17 @@
             ) %}
         {% endif %}
     {% endif %}
+    {% set rewritten = '_arrival_date >= ' ~ tidemark_date(plan.first_day) %}
+    {% if partials %}
+        {% do tidemark_guard_partitions(
+            intake.render(),
+            '_arrival_date',
+            tidemark_arrivals_from(plan.first_day),
+            theirs.intake.cutoff_day - plan.first_day
+        ) %}
+    {% endif %}
     {{ return({
-        'rewritten': '_arrival_date >= ' ~ tidemark_date(plan.first_day),
+        'rewritten': rewritten,
         'kept': '_arrival_date < ' ~ tidemark_date(plan.first_day),
         'markers': tidemark_markers(plan.first_day, theirs.text, definition),
         'cutoff': theirs.intake.cutoff,

@@ -3,7 +3,7 @@
 <% include "parts/touched.sql" %>
 <% if m.From %>
 
-{% set batch = ref('<< m.From.Name >>') %}
+{% set batch = ref('<< m.From.Name >>').render() %}
 {% set upserted %}
     select
         << m.Day >> as _day,

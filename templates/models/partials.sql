@@ -6,7 +6,7 @@
 <% endwith %>
 
 {% set plan = tidemark_catch_up(
-    ref('<< c.Names.Intake >>'), '<< m.Definition >>', stop_on_change=true
+    ref('<< c.Names.Intake >>'), '<< m.Definition >>', partials=true
 ) %}
 
 with

@@ -14,14 +14,14 @@ both_sides as (
 
     select
         << against.OurItems >>
-    from {{ ref('<< against.Model >>') }}
+    from {{ ref('<< against.Model >>').render() }} as stored
     where {{ tidemark_between(<< against.OurDay >>, first, until - 1) }}
 
     union all
 
     select
         << against.TheirItems >>
-    from {{ << against.Relation >> }}
+    from {{ << against.Relation >>.render() }} as offered
     where {{ tidemark_between(<< against.TheirDay >>, first, until - 1) }}
 
 ),
@@ -34,7 +34,7 @@ day_totals as (
     from both_sides
     where _day not in (
         select states.{{ day }}
-        from {{ ref('<< c.Names.Days >>') }} as states
+        from {{ ref('<< c.Names.Days >>').render() }} as states
         where
             states.model_name = '<< against.Model >>'
             and (states.is_stale or states.is_held)

@@ -40,7 +40,7 @@ updated_keys as (
 stored_rows as (
 
     select stored.*
-    from {{ ref('<< c.Names.Intake >>') }} as stored
+    from {{ ref('<< c.Names.Intake >>').render() }} as stored
     left join updated_keys
         << recon.UpdatedJoin >>
     where
@@ -175,7 +175,7 @@ both_sides as (
         << m.Day >> as _day,
         << recon.Compared >>,
         -1 as _side
-    from {{ ref('<< m.Name >>') }}
+    from {{ ref('<< m.Name >>').render() }} as stored
     where << m.Day >> >= {{ tidemark_date(window.first_day) }}
 
 ),

@@ -23,7 +23,7 @@ final as (
         ledger.cutoff,
         'Nothing has arrived since {{ tidemark_iso_time(since)[:16] }} UTC.'
             as message
-    from {{ ledger }} as ledger
+    from {{ ledger.render() }} as ledger
     cross join recent_rows
     where ledger._state is not null and recent_rows.row_count = 0
 

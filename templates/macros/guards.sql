@@ -1,0 +1,57 @@
+{# Checks that stop a run before it loses rows or hits a warehouse's limit. #}
+
+{# A cutoff never moves back, so one that tidemark_now set in the future would
+   make every real run skip the rows that arrive until then. #}
+{% macro tidemark_guard_cutoff(cutoff) %}
+    {% if var('tidemark_now', none) is none and cutoff > tidemark_now() + 60000000 %}
+        {% do tidemark_stop(
+            'The last cutoff of ' ~ model.name ~ ', ' ~ tidemark_iso_time(cutoff)
+            ~ ' UTC, is in the future. Rebuild it: dbt run --full-refresh'
+            ~ ' --select ' ~ model.name ~ '+'
+        ) %}
+    {% endif %}
+{% endmacro %}
+
+{% macro tidemark_guard_history(first_day, expired) %}
+    {% if first_day <= expired and load_relation(this) is not none
+        and not tidemark_flag_var('tidemark_allow_history_loss') %}
+        {% set sql -%}
+            select count(_checksum) as row_count
+            from {{ this }}
+            where {{ tidemark_between('_arrival_date', first_day, expired) }}
+        {%- endset %}
+        {% set rows = tidemark_query('expired rows', sql) %}
+        {% if (rows[0][0] | int) > 0 %}
+            {% do tidemark_stop(
+                'This run would lose history: ' ~ model.name ~ ' holds '
+                ~ rows[0][0] ~ ' rows that arrived by '
+                ~ tidemark_iso_date(expired) ~ ', which the source no longer'
+                ~ ' keeps (source.retention). To go ahead, add'
+                ~ ' --vars "{tidemark_allow_history_loss: true}".'
+            ) %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
+
+{% macro tidemark_guard_partitions(relation, arrival_date, condition, days) %}
+    {% set limit = tidemark_partition_limit() %}
+    {% if limit is not none and days >= limit - 2 and tidemark_is_building() %}
+        {% set sql -%}
+            select distinct {{ tidemark_day_number(arrival_date) }} as day_number
+            from {{ relation }}
+            where {{ condition }}
+            order by 1
+        {%- endset %}
+        {% set rows = tidemark_query('arrival dates', sql) %}
+        {% if (rows | length) >= limit %}
+            {% do tidemark_stop(
+                model.name ~ ' would write ' ~ (rows | length) ~ ' dates, and one'
+                ~ ' statement may write fewer than ' ~ limit ~ '. Build it in'
+                ~ ' steps, the intake too: run first with --vars "{tidemark_now: '
+                ~ tidemark_iso_date(rows[limit - 4][0] | int) ~ 'T00:00:00Z}",'
+                ~ ' adding --full-refresh if the intake is past that time, and'
+                ~ ' then as usual.'
+            ) %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
