@@ -85,6 +85,10 @@ func (a *app) rootCommand() *cobra.Command {
 		a.verifyCommand,
 		a.breakingCommand,
 		a.simulateCommand,
+		a.initCommand,
+		a.validateCommand,
+		a.importCommand,
+		a.exportCommand,
 		a.schemaCommand,
 	} {
 		root.AddCommand(command())

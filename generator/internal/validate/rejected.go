@@ -2,57 +2,101 @@ package validate
 
 import (
 	"bufio"
-	"io"
-	"strconv"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/datafile"
 )
 
-// RejectedWriter writes quarantined rows: their line, their reasons, and their
-// raw values as c_quarantine shows them, with sensitive ones masked.
-type RejectedWriter struct {
-	names []string
-	csv   *datafile.CSVWriter // nil for JSON Lines
-	out   *bufio.Writer
+// Rejected is a file of quarantined rows: their line, their reasons, and their
+// raw values as c_quarantine shows them, with sensitive ones masked. It takes
+// its place only on Commit, so a run that fails leaves no partial list.
+type Rejected struct {
+	path      string
+	temporary *os.File
+	out       *bufio.Writer
+	csv       *datafile.CSVWriter // nil for JSON Lines
+	names     []string
 }
 
-// NewRejectedWriter starts a file of CSV or JSON Lines.
-func NewRejectedWriter(out io.Writer, format datafile.Format, c *contract.Contract) (*RejectedWriter, error) {
-	w := &RejectedWriter{names: append([]string{"_line", "_reasons"}, contract.FieldNames(c.Fields)...), out: bufio.NewWriter(out)}
+// CreateRejected starts the file at path, whose extension decides its format.
+// The file that is being validated is input.
+func CreateRejected(path, input string, c *contract.Contract) (*Rejected, error) {
+	extension := strings.ToLower(filepath.Ext(path))
+	if extension != ".csv" && extension != ".jsonl" && extension != ".ndjson" {
+		return nil, fmt.Errorf("the file for rejected rows must end in .csv or .jsonl, and %s does not", path)
+	}
+	existing, _ := os.Stat(path)
+	if read, err := os.Stat(input); err == nil && os.SameFile(existing, read) {
+		return nil, fmt.Errorf("the rejected rows would replace %s itself", input)
+	}
+	w := &Rejected{path: path, names: append([]string{"_line", "_reasons"}, contract.FieldNames(c.Fields)...)}
 	if c.Source.Payload != "" {
 		w.names = append(w.names, c.Source.Payload)
 	}
 	w.names = append(w.names, c.Time.Arrival)
 	var err error
-	if format == datafile.CSV {
-		w.csv, err = datafile.NewCSVWriter(w.out, w.names)
+	if w.temporary, err = os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*"); err != nil {
+		return nil, w.failure(err)
 	}
-	return w, err
-}
-
-func (w *RejectedWriter) write(line int, shown datafile.Object) error {
-	row := datafile.Object{Names: w.names, Values: make([]any, len(w.names))}
-	row.Values[0] = int64(line)
-	cells := make([]string, len(w.names))
-	cells[0] = strconv.Itoa(line)
-	for i := 1; i < len(w.names); i++ {
-		row.Values[i], _ = shown.Get(w.names[i])
-		cells[i] = datafile.Text(row.Values[i])
-	}
-	if w.csv != nil {
-		return w.csv.Write(cells)
-	}
-	_, err := w.out.WriteString(datafile.EncodeJSON(row) + "\n")
-	return err
-}
-
-// Flush writes what is buffered.
-func (w *RejectedWriter) Flush() error {
-	if w.csv != nil {
-		if err := w.csv.Flush(); err != nil {
-			return err
+	w.out = bufio.NewWriter(w.temporary)
+	if extension == ".csv" {
+		if w.csv, err = datafile.NewCSVWriter(w.out, w.names); err != nil {
+			w.Discard()
+			return nil, w.failure(err)
 		}
 	}
-	return w.out.Flush()
+	return w, nil
+}
+
+func (w *Rejected) write(line int, shown datafile.Object) error {
+	row := datafile.Object{Names: w.names, Values: []any{int64(line)}}
+	for _, name := range w.names[1:] {
+		value, _ := shown.Get(name)
+		row.Values = append(row.Values, value)
+	}
+	if w.csv == nil {
+		_, err := w.out.WriteString(datafile.EncodeJSON(row) + "\n")
+		return w.failure(err)
+	}
+	cells := make([]string, len(row.Values))
+	for i, value := range row.Values {
+		cells[i] = datafile.Text(value)
+	}
+	return w.failure(w.csv.Write(cells))
+}
+
+// Commit puts the finished file in its place.
+func (w *Rejected) Commit() error {
+	var err error
+	if w.csv != nil {
+		err = w.csv.Flush()
+	}
+	if err = cmp.Or(err, w.out.Flush(), w.temporary.Close()); err == nil {
+		err = os.Rename(w.temporary.Name(), w.path)
+	}
+	return w.failure(err)
+}
+
+// Discard removes what has not been committed.
+func (w *Rejected) Discard() {
+	_ = w.temporary.Close()
+	_ = os.Remove(w.temporary.Name())
+}
+
+// failure names the file that was asked for, and not the temporary one.
+func (w *Rejected) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", w.path, err)
 }

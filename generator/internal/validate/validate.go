@@ -26,7 +26,7 @@ type Options struct {
 	// Now is when the rows of a file with no arrival column arrive.
 	Now time.Time
 	// Rejected, if set, gets each quarantined row.
-	Rejected *RejectedWriter
+	Rejected *Rejected
 	// Progress, if set, is told the rows so far and their share of the file,
 	// which is zero if unknown.
 	Progress func(rows int64, share float64)

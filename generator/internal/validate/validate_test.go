@@ -126,25 +126,26 @@ func TestSensitiveValuesAreNeverShown(t *testing.T) {
 	c := parse(t, strings.Replace(purchases, "unique: [order_id, event_type]", "unique: [email]", 1))
 	content := event("=e1", "o1", "refund", at, "-1", `,"email":"secret"`) + "{\"email\":\"secret\n" +
 		event("e2", "o2", "refund", at, "1", `,"email":"secret@a"`) + event("e3", "o3", "refund", at, "1", `,"email":"secret@a"`)
-	for format, want := range map[datafile.Format]string{
-		datafile.CSV: "\ufeff_line,_reasons,event_id,order_id,event_type,event_time,amount_jpy,email,data,publish_time\n" +
+	for name, want := range map[string]string{
+		"r.csv": "\ufeff_line,_reasons,event_id,order_id,event_type,event_time,amount_jpy,email,data,publish_time\n" +
 			`1,"format:email,range:amount_jpy",'=e1,o1,refund,` + at + ",-1,***,***,2026-06-01T00:00:00Z\n" +
 			"2,format:data,,,,,,,***,2026-06-01T00:00:00Z\n",
-		datafile.JSONLines: `{"_line":1,"_reasons":"format:email,range:amount_jpy","event_id":"=e1","order_id":"o1","event_type":"refund",` +
+		"r.jsonl": `{"_line":1,"_reasons":"format:email,range:amount_jpy","event_id":"=e1","order_id":"o1","event_type":"refund",` +
 			`"event_time":"` + at + `","amount_jpy":"-1","email":"***","data":"***","publish_time":"2026-06-01T00:00:00Z"}` + "\n" +
 			`{"_line":2,"_reasons":"format:data","event_id":null,"order_id":null,"event_type":null,"event_time":null,"amount_jpy":null,` +
 			`"email":null,"data":"***","publish_time":"2026-06-01T00:00:00Z"}` + "\n",
 	} {
-		var out strings.Builder
-		rejected, err := NewRejectedWriter(&out, format, c)
+		path := filepath.Join(t.TempDir(), name)
+		rejected, err := CreateRejected(path, "f", c)
 		if err != nil {
 			t.Fatal(err)
 		}
 		report := run(t, c, openText(t, c, content), Options{Rejected: rejected})
-		if err := rejected.Flush(); err != nil {
+		if err := rejected.Commit(); err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(want, out.String()); diff != "" {
+		written, _ := os.ReadFile(path)
+		if diff := cmp.Diff(want, string(written)); diff != "" {
 			t.Error(diff)
 		}
 		if shown := fmt.Sprintf("%#v", report.Diagnostics()); strings.Contains(shown, "secret") || report.GrainBreaks != 1 {
