@@ -118,7 +118,8 @@ func pathsByOwner(p *project.Project) (map[*contract.Contract][]string, error) {
 func openFromDisk(p *project.Project, c *contract.Contract, paths []string) (verify.Opener, []string, error) {
 	files, err := dbt.ReadFiles(p.Dir, paths, nil)
 	if err != nil {
-		return nil, nil, err
+		// Before the first generate every file is missing, and one says as much as all.
+		return nil, nil, diag.From(err)[:1]
 	}
 	for _, batch := range c.ModelsOfKind(contract.Batch) {
 		for _, consumer := range batch.Consumers {
