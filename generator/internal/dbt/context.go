@@ -70,7 +70,7 @@ func (g *Graph) sharedNames() jinja.Attrs {
 		"flags":          jinja.Attrs{"WHICH": run.Command, "EMPTY": run.Empty, "FULL_REFRESH": run.FullRefresh},
 		"run_started_at": datetime{run.StartedAt.UTC(), true},
 		"invocation_id":  run.ID,
-		"project_name":   g.project.name,
+		"project_name":   g.project.layout.Name,
 		"modules":        modules,
 		"tojson":         jinja.Func(jinja.ToJSON),
 		"fromjson":       jinja.Func(jinja.FromJSON),
@@ -189,7 +189,7 @@ type nodeValue struct {
 	project string
 }
 
-func (g *Graph) nodeValue(node *Node) nodeValue { return nodeValue{node, g.project.name} }
+func (g *Graph) nodeValue(node *Node) nodeValue { return nodeValue{node, g.project.layout.Name} }
 
 func (n nodeValue) resourceType() string {
 	if n.IsTest {

@@ -54,15 +54,14 @@ type Node struct {
 // Parse runs dbt's parse phase: every file is rendered with execute false, to
 // learn its config and what it reads.
 func (p *Project) Parse(invocation Invocation) (*Graph, error) {
-	adapter, ok := adapters[invocation.Warehouse]
-	if !ok {
-		return nil, errorAt(diag.Pos{}, "%q is not a warehouse: choose from %s", invocation.Warehouse, strings.Join(slices.Sorted(maps.Keys(adapters)), ", "))
+	if err := CheckWarehouse(invocation.Warehouse); err != nil {
+		return nil, err
 	}
 	vars, err := fromGo(invocation.Vars)
 	if err != nil {
 		return nil, errorAt(diag.Pos{}, "vars: %v", err)
 	}
-	g := &Graph{project: p, invocation: invocation, adapter: adapter, vars: vars.(*jinja.Dict), byName: map[string]*Node{}}
+	g := &Graph{project: p, invocation: invocation, adapter: adapters[invocation.Warehouse], vars: vars.(*jinja.Dict), byName: map[string]*Node{}}
 	g.shared = g.sharedNames()
 	for _, f := range p.files {
 		node, err := g.parseNode(f)
@@ -164,6 +163,9 @@ func (g *Graph) sortModels() error {
 // Node returns a model or test, enabled or not, or nil if there is none.
 func (g *Graph) Node(name string) *Node { return g.byName[name] }
 
+// Names lists the models and tests, enabled or not.
+func (g *Graph) Names() []string { return slices.Sorted(maps.Keys(g.byName)) }
+
 // Ref returns the relation of a model. One outside the files is taken to be in
 // the target's schema.
 func (g *Graph) Ref(name string) Relation {
@@ -176,7 +178,7 @@ func (g *Graph) Ref(name string) Relation {
 // Source returns the relation of a source table. One that the files do not
 // declare is taken to be in the schema of the source's name.
 func (g *Graph) Source(name SourceName) (Relation, error) {
-	table, ok := g.project.sources[name]
+	table, ok := g.project.source(name)
 	if !ok {
 		return g.relation("", name.Source, name.Table), nil
 	}

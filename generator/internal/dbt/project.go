@@ -16,10 +16,19 @@ import (
 
 // Project is a set of dbt files, read once for any number of invocations.
 type Project struct {
-	name    string
+	layout  Layout
 	macros  map[string]*jinja.Macro
 	files   []*file // models and singular tests, by path
 	sources map[SourceName]sourceTable
+	base    *Project // has further sources; there may be thousands, so they are not copied
+}
+
+func (p *Project) source(name SourceName) (sourceTable, bool) {
+	table, ok := p.sources[name]
+	if !ok && p.base != nil {
+		return p.base.source(name)
+	}
+	return table, ok
 }
 
 type file struct {
@@ -37,7 +46,13 @@ func Load(files map[string]string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{name: layout.Name, macros: map[string]*jinja.Macro{}, sources: map[SourceName]sourceTable{}}
+	return (&Project{layout: layout}).With(files)
+}
+
+// With returns a project of p's macros and sources, and the given files.
+func (p *Project) With(files map[string]string) (*Project, error) {
+	layout := p.layout
+	p = &Project{layout: layout, base: p, macros: maps.Collect(maps.All(p.macros)), sources: map[SourceName]sourceTable{}}
 	paths := slices.Sorted(maps.Keys(files))
 	byName := map[string]*file{}
 	for _, filePath := range paths {

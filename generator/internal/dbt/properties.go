@@ -65,7 +65,7 @@ func (p *Project) readProperties(filePath, text string, byName map[string]*file)
 	for _, source := range read.Sources {
 		for _, table := range source.Tables {
 			name := SourceName{source.Name, table.Name}
-			if other, ok := p.sources[name]; ok {
+			if other, ok := p.source(name); ok {
 				return errorAt(diag.Pos{File: filePath}, "the source %s.%s is also declared in %s", name.Source, name.Table, other.file)
 			}
 			p.sources[name] = sourceTable{filePath, source.Database, cmp.Or(source.Schema, source.Name), cmp.Or(table.Identifier, table.Name)}

@@ -2,8 +2,11 @@ package dbt
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/jinja"
 )
 
@@ -22,6 +25,14 @@ var adapters = map[string]adapterKind{
 	"postgres":   {[]string{"postgres"}, `"`, true, true},
 	"snowflake":  {[]string{"snowflake"}, `"`, false, true},
 	"spark":      {[]string{"spark"}, "`", false, false},
+}
+
+// CheckWarehouse returns an error for a name that is no supported target.type.
+func CheckWarehouse(name string) error {
+	if _, ok := adapters[name]; ok {
+		return nil
+	}
+	return errorAt(diag.Pos{}, "%q is not a supported warehouse: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(adapters)), ", "))
 }
 
 // Relation names a table or view. It prints as the warehouse spells it.

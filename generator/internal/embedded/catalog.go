@@ -63,16 +63,31 @@ func (r *runner) makeRoom(relation dbt.Relation, kind dbt.Kind) (sql string) {
 }
 
 var (
-	// ordinary matches a statement that can change rows but not the catalog.
-	ordinary = regexp.MustCompile(`(?i)^(?:\s|\(|--.*\n|/\*[^*]*\*/)*(?:select|with|delete|insert|update|merge)\b`)
+	firstWord = regexp.MustCompile(`^(?:\s|\(|--.*\n|/\*[^*]*\*/)*(\w*)`)
 	// inert matches the places where a semicolon ends nothing.
 	inert = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*`)
 )
 
+// verb returns the first word of SQL that is one statement, and else "".
+func verb(sql string) string {
+	if strings.Contains(sql, ";") && strings.Contains(inert.ReplaceAllString(sql, ""), ";") {
+		return ""
+	}
+	return strings.ToLower(firstWord.FindStringSubmatch(sql[:min(len(sql), 2000)])[1])
+}
+
+func isSelect(verb string) bool { return verb == "select" || verb == "with" || verb == "from" }
+
+func cappedIfSelect(sql string) string {
+	if bare := strings.TrimRight(sql, "; \t\n"); isSelect(verb(bare)) {
+		return capped(bare)
+	}
+	return sql
+}
+
 // noteStatement is called with the SQL that files run by themselves.
 func (r *runner) noteStatement(sql string) {
-	several := strings.Contains(sql, ";") && strings.Contains(inert.ReplaceAllString(sql, ""), ";")
-	if several || !ordinary.MatchString(sql) {
+	if first := verb(sql); !isSelect(first) && !slices.Contains([]string{"delete", "insert", "update", "merge"}, first) {
 		r.stale, r.db.tainted = true, true
 	}
 }

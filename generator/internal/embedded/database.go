@@ -96,6 +96,12 @@ func (db *database) exec(ctx context.Context, sql string) error {
 	return explained(ctx, err)
 }
 
+// capped makes a select put its rows where the memory limit counts them.
+// DuckDB does not count a result, which could therefore grow without end.
+func capped(sql string) string {
+	return "with dbt_result as materialized (\n" + sql + "\n) from dbt_result where (select count(*) from dbt_result) >= 0"
+}
+
 // query returns DuckDB's own values.
 func (db *database) query(ctx context.Context, sql string) (columns []dbt.Column, values [][]any, err error) {
 	if db.conn == nil {

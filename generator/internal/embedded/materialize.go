@@ -90,7 +90,7 @@ func (n *nodeRun) runHooks(hooks []dbt.Hook, inTransaction bool, compiled string
 			return err
 		}
 		n.noteStatement(sql)
-		if err := n.db.exec(n.ctx, sql); err != nil {
+		if err := n.db.exec(n.ctx, cappedIfSelect(sql)); err != nil {
 			return err
 		}
 	}

@@ -152,9 +152,14 @@ func (r *runner) Read(ctx context.Context, model string, columns []target.Column
 			list[i] += "::varchar" // or the driver would decode it
 		}
 	}
+	relation := r.graph.Ref(model)
+	sql := "select " + strings.Join(list, ", ") + " from " + relation.String()
+	if r.relations[keyOf(relation)].kind != dbt.Table {
+		sql = capped(sql)
+	}
 	ctx, cancel := r.limited(ctx)
 	defer cancel()
-	found, rows, err := r.db.query(ctx, "select "+strings.Join(list, ", ")+" from "+r.graph.Ref(model).String())
+	found, rows, err := r.db.query(ctx, sql)
 	for i, column := range found {
 		// Go has one type for all of these, so their values cannot tell them apart.
 		if kind, ok := timeTypes[column.Type]; ok && kind != columns[i].Type && len(rows) > 0 {

@@ -166,7 +166,7 @@ func (n *nodeRun) Query(sql string) (dbt.Rows, error) {
 	if err := n.observe(MacroQuery, sql); err != nil {
 		return dbt.Rows{}, err
 	}
-	return n.runner.Query(n.ctx, sql)
+	return n.runner.Query(n.ctx, cappedIfSelect(sql))
 }
 
 // test returns the message of each row, or the whole row if it has no message.
@@ -179,9 +179,8 @@ func (n *nodeRun) test() (messages []string, err error) {
 		return nil, err
 	}
 	// As in dbt the test is a subquery, so a semicolon is an error.
-	sql = "select * from (\n" + sql + "\n) dbt_internal_test"
 	n.noteStatement(sql)
-	columns, rows, err := n.db.query(n.ctx, sql)
+	columns, rows, err := n.db.query(n.ctx, capped(sql))
 	at := slices.IndexFunc(columns, func(column dbt.Column) bool { return strings.EqualFold(column.Name, "message") })
 	for _, row := range rows {
 		if at >= 0 {
