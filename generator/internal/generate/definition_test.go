@@ -1,0 +1,50 @@
+package generate
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestRebuilds(t *testing.T) {
+	intake, model := []string{"sales_intake"}, []string{"sales_daily_partials", "sales_daily"}
+	for name, change := range map[string]struct {
+		old, new string
+		want     []string
+	}{
+		"description":     {"version: 1", "version: 2\ndescription: Sales.", nil},
+		"safety":          {"zone: Asia/Tokyo", "zone: Asia/Tokyo, safety: 1h", nil},
+		"hold and waiver": {"fields:", "on_violation: {hold_above: 1%, waived: [2026-05-01]}\nfields:", nil},
+		"order of values": {"[a, b]", "[b, a]", nil},
+		"lookback":        {"kind: daily", "kind: daily\n    lookback: 3d", nil},
+		"new model":       {"models:", "models:\n  - {name: sales_now, kind: current}", nil},
+		"zone":            {"Asia/Tokyo", "UTC", intake},
+		"wider range":     {"min: 0", "min: -1", intake},
+		"new value":       {"[a, b]", "[a, b, c]", intake},
+		"keep":            {"fields:", "delivery: {keep: latest}\nfields:", intake},
+		"aggregate":       {"agg: sum", "agg: max", model},
+		"model's where":   {"kind: daily", "kind: daily\n    where: {shop: a}", model},
+		"no partials":     {"agg: sum", "agg: count_distinct", model[1:]},
+	} {
+		if got := Rebuilds(sales(t), sales(t, change.old, change.new)); !slices.Equal(got, change.want) {
+			t.Errorf("%s: got %v, want %v", name, got, change.want)
+		}
+	}
+}
+
+// Tables in users' warehouses store these fingerprints. If one changes, an
+// upgrade stops every run until a full refresh.
+func TestDefinitionsAreTheReleasedOnes(t *testing.T) {
+	c := sales(t)
+	if got, want := intakeDefinition(c), fingerprint(`source="[\"app\" \"sales\" \"app\" \"\" \"\"]" key="[\"id\"]"`+
+		` event="sold_at" arrival="loaded_at" zone="Asia/Tokyo" earliest="1971-01-01" max_ahead="24h0m0s" keep="first"`+
+		` field="name=\"id\" type=\"string\" origin=\"false [\\\"id\\\"]\" required=\"true\""`+
+		` field="name=\"sold_at\" type=\"timestamp\" origin=\"false [\\\"sold_at\\\"]\" required=\"true\""`+
+		` field="name=\"shop\" type=\"string\" origin=\"false [\\\"shop\\\"]\" values=\"\\\"a\\\",\\\"b\\\"\""`+
+		` field="name=\"amount\" type=\"integer\" origin=\"false [\\\"amount\\\"]\" min=\"\\\"0\\\"\""`); got != want {
+		t.Errorf("the intake's definition is %s, want %s", got, want)
+	}
+	want := fingerprint(`kind="daily" day="event_date" column="shop string" measure="total sum" field="amount integer"`)
+	if got := modelDefinition(c, c.Models[0]); got != want {
+		t.Errorf("the model's definition is %s, want %s", got, want)
+	}
+}
