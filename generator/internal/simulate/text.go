@@ -1,0 +1,118 @@
+package simulate
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// table is cells with a heading, which the terminal and the page both show.
+// The first column is a name, and the others are figures.
+type table struct {
+	Heading []string
+	// Groups are runs of rows that belong together.
+	Groups [][][]string
+}
+
+func outcomeTable(title string, outcomes []Outcome) table {
+	t := table{Heading: []string{title, "days wrong", "runs wrong", "total", "wrong day", "rows read", "a night", "a month"}}
+	for i, o := range outcomes {
+		if i == 0 || o.Family != outcomes[i-1].Family && o.Family != Defect {
+			t.Groups = append(t.Groups, nil)
+		}
+		last := &t.Groups[len(t.Groups)-1]
+		*last = append(*last, []string{
+			o.label(),
+			fmt.Sprintf("%d of %d", o.DaysWrong, o.Days),
+			fmt.Sprintf("%d of %d", o.RunsWrong, o.Runs),
+			signedPercent(o.TotalError),
+			percent(o.WrongDay),
+			grouped(o.RowsRead),
+			byteSize(o.BytesPerNight),
+			dollars(o.DollarsPerMonth),
+		})
+	}
+	return t
+}
+
+func (o Outcome) label() string {
+	if o.Estimate {
+		return o.Name + " (estimate)"
+	}
+	return o.Name
+}
+
+func (b Breakdown) table() table {
+	const listed = 6 // the others cost about BigQuery's minimum
+	var models [][]string
+	others := 0.0
+	for i, s := range b.Statements {
+		if i < listed {
+			models = append(models, []string{s.Node + ": " + s.Step, byteSize(s.BytesPerNight)})
+		} else {
+			others += s.BytesPerNight
+		}
+	}
+	models = append(models, []string{"all other statements", byteSize(others)})
+	return table{
+		Heading: []string{"What tidemark's files are billed for", "a night"},
+		Groups: [][][]string{models, {
+			{"apart from the above: the tests", byteSize(b.TestBytesPerNight)},
+			{"apart from the above: a run with nothing new", byteSize(b.IdleRunBytes)},
+		}},
+	}
+}
+
+func (t table) String() string {
+	widths := make([]int, len(t.Heading))
+	groups := append([][][]string{{t.Heading}}, t.Groups...)
+	for _, group := range groups {
+		for _, row := range group {
+			for i, cell := range row {
+				widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+			}
+		}
+	}
+	var out strings.Builder
+	for g, group := range groups {
+		if g > 1 {
+			out.WriteByte('\n')
+		}
+		for _, row := range group {
+			fmt.Fprintf(&out, "%-*s", widths[0], row[0])
+			for i, cell := range row[1:] {
+				fmt.Fprintf(&out, "  %*s", widths[i+1], cell)
+			}
+			out.WriteByte('\n')
+		}
+	}
+	return out.String()
+}
+
+// setting returns the sentences that say what was replayed and priced.
+func (r *Report) setting() []string {
+	w, lag, p := r.Workload, r.Lag, r.Pricing
+	return []string{
+		fmt.Sprintf("%s: %s rows, of which %s are repeats; %d runs at %s in %s.", w.Description, grouped(w.Rows), grouped(w.Repeats), w.Runs, w.RunAt, w.Zone),
+		fmt.Sprintf("Lag in hours: p50 %.2f, p90 %.2f, p99 %.1f, p99.9 %.1f, longest %.1f.", lag.P50, lag.P90, lag.P99, lag.P999, lag.Max),
+		fmt.Sprintf("Bytes and dollars are for %s rows a day and %d days of history, at %s a TiB.", grouped(int(p.DailyRows+0.5)), p.HistoryDays, dollars(p.DollarsPerTiB)),
+	}
+}
+
+// Text returns the report as a terminal shows it.
+func (r *Report) Text() string {
+	lines := func(sentences []string) string { return strings.Join(sentences, "\n") + "\n" }
+	parts := []string{lines(r.setting())}
+	for _, t := range r.tables() {
+		parts = append(parts, t.String())
+	}
+	return strings.Join(append(parts, lines(r.Recommendation.Advice), lines(r.Notes)), "\n")
+}
+
+func (r *Report) tables() []table {
+	tables := []table{outcomeTable("Daily totals", r.Strategies), outcomeTable("Running totals", r.RunningTotals)}
+	if r.Tidemark != nil {
+		tables = append(tables, r.Tidemark.table())
+	}
+	return tables
+}
