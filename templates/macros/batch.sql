@@ -65,7 +65,7 @@
         {%- if not replaceable %}
         and _is_accepted
         {%- else %}
-        and _reasons is null
+        and (_is_accepted or _is_duplicate)
         and (
             _replaced_on is null
             or _replaced_on >= {{ tidemark_date(held_from) }}

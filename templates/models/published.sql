@@ -28,7 +28,7 @@ final as (
         << c.PublishedItems >>
     from intake_rows
     where
-        _reasons is null
+        (_is_accepted or _is_duplicate)
 <% if c.Delivery.DeleteWhen %>
         and not _is_delete
 <% endif %>
