@@ -85,10 +85,19 @@
     {{ return(adapter.dispatch('tidemark_instant')(column)) }}
 {% endmacro %}
 
-{# Microseconds since 1970 as an integer, rounded down, of an instant or of a
-   column with no zone that is read as UTC. #}
+{# An instant's microseconds since 1970, as an integer, rounded down. #}
 {% macro tidemark_micros(time) %}
     {{ return(adapter.dispatch('tidemark_micros')(time)) }}
+{% endmacro %}
+
+{# The same of a source's column, which is read as UTC if it has no zone. Most
+   warehouses do that by themselves. #}
+{% macro tidemark_column_micros(column) %}
+    {{ return(adapter.dispatch('tidemark_column_micros')(column)) }}
+{% endmacro %}
+
+{% macro default__tidemark_column_micros(column) %}
+    {{ return(tidemark_micros(column)) }}
 {% endmacro %}
 
 {# The instant, for the years 1 to 9999. #}

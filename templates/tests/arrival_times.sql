@@ -38,7 +38,7 @@ source_rows as (
         {% if var('tidemark_now', none) is none -%}
             -- Rows go on arriving while dbt runs.
             and not coalesce(
-                {{ tidemark_micros(events.arrival) }} between 0
+                {{ tidemark_column_micros(events.arrival) }} between 0
                 and {{ tidemark_micros('current_timestamp') }} + {{ margin }},
                 false
             )

@@ -77,7 +77,7 @@ func (f field) stored(origin contract.Origin) term {
 func (f field) checksumInput(origin contract.Origin) term {
 	switch f.storedType() {
 	case "timestamp", "datetime":
-		return call("micros", f.stored(origin).Arg())
+		return call("column_micros", f.stored(origin).Arg())
 	case "date":
 		return call("date_text", f.stored(origin).Arg())
 	}
@@ -158,7 +158,7 @@ func (f field) clockItems() []string {
 			as(call("parse_offset", f.raw().Arg()).SQL(), f.step("offset").SQL()),
 		}
 	case f.Zone != nil:
-		return []string{as(call("micros", f.raw().Arg()).SQL(), f.step("wall").SQL())}
+		return []string{as(call("column_micros", f.raw().Arg()).SQL(), f.step("wall").SQL())}
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func (p *plan) PayloadText() string { return "'nullif(' ~ " + p.payload().Arg() 
 
 // ChecksumInputs are raw values, so that comparing with the source parses nothing.
 func (p *plan) ChecksumInputs() []string {
-	inputs := []string{"tidemark_micros(events.arrival)"}
+	inputs := []string{"tidemark_column_micros(events.arrival)"}
 	if p.Source.Payload != "" {
 		inputs = append(inputs, p.payload().Arg())
 	}

@@ -84,7 +84,11 @@
 {%- endmacro %}
 
 {% macro bigquery__tidemark_micros(time) -%}
-    unix_micros({{ tidemark_instant(time) }})
+    unix_micros({{ time }})
+{%- endmacro %}
+
+{% macro bigquery__tidemark_column_micros(column) -%}
+    unix_micros({{ tidemark_instant(column) }})
 {%- endmacro %}
 
 {% macro bigquery__tidemark_from_micros(micros) -%}
