@@ -76,10 +76,9 @@ func (a *app) validateFile(ctx context.Context, name, path string, flags validat
 		}
 		defer options.Rejected.Discard()
 	}
-	if isTerminal(a.stderr) {
-		options.Progress = a.showRows()
-		defer fmt.Fprint(a.stderr, "\r\x1b[K")
-	}
+	progress := a.newProgress()
+	defer progress.clear()
+	options.Progress = func(rows int64, share float64) { progress.show(humanize.Comma(rows)+" rows", share) }
 	if os.Getenv("GOGC") == "" {
 		// The heap is nearly all keys, which live to the end: letting it double would waste half.
 		debug.SetGCPercent(keysGCPercent)
@@ -99,21 +98,6 @@ func (a *app) validateFile(ctx context.Context, name, path string, flags validat
 }
 
 const keysGCPercent = 50
-
-// showRows returns a function that keeps one line of progress on the terminal.
-func (a *app) showRows() func(rows int64, share float64) {
-	shown := time.Now()
-	return func(rows int64, share float64) {
-		if time.Since(shown) < 200*time.Millisecond {
-			return
-		}
-		shown = time.Now()
-		fmt.Fprintf(a.stderr, "\r\x1b[K%s rows", humanize.Comma(rows))
-		if share > 0 {
-			fmt.Fprintf(a.stderr, ", %d%%", int(100*share))
-		}
-	}
-}
 
 // oneContract loads a contract by its name in the project, or from a file that
 // need not be in one. It also returns the contract as written, over its defaults.

@@ -106,13 +106,13 @@ func (d *Draft) Finish(folder string, origin diag.Pos) (*Result, error) {
 	result.Contract, problems = contract.Parse(result.File, []byte(result.Text), d.Defaults)
 	written, _ := yamldoc.Parse(result.File, []byte(result.Text))
 	sources := map[diag.Pos]*Node{}
-	walkTogether(root, written, "", func(own, written *Node, path string) {
+	walkTogether(root, written, "", 1, func(own, written *Node, path string, line int) {
 		if own.Pos.File != "" {
 			sources[written.Pos] = own
 		}
 		if why, ok := strings.CutPrefix(d.Comments[own], GuessMark); ok {
 			result.Guesses = append(result.Guesses, diag.Diagnostic{
-				Pos: diag.Pos{File: result.File, Line: written.Pos.Line}, Severity: diag.Warning, Rule: "guess",
+				Pos: diag.Pos{File: result.File, Line: line}, Severity: diag.Warning, Rule: "guess",
 				Message: fmt.Sprintf("guessed %s%s: %s", path, shown(own), why),
 			})
 		}
@@ -131,30 +131,31 @@ func (d *Draft) Finish(folder string, origin diag.Pos) (*Result, error) {
 }
 
 func shown(n *Node) string {
-	if n.Kind == yamldoc.Map {
-		return ""
+	if text, ok := (&renderer{}).flow(n, flowWidth); ok && n.Kind != yamldoc.Map {
+		return " = " + text
 	}
-	text, _ := (&renderer{}).flow(n, flowWidth)
-	return " = " + text
+	return ""
 }
 
 // walkTogether visits a tree beside the one that was read back from its text.
-func walkTogether(own, written *Node, path string, visit func(own, written *Node, path string)) {
+// A value's line is that of its key.
+func walkTogether(own, written *Node, path string, line int, visit func(own, written *Node, path string, line int)) {
 	if written == nil || len(own.Items) != len(written.Items) || len(own.Entries) != len(written.Entries) {
 		return
 	}
-	visit(own, written, path)
+	visit(own, written, path, line)
 	for i, entry := range own.Entries {
 		inner := strings.TrimPrefix(path+"."+entry.Key.Text, ".")
-		visit(entry.Key, written.Entries[i].Key, inner)
-		walkTogether(entry.Value, written.Entries[i].Value, inner, visit)
+		key := written.Entries[i].Key
+		visit(entry.Key, key, inner, key.Pos.Line)
+		walkTogether(entry.Value, written.Entries[i].Value, inner, key.Pos.Line, visit)
 	}
 	for i, item := range own.Items {
 		inner := path
 		if name := item.Get("name"); name != nil {
 			inner += "." + name.Text
 		}
-		walkTogether(item, written.Items[i], inner, visit)
+		walkTogether(item, written.Items[i], inner, written.Items[i].Pos.Line, visit)
 	}
 }
 

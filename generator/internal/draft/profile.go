@@ -116,6 +116,12 @@ func (p *profile) kindOf(value any, text string) kind {
 		return kindDecimal
 	case float64:
 		return kindFloat
+	case contract.Day:
+		return kindDate
+	case time.Time:
+		return kindInstant
+	case datafile.LocalTime:
+		return kindLocalTime
 	case datafile.Object:
 		return kindObject
 	case []any:
