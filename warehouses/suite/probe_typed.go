@@ -80,7 +80,7 @@ func timeProbe() probe {
 	for _, name := range []string{"v", "naive"} {
 		p.checks = append(p.checks,
 			check{"tidemark_instant('" + name + "')", "timestamp", same},
-			check{"tidemark_micros('" + name + "')", "integer", of(func(at time.Time) any { return at.UnixMicro() })},
+			check{"tidemark_column_micros('" + name + "')", "integer", of(func(at time.Time) any { return at.UnixMicro() })},
 			check{"'(" + name + " >= ' ~ tidemark_bound('2026-04-30 15:00:00.000000') ~ ')'", "boolean", fromMidnight},
 		)
 	}

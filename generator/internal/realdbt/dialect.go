@@ -56,12 +56,17 @@ func EscapedString(text string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`).Replace(text) + "'"
 }
 
-func (d *Dialect) createStatements(relation string, input target.Input) []string {
+// CreateTable is the statement that creates an input, with no rows.
+func (d *Dialect) CreateTable(relation string, input target.Input) string {
 	create := fmt.Sprintf("create table %s (%s)", relation, strings.Join(d.definitions(input.Columns), ", "))
 	if d.TableOptions != nil {
 		create += " " + d.TableOptions(input)
 	}
-	return append(d.declarations(input.Columns), "drop table if exists "+relation, create)
+	return create
+}
+
+func (d *Dialect) createStatements(relation string, input target.Input) []string {
+	return append(d.declarations(input.Columns), "drop table if exists "+relation, d.CreateTable(relation, input))
 }
 
 func (d *Dialect) declarations(columns []target.Column) []string {
