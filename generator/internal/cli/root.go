@@ -82,6 +82,10 @@ func (a *app) rootCommand() *cobra.Command {
 	completeFlag(root, "format", formats)
 	cobra.CheckErr(root.MarkPersistentFlagDirname("project-dir"))
 	for _, command := range []func() *cobra.Command{
+		a.generateCommand,
+		a.diffCommand,
+		a.checkCommand,
+		a.compileCommand,
 		a.verifyCommand,
 		a.breakingCommand,
 		a.simulateCommand,

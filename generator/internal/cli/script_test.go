@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,6 +38,9 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":   scriptExits,
 			"replace": scriptReplace,
+			"shop":    scriptShop,
+			"tree":    scriptTree,
+			"crlf":    scriptCRLF,
 		},
 	})
 }
@@ -66,4 +72,32 @@ func scriptReplace(ts *testscript.TestScript, negated bool, args []string) {
 		ts.Fatalf("%s does not hold %q", args[0], old)
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, unescape(args[2]))), 0o666))
+}
+
+// scriptShop is `shop DIR`: it copies a project with one contract, sales, into DIR.
+func scriptShop(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.CopyFS(ts.MkAbs(args[0]), os.DirFS("testdata/shop")))
+}
+
+// scriptTree is `tree DIR`: it prints each file's path and checksum.
+func scriptTree(ts *testscript.TestScript, _ bool, args []string) {
+	eachFile(ts, args[0], func(file, text string) {
+		fmt.Fprintf(ts.Stdout(), "%s %x\n", file, sha256.Sum256([]byte(text)))
+	})
+}
+
+// scriptCRLF is `crlf DIR`: it gives every file the line ends of a Windows checkout.
+func scriptCRLF(ts *testscript.TestScript, _ bool, args []string) {
+	eachFile(ts, args[0], func(file, text string) {
+		ts.Check(os.WriteFile(ts.MkAbs(filepath.Join(args[0], file)), []byte(strings.ReplaceAll(text, "\n", "\r\n")), 0o666))
+	})
+}
+
+func eachFile(ts *testscript.TestScript, dir string, visit func(file, text string)) {
+	ts.Check(fs.WalkDir(os.DirFS(ts.MkAbs(dir)), ".", func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			visit(file, ts.ReadFile(filepath.Join(dir, file)))
+		}
+		return err
+	}))
 }

@@ -146,6 +146,15 @@ func (p *parser) conditionValue(n *node, field *Field) Value {
 	return value
 }
 
+// clauses returns the condition as texts that do not depend on the order in which it was written.
+func (c Condition) clauses() []string {
+	return slices.Sorted(slices.Values(mapped(c, func(clause Clause) string {
+		values := mapped(clause.Values, func(value Value) string { return fmt.Sprintf("%T %s", value, FormatValue(value)) })
+		slices.Sort(values)
+		return fmt.Sprintf("%q %v %q", clause.Field.Name, clause.Not, slices.Compact(values))
+	})))
+}
+
 func mapped[T any](items []T, text func(T) string) []string {
 	texts := make([]string, len(items))
 	for i, item := range items {

@@ -171,6 +171,8 @@ var refusals = []struct{ keys, want string }{
 	{aBatch + "}, {name: m, kind: daily, »from: b, " + counted + "}]", "read twice"},
 	{aBatch + ", consumers: [»m]}, {name: m, kind: running, " + counted + "}]", "read twice"},
 	{aBatch + ", consumers: [»m]}, {name: m, kind: current}]", "wait for ever"},
+	{aBatch + ", where: {ok: true}}, {name: m, kind: current, from: »b}]", "does not share"},
+	{aBatch + ", where: {id: null}}, {name: m, kind: current, from: »b, where: {id: 'null'}}]", "does not share"},
 	{aBatch + ", consumers: [»stg_events]}]", "wait for ever"},
 	{"reconcile: {days: »0}", "from 1"},
 	{"reconcile: {against: »{ref: r, measures: [x]}}", `"model" is required`},
@@ -202,4 +204,8 @@ func TestAllErrorsComeAtOnceInOrder(t *testing.T) {
 	if want := "6 unknown-name; 7 wrong-type; 8 unknown-key; 9 invalid-value; "; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func TestAModelMayRepeatItsBatchsWhereInAnyOrder(t *testing.T) {
+	mustParse(t, withKeys(aBatch+", where: {ok: true, id: [a, b]}}, {name: m, kind: current, from: b, where: {id: [b, a], ok: true}}]"), nil)
 }

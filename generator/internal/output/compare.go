@@ -32,7 +32,7 @@ type Request struct {
 	Files map[string]File
 	// Generated lists the files on disk that carry a header, and temporary files.
 	Generated []string
-	// Only limits the work to these contract files and the shared files; nil: all.
+	// Only lists the contract files whose leftovers count; nil: all leftovers do.
 	Only []string
 }
 
@@ -52,6 +52,7 @@ const (
 type Change struct {
 	Path     string
 	Kind     Kind
+	Origin   string // as in File; empty for a file to remove
 	Old, New string // New is empty for a file to remove
 	onDisk   string // Old before its line ends were normalized
 }
@@ -108,24 +109,17 @@ func (c *comparison) note(file string, err error) {
 	}
 }
 
-func (c *comparison) inScope(origin string) bool {
-	return c.Only == nil || origin == "" || slices.Contains(c.origins, origin)
-}
-
 func (c *comparison) compareWanted(file string, want File) error {
 	if !fs.ValidPath(file) || strings.ContainsAny(file, `\:`) {
 		return unsafePath(file, "is not a path within the project")
 	}
 	c.folded[strings.ToLower(file)] = file
-	if !c.inScope(stamp.Origin(want.Origin)) {
-		return nil
-	}
 	onDisk, err := c.read(file)
 	if err != nil {
 		return err
 	}
 	content := stamp.Normalize(want.Content)
-	change := Change{Path: file, Old: stamp.Normalize(onDisk), New: stamp.Add(file, want.Origin, content), onDisk: onDisk}
+	change := Change{Path: file, Origin: want.Origin, Old: stamp.Normalize(onDisk), New: stamp.Add(file, want.Origin, content), onDisk: onDisk}
 	if change.Old == change.New {
 		c.plan.Unchanged++
 		return nil
@@ -157,8 +151,7 @@ func (c *comparison) compareLeftover(file string) error {
 	onDisk, err := c.read(file)
 	change := Change{Path: file, Kind: Leftover, Old: stamp.Normalize(onDisk), onDisk: onDisk}
 	found, owned := stamp.Read(file, change.Old)
-	// Only a run over every contract knows that none needs a shared file.
-	if !owned || !c.inScope(found.Origin) || c.Only != nil && found.Origin == "" {
+	if !owned || c.Only != nil && !slices.Contains(c.origins, found.Origin) {
 		return err
 	}
 	if found.Edited {

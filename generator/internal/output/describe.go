@@ -11,8 +11,7 @@ import (
 // Removes reports whether the change deletes its file.
 func (c Change) Removes() bool { return c.New == "" }
 
-// Diff returns the change as a unified diff, which `git apply` takes.
-func (c Change) Diff() string {
+func (c Change) diff() string {
 	from, to := "a/"+c.Path, "b/"+c.Path
 	if c.Kind == Missing {
 		from = "/dev/null"
@@ -60,12 +59,13 @@ func (c Change) firstLine() int {
 	return 1
 }
 
-// Diagnostics returns a finding, with its diff, for each change.
-func (p *Plan) Diagnostics() diag.List {
+// Diagnostics returns a finding for each change, with its diff unless brief.
+func (p *Plan) Diagnostics(brief bool) diag.List {
 	found := make(diag.List, len(p.Changes))
 	for i, change := range p.Changes {
-		found[i] = change.diagnostic()
-		found[i].Detail = change.Diff()
+		if found[i] = change.diagnostic(); !brief {
+			found[i].Detail = change.diff()
+		}
 	}
 	return found
 }

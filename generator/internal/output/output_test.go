@@ -102,7 +102,7 @@ func TestAnUpdateEqualsAFreshWrite(t *testing.T) {
 	}, kinds(plan)); diff != "" || plan.Unchanged != 1 {
 		t.Errorf("%d unchanged; (-want +got):\n%s", plan.Unchanged, diff)
 	}
-	if found := plan.Diagnostics()[0]; found.Pos.String() != "models/a/changed.sql:3" ||
+	if found := plan.Diagnostics(false)[0]; found.Pos.String() != "models/a/changed.sql:3" ||
 		!strings.HasPrefix(found.Detail, "--- a/models/a/changed.sql\n+++ b/models/a/changed.sql\n@@") ||
 		!strings.HasSuffix(found.Detail, " one\n-two\n+three\n") {
 		t.Errorf("%+v", found)
@@ -111,10 +111,10 @@ func TestAnUpdateEqualsAFreshWrite(t *testing.T) {
 	expectDisk(t, dir, snapshot(t, written(t, after)))
 }
 
-func TestOnlyLimitsChangesAndLeftovers(t *testing.T) {
-	r := request(t, written(t, before), after)
-	r.Only = []string{"a.yml"}
-	if diff := cmp.Diff(map[string]Kind{"models/a/changed.sql": Changed}, kinds(compare(t, r))); diff != "" {
+func TestOnlyLimitsTheLeftovers(t *testing.T) {
+	r := request(t, written(t, before), nil)
+	r.Only = []string{"b.yml"}
+	if diff := cmp.Diff(map[string]Kind{"models/b/deep/gone.sql": Leftover}, kinds(compare(t, r))); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
