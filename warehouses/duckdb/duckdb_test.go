@@ -16,4 +16,5 @@ func TestSuite(t *testing.T) {
 		}
 	})
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
+	t.Run("scenarios", func(t *testing.T) { suite.Scenarios(t, w) })
 }

@@ -53,7 +53,7 @@ func start(t *testing.T) *realdbt.Warehouse {
 
 func settings(dir string) map[string]string {
 	return map[string]string{
-		"spark.master":               "local[2]",
+		"spark.master":               "local[1]",
 		"spark.ui.enabled":           "false",
 		"spark.local.dir":            filepath.Join(dir, "scratch"),
 		"spark.sql.warehouse.dir":    filepath.Join(dir, "warehouse"),
@@ -64,12 +64,18 @@ func settings(dir string) map[string]string {
 		"spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
 
 		// The rest only cuts the fixed cost of small queries.
-		"spark.sql.catalogImplementation": "in-memory",
-		"spark.sql.shuffle.partitions":    "1",
-		"spark.sql.adaptive.enabled":      "false",
-		"spark.sql.codegen.wholeStage":    "false",
-		"spark.sql.ui.explainMode":        "simple",
-		"spark.driver.memory":             "3g",
-		"spark.driver.extraJavaOptions":   "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+		"spark.sql.catalogImplementation":      "in-memory",
+		"spark.sql.shuffle.partitions":         "1",
+		"spark.sql.adaptive.enabled":           "false",
+		"spark.sql.codegen.wholeStage":         "false",
+		"spark.sql.ui.explainMode":             "simple",
+		"spark.driver.memory":                  "3g",
+		"spark.driver.extraJavaOptions":        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=512m -Xmn1g",
+		"spark.sql.codegen.factoryMode":        "NO_CODEGEN",
+		"spark.sql.artifact.isolation.enabled": "false",
+		"spark.sql.maxPlanStringLength":        "1000",
+		"spark.ui.showConsoleProgress":         "false",
+		"spark.shuffle.compress":               "false",
+		"spark.broadcast.compress":             "false",
 	}
 }

@@ -9,4 +9,5 @@ import (
 func TestSuite(t *testing.T) {
 	w := start(t)
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
+	t.Run("scenarios", func(t *testing.T) { suite.Scenarios(t, w) })
 }

@@ -1,0 +1,18 @@
+# Typed columns and a struct, updated in place, with a date for an event.
+name: accounts
+version: 1
+source: {name: bank, table: accounts, mutable: true}
+grain: {key: [branch, number]}
+time: {event: opened_on, arrival: updated_at, zone: UTC}
+delivery: {keep: latest}
+fields:
+  - {name: branch, type: integer}
+  - {name: number, type: integer}
+  - {name: opened_on, type: date}
+  - {name: balance, type: decimal, path: [money, balance]}
+  - {name: rate, type: float}
+  - {name: active, type: boolean}
+  - {name: checked_at, type: timestamp, zone: America/New_York}
+  - {name: notes, type: json}
+models:
+  - {name: accounts_current, kind: current, where: {active: [true, null]}}
