@@ -101,8 +101,9 @@ func (c *csvRows) quoted(rest string, size *int) (cell, left string, err error) 
 
 // csvFile reads the rows below a header.
 type csvFile struct {
-	rows   *csvRows
-	header []string // as written
+	rows    *csvRows
+	header  []string // as written
+	doubted []bool   // the columns with a warning about their numbers
 }
 
 func (f *csvFile) next() (Record, error) {
@@ -134,11 +135,20 @@ func (f *csvFile) next() (Record, error) {
 		if cell != "" {
 			values[i] = cell
 		}
+		// Spreadsheets write semicolons where the comma is the decimal mark.
+		if f.rows.separator == ';' && !f.doubted[i] && len(cell) <= len("-999.999") && pointedThousands.MatchString(cell) {
+			f.doubted[i] = true
+			r.note(diag.Warning, line, fmt.Sprintf("in column %s, a point before three digits is read as a decimal point, not as a thousands separator", diag.Quote(r.Columns[i])),
+				"if 1.200 means twelve hundred here, save the file with no thousands separators")
+		}
 	}
 	return Record{Line: line, Object: Object{Names: r.Columns, Values: values}}, nil
 }
 
-var totalLabel = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|合計|総計|小計):?$`)
+var (
+	totalLabel       = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|合計|総計|小計):?$`)
+	pointedThousands = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
+)
 
 func isTotal(cells []string) bool {
 	return len(cells[0]) <= len("grand totals:") && slices.Contains(cells, "") && totalLabel.MatchString(cells[0])

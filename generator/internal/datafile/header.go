@@ -82,7 +82,7 @@ func openCSV(text *lines, c *contract.Contract) (decoder, error) {
 		return nil, err
 	}
 	r.HeaderLine = line
-	return &csvFile{rows: rows, header: header}, r.nameColumns(header)
+	return &csvFile{rows: rows, header: header, doubted: make([]bool, len(header))}, r.nameColumns(header)
 }
 
 // firstRows reads the head with one separator, passing over what that cannot split.

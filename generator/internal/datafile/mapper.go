@@ -93,7 +93,7 @@ func (m *Mapper) column(name string) *column {
 		m.r.note(diag.Notice, m.r.HeaderLine, fmt.Sprintf("column %q was read as %s", name, found.name), "")
 	}
 	if len(m.written) < MaxColumns {
-		m.written[name] = found
+		m.written[strings.Clone(name)] = found
 	}
 	return found
 }

@@ -193,6 +193,14 @@ func TestRowsThatAreNotEventsAreKeptAndPointedOut(t *testing.T) {
 	}
 }
 
+func TestAPointThatMayMarkThousandsIsPointedOut(t *testing.T) {
+	for content, want := range map[string]int{"a;b\nx;1.200\nx;15.000\n": 1, "a;b\nx;0.125\nx;1.5\n": 0, "a,b\nx,1.200\n": 0} {
+		if _, _, notes, err := readAll(writeFile(t, "f.csv", content), Options{}); err != nil || len(notes) != want {
+			t.Errorf("%q gives %v, %v", content, notes, err)
+		}
+	}
+}
+
 // The two files were written by pyarrow from these values.
 func TestParquetOfAnotherWriter(t *testing.T) {
 	for name, want := range map[string][]string{

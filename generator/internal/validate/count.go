@@ -2,6 +2,7 @@ package validate
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -111,7 +112,12 @@ func quarantine(rules *reference.Rules, row *reference.Row) datafile.Object {
 func (n *counter) newReason(reason string, row *reference.Row) *Reason {
 	_, name, _ := strings.Cut(reason, ":")
 	example, _ := quarantine(n.rules, row).Get(name)
-	return &Reason{Reason: reason, Example: shorten(datafile.Text(example))}
+	text := datafile.Text(example)
+	found := &Reason{Reason: reason, Example: shorten(text)}
+	if name == n.c.Source.Payload && text != masked {
+		found.syntax = json.Unmarshal([]byte(text), new(json.RawMessage))
+	}
+	return found
 }
 
 func (n *counter) finish() *Report {

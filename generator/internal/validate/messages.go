@@ -145,6 +145,8 @@ func (r *Report) explain(reason *Reason) (message, hint string) {
 		return "there is no value", ""
 	case f == nil && strings.HasPrefix(reason.Example, "```"):
 		return "the line is a Markdown code fence, not a JSON object", "delete it"
+	case f == nil && reason.syntax != nil:
+		return value + " is not JSON", reason.syntax.Error()
 	case f == nil:
 		return value + " is not a JSON object", ""
 	case f.Sensitive:
@@ -191,7 +193,7 @@ func (r *Report) limits(f *contract.Field) string {
 
 var (
 	exponentNumber  = regexp.MustCompile(`^[-+]?[\d.]+[eE][-+]?\d+$`)
-	formattedNumber = regexp.MustCompile(`^[-+(]?\p{Sc}?[\d., ']*[, '][\d., ']*\)?$|^[-(]?\p{Sc}|[\p{Sc}円%]$`)
+	formattedNumber = regexp.MustCompile(`^[-+(]?\p{Sc}?[\d.]+[,\p{Zs}'][\d.,\p{Zs}']+\)?$|^[-(]?\p{Sc}|[\p{Sc}円%]$`)
 )
 
 var forms = map[contract.Type]string{

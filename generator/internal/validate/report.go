@@ -86,6 +86,7 @@ type Reason struct {
 	Reason string `json:"reason"`
 	Found
 	Example string `json:"example"`
+	syntax  error  // of a payload that is not JSON
 }
 
 // GrainViolation is a set of grain.unique values that accepted rows repeat.

@@ -157,7 +157,7 @@ func TestSensitiveValuesAreNeverShown(t *testing.T) {
 func TestHintsNameTheCause(t *testing.T) {
 	integer, timestamp := &contract.Field{Type: contract.Integer}, &contract.Field{Type: contract.Timestamp}
 	for text, want := range map[string]string{
-		"800": "without quotes", " 8": "spaces", "８００": "full-width", "1.2E+11": "exponent", "1,200": "thousands", "¥8": "currency", "12.0": "no fraction",
+		"800": "without quotes", "\t8": "spaces", "８００": "full-width", "1.2E+11": "exponent", "1,200": "thousands", "1\u00a0200": "thousands", "¥8": "currency", "12.0": "no fraction",
 	} {
 		if got := formHint(contract.Integer, integer, text); !strings.Contains(got, want) {
 			t.Errorf("%q gets %q, want %q", text, got, want)
