@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/project"
@@ -93,16 +95,28 @@ type borrowingFS struct {
 	mountedAt       string // where the folder goes in a project, if not at its root
 }
 
-func (b borrowingFS) Open(name string) (fs.File, error) {
-	switch inside, isInside := strings.CutPrefix(name, b.mountedAt+"/"); {
+func (b borrowingFS) locate(name string) (fs.FS, string) {
+	switch inside, isInside := strings.CutPrefix(name+"/", b.mountedAt+"/"); {
 	case name == project.DBTFile, name == project.SettingsFile && !b.ownSettings:
-		return b.current.Open(name)
+		return b.current, name
 	case b.mountedAt == "":
-		return b.folder.Open(name)
-	case name == b.mountedAt:
-		return b.folder.Open(".")
+		return b.folder, name
 	case isInside:
-		return b.folder.Open(inside)
+		return b.folder, path.Clean(inside)
 	}
-	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	return fstest.MapFS{}, name
+}
+
+func (b borrowingFS) Open(name string) (fs.File, error) {
+	files, located := b.locate(name)
+	return files.Open(located)
+}
+
+// Stat gives the folder the name that it has in the project, since "." would be
+// passed over as hidden.
+func (b borrowingFS) Stat(name string) (fs.FileInfo, error) {
+	if name == b.mountedAt {
+		return fstest.MapFS{name: {Mode: fs.ModeDir}}.Stat(name)
+	}
+	return fs.Stat(b.locate(name))
 }

@@ -89,7 +89,7 @@ func findScenarios(files fs.FS, p *project.Project) (map[string][]scenarioFile, 
 		if root, _ := yamldoc.Parse(name, data); root.Get("contract") != nil {
 			file := scenarioFile{path: name, data: data}
 			for _, rows := range yamldoc.OneOrMany(root.Get("rows_from")) {
-				file.rowFiles = append(file.rowFiles, path.Clean(rows.Text))
+				file.rowFiles = append(file.rowFiles, path.Join(path.Dir(name), strings.ReplaceAll(rows.Text, `\`, "/")))
 			}
 			found[root.Get("contract").Text] = append(found[root.Get("contract").Text], file)
 		}
@@ -117,7 +117,7 @@ func copyFiles(dir string, files fs.FS, names []string) error {
 func (r *ContractReport) try(dir string, file scenarioFile, writtenFor *contract.Contract) *Fixture {
 	s, problems := scenario.Parse(dir, file.path, file.data, []*contract.Contract{writtenFor})
 	if s == nil {
-		r.warn(r.New.At("name"), fixtureUnread, "tidemark verify says more about a scenario that is invalid",
+		r.warn(r.New.At("name"), fixtureUnread, "correct the scenario; tidemark verify lists all that is wrong with it",
 			"the change was not tried on %s: %s", file.path, problems[0].Message)
 		return nil
 	}

@@ -29,11 +29,7 @@ func (s scope) compareModel(before, after *contract.Model) {
 	s.differ(columnRenamed, "day", before.Day, after.Day)
 	s.prose("description", before.Description, after.Description)
 	s.condition(modelRefiltered, "where", before.Where, after.Where)
-
-	// A current model takes only the rows that also meet its batch's where.
-	was, wasWhere := s.batch(before)
-	is, isWhere := s.batch(after)
-	s.differ(either(wasWhere != isWhere, modelRefiltered, settingChanged), "from", was, is)
+	s.differ(settingChanged, "from", batch(before), batch(after))
 	s.differ(settingChanged, "consumers", set(before.Consumers), set(after.Consumers))
 
 	narrowed := after.Lookback != nil && (before.Lookback == nil || *after.Lookback < *before.Lookback)
@@ -42,11 +38,11 @@ func (s scope) compareModel(before, after *contract.Model) {
 	s.measures(before.Measures, after.Measures)
 }
 
-func (s scope) batch(m *contract.Model) (name, where string) {
+func batch(m *contract.Model) string {
 	if m.From == nil {
-		return "", ""
+		return ""
 	}
-	return m.From.Name, s.conditionText(m.From.Where)
+	return m.From.Name
 }
 
 func lookback(m *contract.Model) string {

@@ -29,7 +29,7 @@ func pairs() []pair {
 		source   = "name: shop, table: orders"
 		against  = "reconcile: {against: {"
 		note     = "  - {name: note, type: string"
-		batches  = "  - {name: fresh, kind: batch}\n  - {name: paid, kind: batch, where: {status: [paid]}}\n"
+		batch    = "  - {name: fresh, kind: batch}\n"
 		latest   = "delivery: {keep: latest"
 		amount   = "on_violation: {hold_amount: {field: amount, above: "
 		renaming = "renamed_from: {name: state, until: "
@@ -140,8 +140,7 @@ func pairs() []pair {
 		differing("sales", "kind: daily", "kind: daily, lookback: 3d", "lookback-narrowed", "setting-changed"),
 		same("sales", "kind: daily", "kind: daily, folder: models/marts, config: {meta: {team: data}}", "setting-changed"),
 		same("sales", "kind: daily", "kind: daily, config: {schema: finance}", "relation-moved"),
-		same("models", batches+"  - {name: now, kind: current}", batches+"  - {name: now, kind: current, from: fresh}", "setting-changed"),
-		same("models", batches+"  - {name: now, kind: current}", batches+"  - {name: now, kind: current, from: paid}", "model-refiltered setting-changed"),
+		same("models", batch+"  - {name: now, kind: current}", batch+"  - {name: now, kind: current, from: fresh}", "setting-changed"),
 		differing("measures", "", "{name: n, agg: count}", "measure-added", "measure-removed"),
 		same("total", "agg: sum, field: amount", "agg: max, field: amount", "measure-redefined"),
 		same("total", "agg: count", "agg: count, field: amount", "measure-redefined"),

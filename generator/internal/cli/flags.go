@@ -23,6 +23,14 @@ func parseClock(text string) (time.Duration, error) {
 	return time.Duration(clock.Hour())*time.Hour + time.Duration(clock.Minute())*time.Minute, nil
 }
 
+func parseZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name != "UTC" && !strings.Contains(name, "/") {
+		return nil, errors.New("use UTC or an IANA name such as Asia/Tokyo")
+	}
+	return zone, nil
+}
+
 // parsedFlag is a flag of any type that can be read from text and shown again.
 type parsedFlag[T any] struct {
 	value *T

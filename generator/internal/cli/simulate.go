@@ -47,7 +47,7 @@ func (a *app) simulateCommand() *cobra.Command {
 	s.flags = command.Flags()
 	s.flags.SortFlags = false
 	s.flags.StringVar(&s.rows, "rows", "", "replay the contract's rows from this CSV, JSON Lines or Parquet file")
-	s.flags.StringVar(&s.encoding, "encoding", "", "the encoding of that file, such as shift_jis (default: UTF-8)")
+	encodingFlag(s.flags, &s.encoding)
 	s.addSyntheticFlags()
 	s.addComparisonFlags()
 	s.flags.StringVar(&s.report, "report", "", "write an HTML page with charts to this file")
@@ -60,7 +60,7 @@ func (s *simulation) addSyntheticFlags() {
 	flags.SortFlags = false
 	flags.IntVar(&w.Days, "days", w.Days, "days of synthetic events")
 	flags.IntVar(&w.EventsPerDay, "events", w.EventsPerDay, "synthetic events a day")
-	flags.Var(parsed(&w.Zone, "zone", time.LoadLocation, (*time.Location).String), "zone", "the time zone of days, where no contract gives it")
+	flags.Var(parsed(&w.Zone, "zone", parseZone, (*time.Location).String), "zone", "the time zone of days, where no contract gives it")
 	flags.Var(parsed(&w.Lag, "bands", simulate.ParseLagMix, simulate.LagMix.String), "lag", "shares of events with a range of lag, or ~ and its mean")
 	flags.Var(shareFlag(&w.Redelivered), "redelivered", "the share of events that come twice")
 	flags.Var(parsed(&w.RedeliveredWithin, "duration", contract.ParseDuration, contract.FormatDuration), "redelivered-within", "how soon they come again")

@@ -113,7 +113,7 @@ func (e *export) finish(file *datafile.Reader) (*Workload, error) {
 			"this row arrived on %s, more than 20 years after the one on line %d, on %s", e.dayOf(e.last), e.firstLine, e.Start)
 	}
 	if e.skipped > 0 {
-		e.Notes = append(e.Notes, fmt.Sprintf("Left out: %s rows that are quarantined, are delete markers or have no arrival time.", grouped(e.skipped)))
+		e.Notes = append(e.Notes, fmt.Sprintf("Rows left out because they are quarantined, are delete markers or have no arrival time: %s.", grouped(e.skipped)))
 	}
 	if e.c.Delivery.Keep == contract.KeepLatest || e.c.Delivery.Sequence != nil {
 		e.Notes = append(e.Notes, "Each key counts on the day of the copy that arrived first: corrections are replayed as redeliveries.")
