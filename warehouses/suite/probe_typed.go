@@ -114,7 +114,7 @@ func memberProbe() probe {
 		columns: []target.Column{{Name: "v", Type: "struct", Members: []target.Column{inner}}, column("from", "string"), column("Mixed", "json")},
 		rows:    []target.Row{{target.Row{target.Row{int64(7), "x"}}, "y", `{"a":[1]}`}},
 		checks: []check{
-			{"tidemark_member('v', ['Order', 'total'], 'integer')", "integer", func(target.Row) any { return int64(7) }},
+			{"tidemark_exact_integer(tidemark_member('v', ['Order', 'total'], 'integer'))", "integer", func(target.Row) any { return int64(7) }},
 			{"tidemark_member('v', ['Order', 'select'], 'string')", "string", func(target.Row) any { return "x" }},
 			{"tidemark_quote('from')", "string", func(target.Row) any { return "y" }},
 			{"tidemark_json_as_text(tidemark_quote('Mixed'))", "json", func(target.Row) any { return `{"a":[1]}` }},
