@@ -48,7 +48,7 @@ func (r *Rules) Select(m *contract.Model, rows []*Row) []*Row {
 		if row.Delete {
 			return m.Kind == contract.Batch
 		}
-		return r.Meets(row, m.Where) && (m.From == nil || r.Meets(row, m.From.Where))
+		return r.Meets(row, m.Where)
 	})
 }
 

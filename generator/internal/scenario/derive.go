@@ -60,7 +60,7 @@ func (st *story) lateRows() {
 	st.happened(ahead, ahead.arrival.Add(st.c.Time.MaxAhead))
 	st.run()
 	// One row waits behind the cutoff, and one becomes readable as late as it may.
-	st.onTime()
+	st.onTime().readable = st.Runs[len(st.Runs)-1].At
 	slow := st.late(1)
 	slow.readable = slow.arrival.Add(st.c.Time.Safety)
 	st.run().At = slow.readable.Add(-time.Microsecond)
@@ -206,21 +206,24 @@ func (st *story) crashes() {
 			continue
 		}
 		st.wait(1)
-		st.late(1)
+		st.several()
 		st.redeliver(st.earlier())
 		st.run().Fail = []string{model}
-		st.late(2)
-		// Where keys can move, a day empties while the hook that clears it fails.
-		st.remove(lone)
-		lone = st.late(12 + 2*i)
-		st.run().FailHooks = []string{model}
-		st.onTime()
-		if st.oneIn(2) {
-			st.run().Select = []string{model}
+		// What comes after it is built regardless, as by a job of its own.
+		if later := st.models[i+1:]; len(later) > 0 {
+			st.run().Select = later
 		}
 		st.run().SkipTests = true
+		if st.c.Model(model) != nil {
+			// Where keys can move, a day empties while the hook that clears it fails.
+			st.remove(lone)
+			lone = st.late(12 + 2*i)
+			st.run().FailHooks = []string{model}
+		}
 	}
+	st.run().SkipTests = true
 	st.onTime()
+	st.run().Select = st.models[len(st.models)-1:]
 	st.run().Empty = true
 	st.run()
 }
@@ -286,14 +289,17 @@ func (st *story) holds() {
 		return
 	}
 	rule := st.c.OnViolation
+	spoilEnough := func() {
+		for range min(rule.MinRows, 200) {
+			st.spoil(st.onTime())
+		}
+	}
 	corrected := st.late(1)
 	st.several()
 	st.run().SkipTests = true
 	st.wait(1)
 	// A date starts badly, and then clean rows bring its rate down to the limit.
-	for range min(rule.MinRows, 200) {
-		st.spoil(st.onTime())
-	}
+	spoilEnough()
 	st.correct(corrected)
 	st.run()
 	if limit := rule.HoldAbove; limit != nil && limit.IsPositive() {
@@ -304,9 +310,7 @@ func (st *story) holds() {
 		st.run().SkipTests = true
 	}
 	st.wait(1)
-	for range min(rule.MinRows, 200) {
-		st.spoil(st.onTime())
-	}
+	spoilEnough()
 	if amount := rule.HoldAmount; amount != nil {
 		st.spoil(st.onTime()).raws[amount.Field] = st.form(amount.Field, step(nil, st.fresh(amount.Field), 1e9, false))
 	}
@@ -316,6 +320,7 @@ func (st *story) holds() {
 	st.remove(st.events[1])
 	st.run()
 	st.wait(1)
+	spoilEnough()
 	st.run().FullRefresh = true
 }
 

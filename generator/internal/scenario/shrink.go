@@ -12,10 +12,20 @@ func Shrink(s *Scenario, fails func(*Scenario) bool) *Scenario {
 	for i := range k.best.Runs {
 		k.best.Runs[i].Expect = nil
 	}
+	// Tests take half of a run's time, and most failures need few or none.
+	for _, kept := range []int{0, 1} {
+		if k.try(func(s *Scenario) {
+			for i := range len(s.Runs) - kept {
+				s.Runs[i].SkipTests = true
+			}
+		}) {
+			break
+		}
+	}
 	for k.progress = true; k.progress; {
 		k.progress = false
-		dropSpans(&k, func(s *Scenario) *[]Row { return &s.Rows })
 		dropSpans(&k, func(s *Scenario) *[]Run { return &s.Runs })
+		dropSpans(&k, func(s *Scenario) *[]Row { return &s.Rows })
 		dropSpans(&k, func(s *Scenario) *[][]any { return &s.Against })
 		k.simplify()
 	}
@@ -45,9 +55,9 @@ func (k *shrinker) try(change func(*Scenario)) bool {
 	return true
 }
 
-// dropSpans removes halves of a list, then quarters, and so on down to single items.
+// dropSpans removes all of a list, or else halves, then quarters, and so on down to single items.
 func dropSpans[T any](k *shrinker, list func(*Scenario) *[]T) {
-	for size := (len(*list(k.best)) + 1) / 2; size > 0; size /= 2 {
+	for size := len(*list(k.best)); size > 0; size /= 2 {
 		for start := 0; start < len(*list(k.best)); {
 			dropped := k.try(func(s *Scenario) {
 				items := list(s)
