@@ -4,6 +4,7 @@ package analyzer
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"runtime"
 	"slices"
@@ -29,6 +30,7 @@ type Project struct {
 type relation struct {
 	path      []string
 	table     *gsql.SimpleTable
+	columns   []string
 	partition string // a column, or "" if the table has no partitions
 	view      step
 	outputs   map[string]column // of a view, by name
@@ -79,6 +81,16 @@ func (p *Project) Analyze(sql string) (scans []Scan, err error) {
 		}
 	}
 	return scans, nil
+}
+
+// Columns returns the name and type of each column of project.dataset.name.
+func (p *Project) Columns(name string) []string {
+	engine.Lock()
+	defer engine.Unlock()
+	if r := p.relations[name]; r != nil {
+		return r.columns
+	}
+	return nil
 }
 
 // declare makes a variable a constant, which is what it is within a statement.
@@ -133,7 +145,8 @@ func (s *script) apply(statement gsql.ResolvedNode) []Scan {
 			r.outputs[must(output.Name())] = id(must(output.Column()))
 		}
 	case *gsql.ResolvedDropStmt:
-		delete(s.project.relations, strings.Join(must(node.NamePath()), "."))
+		dropped := strings.Join(must(node.NamePath()), ".") + "." // a table, or a dataset
+		maps.DeleteFunc(s.project.relations, func(name string, _ *relation) bool { return strings.HasPrefix(name+".", dropped) })
 	case *gsql.ResolvedInsertStmt:
 		if query := must(node.Query()); query != nil {
 			return plan.whole(query)
@@ -165,6 +178,7 @@ func (s *script) create(path []string, columns []*gsql.ResolvedColumnDefinition)
 	r := &relation{path: path, table: must(gsql.NewSimpleTable(name, 0))}
 	for _, definition := range columns {
 		column := must(definition.Name())
+		r.columns = append(r.columns, column+" "+must(must(definition.Type()).CapitalizedName()))
 		pseudo := reservedColumn.MatchString(column)
 		check(r.table.AddColumn2(must(gsql.NewSimpleColumn(name, column, must(definition.Type()), pseudo, true)), true))
 	}

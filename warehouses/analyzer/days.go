@@ -135,11 +135,6 @@ type Scan struct {
 	values    spans
 }
 
-// Bounded reports whether constants limit the partitions from both sides.
-func (s Scan) Bounded() bool {
-	return !slices.ContainsFunc(s.values, func(v span) bool { return v.first == math.MinInt64 || v.last == math.MaxInt64 })
-}
-
 // Filtered reports whether constants rule out some partitions, which is what
 // require_partition_filter asks for.
 func (s Scan) Filtered() bool { return !slices.Contains(s.values, everything[0]) }

@@ -68,11 +68,22 @@
     timestamp '{{ utc }}+00'
 {%- endmacro %}
 
-{# No constant fits both timestamp and datetime unless it leans on the project's
-   default zone, so BigQuery refuses an arrival column that is a datetime. #}
 {% macro bigquery__tidemark_bound(utc) -%}
     {{ tidemark_timestamp(utc) }}
 {%- endmacro %}
+
+{# Text with no offset would fit both types, but a timestamp would read it in the
+   project's default zone. Asking for a table's columns costs nothing. #}
+{% macro bigquery__tidemark_is_datetime(relation, column) %}
+    {% if execute %}
+        {% for found in adapter.get_columns_in_relation(relation) %}
+            {% if found.name.lower() == column.strip('`').lower() %}
+                {{ return(found.dtype.upper() == 'DATETIME') }}
+            {% endif %}
+        {% endfor %}
+    {% endif %}
+    {{ return(false) }}
+{% endmacro %}
 
 {# A cast would read a datetime in the project's default zone. Its text has no
    offset, and is read as UTC; a timestamp's text has one, and falls through. #}

@@ -183,7 +183,8 @@
 
 {# Snowflake's parser takes much that is not JSON, and rewrites numbers. So the
    document has a second copy, with every number in quotes; the zero after it
-   keeps the last match out of a string. JSON allows the control character 127. #}
+   keeps the last match out of a string. JSON allows the control character 127.
+   The parser refuses a repeated key: it could otherwise keep only the last. #}
 {% macro snowflake__tidemark_json_document(text) -%}
     case
         when
@@ -191,14 +192,14 @@
                 'replace(' ~ text ~ ", chr(127), '?')", snowflake__tidemark_json_pattern()
             ) }}
             and not contains(replace({{ text }}, '\\\\', ''), '\\u0000')
-            and try_parse_json({{ text }}, 'd') is not null
+            and try_parse_json({{ text }}) is not null
             then array_construct(
-                try_parse_json({{ text }}, 'd'),
+                try_parse_json({{ text }}),
                 get(try_parse_json(regexp_replace(
                     '[' || {{ text }} || ',0]',
                     '(("([^"\\\\]|\\\\.)*"|[^"0-9-])*)([0-9-][0-9.eE+-]*)',
                     '\\1"\\4"'
-                ), 'd'), 0)
+                )), 0)
             )
     end
 {%- endmacro %}

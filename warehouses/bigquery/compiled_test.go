@@ -1,0 +1,145 @@
+package bigquery
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/dbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/golden"
+	"github.com/tidemark-dev/tidemark/generator/internal/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/scenario"
+	"github.com/tidemark-dev/tidemark/generator/warehouses/analyzer"
+	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
+)
+
+// compiledAt is the time of the second run that `tidemark compile` shows.
+var compiledAt = time.Date(2026, 5, 11, 11, 0, 0, 0, time.UTC)
+
+const dataset = "`my_database`.`my_schema`."
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// TestCompiledSQL type-checks every statement of many contracts, in a first
+// build and in the next run, and holds each scan to the rules of scans_test.go.
+func TestCompiledSQL(t *testing.T) {
+	own := replay.Load(t, "testdata", "bigquery")
+	contracts := slices.Concat(examples(t).Contracts, suite.Project(t, "bigquery").Contracts, own.Contracts, must(cases.Contracts()))
+	for seed := range uint64(10) {
+		c, _, err := cases.RandomContract(seed)
+		contracts = append(contracts, must(c, err))
+	}
+	statements, excused := 0, map[string]bool{}
+	for _, c := range contracts {
+		t.Run(c.Name, func(t *testing.T) {
+			for _, s := range analyzeContract(t, own, c) {
+				statements++
+				for _, fault := range s.faults(c, compiledAt, excused) {
+					t.Error(fault)
+				}
+			}
+		})
+	}
+	for _, e := range exceptions {
+		if !excused[e.documented] && !e.onlyUnderDbt {
+			t.Errorf("nothing needs the exception %q", e.documented)
+		}
+	}
+	t.Logf("%d statements of %d contracts", statements, len(contracts))
+}
+
+func examples(t *testing.T) replay.Project {
+	t.Helper()
+	return replay.Load(t, must(realdbt.Root()), "bigquery")
+}
+
+func analyzeContract(t *testing.T, p replay.Project, c *contract.Contract) []statement {
+	t.Helper()
+	alone := *p.Project
+	alone.Contracts = []*contract.Contract{c}
+	var tables analyzer.Project
+	var analyzed []statement
+	analyze := func(node, sql string, routine bool) {
+		scans, err := tables.Analyze(sql)
+		if err != nil {
+			t.Fatalf("%s: %v", node, err)
+		}
+		analyzed = append(analyzed, statement{node: node, sql: sql, scans: scans, routine: routine})
+	}
+	for _, sql := range inputTables(c) {
+		analyze("an input", sql, false)
+	}
+	graph := must(must(dbt.Load(p.Files(t, c))).Parse(dbt.Invocation{Warehouse: "bigquery", Command: "run"}))
+	for _, incremental := range []bool{false, true} {
+		for _, model := range graph.Models {
+			table := "my_database.my_schema." + model.Name
+			before := tables.Columns(table)
+			for _, sql := range compile(&alone, model.Name, incremental) {
+				analyze(model.Name, materialize(model.Name, sql), incremental)
+			}
+			// dbt stops at a changed column.
+			if after := tables.Columns(table); after == nil || incremental && !slices.Equal(before, after) {
+				t.Errorf("%s has the columns %q, and then %q", model.Name, before, after)
+			}
+		}
+	}
+	for _, test := range graph.Tests {
+		for _, sql := range compile(&alone, test.Name, true) {
+			analyze(test.Name, sql, true)
+		}
+	}
+	return analyzed
+}
+
+func compile(p *project.Project, node string, incremental bool) []string {
+	statements := strings.SplitAfter(must(golden.Compile(p, node, "bigquery", incremental)), "\n;\n")
+	return statements[:len(statements)-1]
+}
+
+func inputTables(c *contract.Contract) []string {
+	var empty scenario.Scenario
+	source := empty.Source(c, reference.New(c)).Input(nil)
+	name := fmt.Sprintf("`%s`.`%s`.`%s`", cmp.Or(c.Source.Database, "my_database"), cmp.Or(c.Source.Schema, c.Source.Name), c.Source.Table)
+	if c.Source.Ref != "" {
+		name = dataset + c.Source.Ref
+	}
+	d := dialect(c)
+	statements := []string{d.CreateTable(name, source)}
+	if against := c.Reconcile.Against; against != nil {
+		statements = append(statements, d.CreateTable(dataset+against.Ref, empty.AgainstInput(against)))
+	}
+	return statements
+}
+
+var heading = regexp.MustCompile(`(?m)^-- (?:(view)|model: .*?, partitioned by ([^,\n]+)(?:, copying partitions)?(?:, clustered by (.*))?)$`)
+
+// materialize stores a model's own query as dbt would, and leaves other statements as they are.
+func materialize(model, sql string) string {
+	found := heading.FindStringSubmatch(sql)
+	if found == nil {
+		return sql
+	}
+	table, query := dataset+backquote(model), " as (\n"+strings.TrimSuffix(sql, ";\n")+")"
+	if found[1] == "view" {
+		return "create or replace view " + table + query
+	}
+	table += " partition by " + found[2]
+	if found[3] != "" {
+		table += " cluster by " + found[3]
+	}
+	return "create or replace table " + table + query
+}

@@ -1,0 +1,2 @@
+name: suite
+profile: suite
