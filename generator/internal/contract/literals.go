@@ -16,8 +16,10 @@ import (
 )
 
 var (
-	decimalForm   = regexp.MustCompile(`^[+-]?0*[0-9]{1,18}(\.[0-9]{1,9}0{0,30})?$`)
-	floatForm     = regexp.MustCompile(`^[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$`)
+	decimalForm = regexp.MustCompile(`^[+-]?0*[0-9]{1,18}(\.[0-9]{1,9}0{0,30})?$`)
+	floatForm   = regexp.MustCompile(`^[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$`)
+	// A string typed with one of these would silently match no row.
+	likelySlip    = regexp.MustCompile(`[,\x{3001}\x{ff0c}\x{a0}\x{200b}\x{feff}]|^[\pZ\p{Pi}]|\pZ$`)
 	timestampForm = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:\d\d)$`)
 )
 
@@ -88,6 +90,10 @@ func (p *parser) value(n *node, field *Field) Value {
 		if _, ok := p.Text(n); !ok {
 			return nil
 		}
+	}
+	if !n.Quoted && field.Type == String && likelySlip.MatchString(n.Text) {
+		p.invalid(n, "write several values as [a, b]; if this is one value as the source sends it, put it in straight quotes",
+			"%s holds a comma, a curly quote or an invisible character", diag.Quote(n.Text))
 	}
 	value, err := ParseValue(field.Type, n.Text)
 	if err != nil {

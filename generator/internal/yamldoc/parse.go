@@ -113,6 +113,15 @@ var (
 	grammarError = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
 )
 
+// likelyCauses are hard to see, and the YAML error names none of them.
+var likelyCauses = []struct{ text, hint string }{
+	{"\t", "indent with spaces, not tabs"},
+	{"\u00a0", "the line holds a no-break space (U+00A0), as pasted text often does: type a plain space"},
+	{"\u3000", "the line holds a full-width space (U+3000): type a plain space"},
+	{"\uff1a", "the line holds a full-width colon (U+FF1A): type a plain colon and a space"},
+	{"```", "remove the Markdown fence around the YAML"},
+}
+
 func (p *parser) syntaxError(err error) {
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
 	if match := errorLine.FindStringSubmatch(message); match != nil {
@@ -126,8 +135,11 @@ func (p *parser) syntaxError(err error) {
 		line = p.firstLineWith("*"+match[1], 1, len(p.lines), line)
 	}
 	hint := "check the indentation from this line on, and quote text that holds any of : # [ ] { } , * &"
-	if tabbed := p.firstLineWith("\t", line, line+1, 0); tabbed != 0 {
-		line, hint = tabbed, "indent with spaces, not tabs"
+	for _, cause := range likelyCauses {
+		if found := p.firstLineWith(cause.text, max(line-1, 1), line+1, 0); found != 0 {
+			line, hint = found, cause.hint
+			break
+		}
 	}
 	if strings.HasPrefix(message, "exceeded max depth") {
 		p.tooDeep(p.at(line, 0))

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"archive/zip"
+	"debug/pe"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+const sample = `order_id,ordered_at,loaded_at,yen
+a,2026-05-01T10:00:00+09:00,2026-05-01T10:01:00+09:00,100
+b,2026-05-02T10:00:00+09:00,2026-05-02T10:01:00+09:00,250
+`
+
+// runMake leaves out -trimpath, which would compile every library a second time.
+func runMake(t *testing.T, dir string, args ...string) {
+	t.Helper()
+	expectExit(t, 0, dir, exec.Command("make", append(args, "BUILDFLAGS=", "VERSION=9.9.9")...))
+}
+
+// newUser runs init and generate in an empty folder, and returns a way to run
+// more there. The binary gets no environment: no PATH, HOME or GOROOT.
+func newUser(t *testing.T, binary string) (dir string, run func(want int, args ...string) string) {
+	t.Helper()
+	dir = t.TempDir()
+	run = func(want int, args ...string) string {
+		t.Helper()
+		command := exec.Command(binary, args...)
+		command.Env = []string{}
+		return expectExit(t, want, dir, command)
+	}
+	must(t, os.WriteFile(filepath.Join(dir, "orders.csv"), []byte(sample), 0o666))
+	run(0, "init", "--from", "orders.csv", "--zone", "Asia/Tokyo")
+	run(0, "generate")
+	return dir, run
+}
+
+func TestInstallFromAReleaseArchive(t *testing.T) {
+	t.Parallel()
+	dist, name := t.TempDir(), "tidemark_9.9.9_"+runtime.GOOS+"_"+runtime.GOARCH
+	runMake(t, repository, "release", "DIST="+dist)
+	expectExit(t, 0, dist, exec.Command("tar", "-xzf", name+".tar.gz"))
+	expectText(t, readFile(t, dist, name, "LICENSE"), "Apache License", "Version 2.0")
+	_, run := newUser(t, filepath.Join(dist, name, "tidemark"))
+	expectText(t, run(0, "--version"), "tidemark version 9.9.9")
+	expectText(t, run(0, "check"), "orders: exact in")
+}
+
+func TestInstallFromAClone(t *testing.T) {
+	t.Parallel()
+	origin, err := filepath.Abs(repository)
+	must(t, err)
+	clone, binary := t.TempDir(), filepath.Join(t.TempDir(), "tidemark")
+	expectExit(t, 0, clone, exec.Command("git", "clone", "--quiet", "file://"+filepath.ToSlash(origin), "."))
+	runMake(t, clone, "build")
+	must(t, os.Rename(filepath.Join(clone, "tidemark"), binary))
+	must(t, os.RemoveAll(clone))
+	_, run := newUser(t, binary)
+	expectText(t, run(0, "check"), "orders: exact in")
+}
+
+func TestABuildWithoutCgoDoesAllButVerify(t *testing.T) {
+	t.Parallel()
+	binary := filepath.Join(t.TempDir(), "tidemark")
+	build := exec.Command("go", "build", "-o", binary, ".")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	expectExit(t, 0, ".", build)
+	dir, run := newUser(t, binary)
+	run(0, "diff")
+	expectText(t, run(2, "verify"), "verify needs the full build")
+	expectText(t, run(2, "check"), "verify needs the full build", "up to date")
+
+	base, contract := t.TempDir(), filepath.Join(dir, "contracts/orders.yml")
+	must(t, os.CopyFS(base, os.DirFS(dir)))
+	must(t, os.WriteFile(contract, []byte(strings.Replace(readFile(t, contract), "Asia/Tokyo", "Europe/Paris", 1)), 0o666))
+	run(1, "diff")
+	expectText(t, run(1, "breaking", "--against", base), "Europe/Paris")
+}
+
+func TestTheWindowsArchiveHoldsAWindowsProgram(t *testing.T) {
+	t.Parallel()
+	dist, name := t.TempDir(), "tidemark_9.9.9_windows_amd64"
+	runMake(t, repository, "release", "DIST="+dist, "GOOS=windows", "GOARCH=amd64")
+	archive, err := zip.OpenReader(filepath.Join(dist, name+".zip"))
+	must(t, err)
+	defer archive.Close()
+	entry, err := archive.Open(name + "/tidemark.exe")
+	must(t, err)
+	data, err := io.ReadAll(entry)
+	must(t, err)
+	program, err := pe.NewFile(strings.NewReader(string(data)))
+	must(t, err)
+	if program.Machine != pe.IMAGE_FILE_MACHINE_AMD64 {
+		t.Errorf("it is for machine %#x", program.Machine)
+	}
+	// Windows has no zone files. Elsewhere they would hide the lack of embedded ones.
+	if !strings.Contains(string(data), "Pacific/Kiritimati") {
+		t.Error("it holds no time zones")
+	}
+}
