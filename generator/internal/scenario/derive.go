@@ -268,8 +268,13 @@ func (st *story) lookback() {
 	st.several()
 	corrected := st.late(days + 4)
 	st.late(days + 1)
+	replaced := st.late(days + 7)
 	run := st.run()
 	run.Vars, run.SkipTests = vars, true
+	st.wait(1)
+	// A day that loses a row cannot wait, though all that it gains is late.
+	st.remove(replaced)
+	share(st.onTime(), replaced, st.c.Time.Event)
 	for _, late := range []int{days, days + 1, days + 2, days + 3} {
 		st.late(late)
 	}

@@ -99,12 +99,12 @@ func (st *story) anyMove(tidy, unruly bool) {
 	if f := pick(st.Rand, c.Fields...); !tidy && st.oneIn(4) {
 		e.raws[f] = pick(st.Rand, st.awkward(f, st.today())...)
 	}
-	switch {
-	case unruly && st.oneIn(6):
+	switch choice := st.IntN(7); {
+	case choice == 0 && unruly:
 		st.backdate(e, st.IntN(5))
-	case unruly && st.oneIn(6):
+	case choice == 1 && unruly:
 		st.erase(st.earlier())
-	case st.oneIn(8):
+	case choice == 2:
 		e.arrival = e.arrival.Add(c.Time.Safety / 2)
 	}
 }

@@ -203,9 +203,8 @@ func (st *story) spoil(e *event) *event {
 }
 
 // backdate makes an event turn up now with an arrival stamp from days ago.
-func (st *story) backdate(e *event, days int) *event {
+func (st *story) backdate(e *event, days int) {
 	e.readable, e.arrival = e.arrival.Add(st.c.Time.Safety), e.arrival.Add(-time.Duration(days)*day)
-	return e
 }
 
 func (st *story) erase(e *event) { e.erased = st.clock.Add(st.c.Time.Safety) }
