@@ -97,14 +97,14 @@ func (r *runner) refresh(ctx context.Context) error {
 	if !r.stale {
 		return nil
 	}
-	_, rows, err := r.db.query(ctx, "select lower(table_schema), lower(table_name), table_type = 'VIEW'"+
+	rows, err := r.db.query(ctx, "select lower(table_schema), lower(table_name), table_type = 'VIEW'"+
 		" from information_schema.tables where table_catalog = '"+catalog+"'")
 	if err != nil {
 		return err
 	}
 	r.clock++
 	r.relations, r.stale = map[relationKey]entry{}, false
-	for _, row := range rows {
+	for _, row := range rows.Values {
 		found := entry{kind: dbt.Table, shapedAt: r.clock}
 		if row[2].(bool) {
 			found.kind = dbt.View

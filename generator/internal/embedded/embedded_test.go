@@ -252,8 +252,31 @@ func TestEveryTypeComesBackAsItWasLoaded(t *testing.T) {
 			t.Errorf("%s was read as %s", wrong.Name, wrong.Type)
 		}
 	}
-	if err := s.Load(t.Context(), target.Input{Name: "outside", Columns: columns[1:2], Rows: []target.Row{{1.5}}}); err == nil {
-		t.Error("1.5 was loaded as an integer")
+	for i, wrong := range map[int]any{0: "\xff", 1: 1.5, 2: decimal.New(1, 20), 5: instant, 8: "{", 9: target.Row{"x"}} {
+		if err := s.Load(t.Context(), target.Input{Name: "outside", Columns: columns[i : i+1], Rows: []target.Row{{wrong}}}); err == nil {
+			t.Errorf("%v was loaded as %s", wrong, columns[i].Type)
+		}
+	}
+}
+
+func TestManyRowsAndEveryWidthOfNumber(t *testing.T) {
+	s := open(t, model("", events))
+	rows := make([]target.Row, 5000)
+	for i := range rows {
+		if rows[i] = row(strings.Repeat("x", i%30), int64(i)); i%7 == 0 {
+			rows[i][0] = nil
+		}
+	}
+	s.load(rows...)
+	s.run(plain)
+	got, err := s.Read(t.Context(), "m", []target.Column{{Name: "day", Type: "string"}, {Name: "amount", Type: "integer"}})
+	if err != nil || !cmp.Equal(rows, got) {
+		t.Errorf("read %d other rows, %v", len(got), err)
+	}
+	s.want("(select -1::int1, -1.5::decimal(3, 1), -2.25::decimal(9, 2), 3::decimal(18, 3), -(2 ** 70)::hugeint, (2 ** 63)::hugeint, 18446744073709551615::ubigint)",
+		"[[-1 -1.5 -2.25 3 -1180591620717411303424 9223372036854775808 18446744073709551615]]")
+	if _, err := s.Query(t.Context(), "select [1]"); err == nil {
+		t.Error("a list was read")
 	}
 }
 

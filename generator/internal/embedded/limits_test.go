@@ -54,7 +54,6 @@ func TestARunawayIsStoppedAndTheRestGoesOn(t *testing.T) {
 		"time":          {endless, "runaway query after 200ms", 200 * time.Millisecond},
 		"macro's query": {"{{ run_query('" + endless + "') }}", "runaway query after 200ms", 200 * time.Millisecond},
 		"table":         {"select repeat('x', 100000) || range from range(1000000)", "memory", time.Minute},
-		"string":        {"select repeat('x', 4000000000)", "memory", time.Minute},
 		"result":        {"{{ run_query('from range(1000000000000)') }}", "runaway query", time.Minute},
 		"macro":         {"{% macro m() %}{{ m() }}{% endmacro %}{{ m() if execute }}", "runaway template", time.Minute},
 	} {

@@ -74,7 +74,10 @@ func (r *runner) Models() []string {
 	return names
 }
 
-func (r *runner) Close() error { return r.db.close() }
+func (r *runner) Close() error {
+	r.db.close()
+	return nil
+}
 
 func (r *runner) Run(ctx context.Context, invocation target.Invocation) (target.Result, error) {
 	result := target.Result{Errors: map[string]string{}}
@@ -180,9 +183,9 @@ func (n *nodeRun) test() (messages []string, err error) {
 	}
 	// As in dbt the test is a subquery, so a semicolon is an error.
 	n.noteStatement(sql)
-	columns, rows, err := n.db.query(n.ctx, capped(sql))
-	at := slices.IndexFunc(columns, func(column dbt.Column) bool { return strings.EqualFold(column.Name, "message") })
-	for _, row := range rows {
+	rows, err := n.db.query(n.ctx, capped(sql))
+	at := slices.IndexFunc(rows.Columns, func(column dbt.Column) bool { return strings.EqualFold(column.Name, "message") })
+	for _, row := range rows.Values {
 		if at >= 0 {
 			row = row[at : at+1]
 		}
