@@ -80,7 +80,7 @@ func (a *app) initContract(flags initFlags) (outcome, error) {
 		}
 		notes = sample.Notes
 	}
-	if flags.source != "" || flags.Ref != "" {
+	if (flags.source != "" || flags.Ref != "") && !destination.IsNew() {
 		declared = draft.FromProject(destination.Project, flags.Choices)
 		notes = append(notes, draft.Undeclared(destination.Project, flags.Choices)...)
 	}

@@ -33,13 +33,17 @@ func OpenDestination(dir string) (*Destination, error) {
 		return nil, err
 	}
 	name := ContractName(filepath.Base(absolute), "analytics")
-	d := &Destination{missing: Render(Map(Pair{"name", Text(name)}, Pair{"profile", Text(name)}), nil)}
+	hook := Text("{{ tidemark_explain(results) }}")
+	d := &Destination{missing: Render(Map(Pair{"name", Text(name)}, Pair{"profile", Text(name)}, Pair{"on-run-end", hook}), Comments{hook: "prints why a test failed"})}
 	if d.Project, err = project.LoadContracts(withDBTFile{os.DirFS(dir), d.missing}); err != nil {
 		return nil, err
 	}
 	d.Dir = dir
 	return d, nil
 }
+
+// IsNew reports whether the project is yet to be started.
+func (d *Destination) IsNew() bool { return d.missing != "" }
 
 // withDBTFile shows a folder as it will be once it has a dbt_project.yml.
 type withDBTFile struct {
