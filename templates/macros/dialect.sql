@@ -75,8 +75,21 @@
 
 {# The same as a constant that prunes a source's timestamp column. A column
    with no zone compares as UTC, whatever the connection's zone. #}
-{% macro tidemark_bound(utc) %}
+{% macro tidemark_bound(utc, is_datetime=false) %}
+    {% if is_datetime %}
+        {{ return("datetime '" ~ utc ~ "'") }}
+    {% endif %}
     {{ return(adapter.dispatch('tidemark_bound')(utc)) }}
+{% endmacro %}
+
+{# Whether a source's column has the type datetime, on a warehouse where no
+   constant fits both that and a timestamp. #}
+{% macro tidemark_is_datetime(relation, column) %}
+    {{ return(adapter.dispatch('tidemark_is_datetime')(relation, column)) }}
+{% endmacro %}
+
+{% macro default__tidemark_is_datetime(relation, column) %}
+    {{ return(false) }}
 {% endmacro %}
 
 {# A source's timestamp column as an instant, truncated to microseconds; null

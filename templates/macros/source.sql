@@ -9,11 +9,13 @@
         'relation': relation,
         'name': relation.render(),
         'arrival': arrival,
+        'is_datetime': tidemark_is_datetime(relation, arrival),
         'arrived_at': tidemark_instant(arrival),
         'arrival_date': tidemark_local_date(tidemark_instant(arrival), zone),
         'zone': zone,
         'max_offset': max_offset * 1000000,
         'partition': partition,
+        'partition_is_datetime': partition is not none and tidemark_is_datetime(relation, partition),
         'partition_type': partition_type,
         'partition_within': partition_within * 1000000
     }) }}
@@ -21,8 +23,8 @@
 
 {# The source's rows that arrived from one time and before another. #}
 {% macro tidemark_arrived_between(events, start, end) -%}
-    {{ events.arrival }} >= {{ tidemark_bound(tidemark_iso_time(start)) }}
-    and {{ events.arrival }} < {{ tidemark_bound(tidemark_iso_time(end)) }}
+    {{ events.arrival }} >= {{ tidemark_bound(tidemark_iso_time(start), events.is_datetime) }}
+    and {{ events.arrival }} < {{ tidemark_bound(tidemark_iso_time(end), events.is_datetime) }}
     {%- if events.partition is not none %}
     and {{ tidemark_partitions_between(events, start, end) }}
     {%- endif %}
@@ -37,8 +39,8 @@
         events.partition, low // 86400000000 - 1, high // 86400000000 + 1
     ) }}
     {%- else %} {{ events.partition }}
-        between {{ tidemark_bound(tidemark_iso_time(low)) }}
-        and {{ tidemark_bound(tidemark_iso_time(high)) }}
+        between {{ tidemark_bound(tidemark_iso_time(low), events.partition_is_datetime) }}
+        and {{ tidemark_bound(tidemark_iso_time(high), events.partition_is_datetime) }}
     {%- endif %})
 {%- endmacro %}
 

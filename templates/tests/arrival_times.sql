@@ -8,8 +8,12 @@
 <% include "parts/window.sql" %>
 <% endif %>
 {% set margin = << c.SafetyMicros >> %}
-{% set latest = tidemark_iso_time(tidemark_now() + margin + 1) %}
-{% set earliest = tidemark_iso_time(tidemark_dawn() * 86400000000) %}
+{% set latest = tidemark_bound(
+    tidemark_iso_time(tidemark_now() + margin + 1), events.is_datetime
+) %}
+{% set earliest = tidemark_bound(
+    tidemark_iso_time(tidemark_dawn() * 86400000000), events.is_datetime
+) %}
 
 with
 
@@ -17,7 +21,7 @@ source_rows as (
 
     select
         case
-            when {{ events.arrival }} >= {{ tidemark_bound(latest) }}
+            when {{ events.arrival }} >= {{ latest }}
                 then 'an arrival time in the future'
             else 'no arrival time'
         end as problem
@@ -25,8 +29,8 @@ source_rows as (
     where
         (
             {{ events.arrival }} is null
-            or {{ events.arrival }} < {{ tidemark_bound(earliest) }}
-            or {{ events.arrival }} >= {{ tidemark_bound(latest) }}
+            or {{ events.arrival }} < {{ earliest }}
+            or {{ events.arrival }} >= {{ latest }}
         )
 <% if c.Source.Partition %>
         and {{ tidemark_partitions_between(

@@ -131,11 +131,34 @@ input_rows as (
 
 ),
 
+<% if recon.OpensFromPartials %>
+-- The days before the recent ones come from the partials, to read no history.
+day_parts as (
+
+    select
+        << m.GroupColumns >>,
+        << recon.ExpectedParts >>
+    from input_rows
+    group by << m.GroupBy >>
+
+    union all
+
+    select
+        << m.GroupColumns >>,
+        << m.PartColumns >>
+    from {{ ref('<< m.Partials >>') }}
+    where
+        {{ tidemark_between('_arrival_date', window.floor, window.held_from - 1) }}
+        and _day < {{ tidemark_date(window.first_day) }}
+
+),
+
+<% endif %>
 <% if m.IsRunning %>
 recent_days as (
 
     select distinct _day as _until
-    from input_rows
+    from << recon.ToDateFrom >>
     where _day >= {{ tidemark_date(window.first_day) }}
 
 ),
@@ -143,11 +166,11 @@ recent_days as (
 rows_to_date as (
 
     select
-        input_rows.*,
+        << recon.ToDateFrom >>.*,
         recent_days._until
-    from input_rows
+    from << recon.ToDateFrom >>
     cross join recent_days
-    where input_rows._day <= recent_days._until
+    where << recon.ToDateFrom >>._day <= recent_days._until
 
 ),
 

@@ -114,9 +114,11 @@ func (m model) TotalItems() []string {
 	})
 }
 
-func (m model) MarkerItems() []string {
-	return nulls(append(m.GroupColumns(), mapped(m.parts(), func(p part) string { return p.name })...))
+func (m model) PartColumns() []string {
+	return mapped(m.parts(), func(p part) string { return p.name })
 }
+
+func (m model) MarkerItems() []string { return nulls(append(m.GroupColumns(), m.PartColumns()...)) }
 
 // FirstSeenItems is empty unless a running model counts distinct values.
 func (m model) FirstSeenItems() []string {

@@ -22,10 +22,22 @@ func (r reconciliation) owned() []field {
 	})
 }
 
+// OpensFromPartials is true where a running total starts from stored totals.
+func (r reconciliation) OpensFromPartials() bool { return r.m.IsRunning() && r.m.HasPartials() }
+
+func (r reconciliation) readsAllDays() bool { return r.m.IsRunning() && !r.OpensFromPartials() }
+
+func (r reconciliation) ToDateFrom() string {
+	if r.OpensFromPartials() {
+		return "day_parts"
+	}
+	return "input_rows"
+}
+
 // FirstStored is the first arrival date whose rows can bear on a recent day.
 func (r reconciliation) FirstStored() string {
 	within := r.p.Delivery.RedeliveryWithin
-	if within == 0 || r.m.IsRunning() || len(r.owned()) > 0 {
+	if within == 0 || r.readsAllDays() || len(r.owned()) > 0 {
 		return "window.floor"
 	}
 	return fmt.Sprint("window.first_day - ", r.p.DaysAhead()+datesSpanned(within, r.p.Time.Zone))
@@ -67,7 +79,7 @@ func (r reconciliation) PublishedItems() []string {
 
 func (r reconciliation) InScope() string {
 	first := "_day >= {{ tidemark_date(window.first_day) }}"
-	if r.m.IsRunning() {
+	if r.readsAllDays() {
 		first = "_day is not null"
 	}
 	return allOf(append([]string{first}, clauses(r.m.Where)...)...)
@@ -77,23 +89,63 @@ func (r reconciliation) ExpectedItems() []string {
 	if !r.m.HasMeasures() {
 		return r.p.RowItems()
 	}
-	return append(columnsOf(r.m.By), mapped(r.m.Measures, func(measure *contract.Measure) string {
-		return as(r.expected(measure), column(measure.Name).SQL())
-	})...)
+	items := columnsOf(r.m.By)
+	for i, measure := range r.m.Measures {
+		name := column(measure.Name)
+		sum, count := averageParts(measure, i)
+		var value string
+		switch {
+		case measure.Agg == contract.Avg && r.OpensFromPartials():
+			value = average("sum("+sum+")", "sum("+count+")")
+		case measure.Agg == contract.Avg:
+			value = average(r.aggregate(measure, contract.Sum), r.aggregate(measure, contract.Count))
+		case !r.OpensFromPartials():
+			value = r.aggregate(measure, measure.Agg)
+		case measure.Agg == contract.Min || measure.Agg == contract.Max:
+			value = extreme(measure, name, nil)
+		default:
+			value = "coalesce(sum(" + name.SQL() + "), 0)"
+		}
+		items = append(items, as(value, name.SQL()))
+	}
+	return items
 }
 
-func (r reconciliation) expected(measure *contract.Measure) string {
+// ExpectedParts are a day's totals in the columns that the partials have.
+func (r reconciliation) ExpectedParts() []string {
+	var items []string
+	for i, measure := range r.m.Measures {
+		if sum, count := averageParts(measure, i); measure.Agg == contract.Avg {
+			items = append(items, as(r.aggregate(measure, contract.Sum), sum), as(r.aggregate(measure, contract.Count), count))
+		} else {
+			items = append(items, as(r.aggregate(measure, measure.Agg), column(measure.Name).SQL()))
+		}
+	}
+	return items
+}
+
+func average(sum, count string) string {
+	quotient := "{{ tidemark_average(\n" + indent(argumentOf(sum)+",\n"+argumentOf(count)) + "\n) }}"
+	return castSQL(when(quotient, count+" > 0"), "decimal")
+}
+
+func extreme(measure *contract.Measure, value term, tests []string) string {
+	if measure.Field.Type == contract.String {
+		value = call("sortable", value.Arg())
+	}
+	return applied(string(measure.Agg), when(value.SQL(), tests...))
+}
+
+// aggregate applies any function but an average to the measure's rows.
+func (r reconciliation) aggregate(measure *contract.Measure, function contract.Agg) string {
 	f, tests := measure.Field, r.m.counted(measure)
 	value := plain("1")
 	if f != nil {
 		value = column(f.Name)
 	}
-	count := applied("count", when(value.SQL(), tests...))
-	sum := func() string {
-		return applied("sum", when(signed(cast(value, sumType(f)).SQL(), measure.NegateWhen), tests...))
-	}
-	switch measure.Agg {
+	switch function {
 	case contract.Count:
+		count := applied("count", when(value.SQL(), tests...))
 		if len(measure.NegateWhen) > 0 {
 			negated := applied("count", when(value.SQL(), slices.Concat(tests, clauses(measure.NegateWhen))...))
 			return count + "\n- 2 * " + negated
@@ -102,15 +154,10 @@ func (r reconciliation) expected(measure *contract.Measure) string {
 	case contract.CountDistinct:
 		return applied("count", "distinct "+when(value.SQL(), tests...))
 	case contract.Sum:
-		return applied("coalesce", sum(), "0")
-	case contract.Avg:
-		average := "{{ tidemark_average(\n" + indent(argumentOf(sum())+",\n"+argumentOf(count)) + "\n) }}"
-		return castSQL(when(average, count+" > 0"), "decimal")
+		sum := applied("sum", when(signed(cast(value, sumType(f)).SQL(), measure.NegateWhen), tests...))
+		return applied("coalesce", sum, "0")
 	}
-	if f.Type == contract.String {
-		value = call("sortable", value.Arg())
-	}
-	return applied(string(measure.Agg), when(value.SQL(), tests...))
+	return extreme(measure, value, tests)
 }
 
 // Compared are the model's columns beside its day.
