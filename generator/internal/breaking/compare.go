@@ -84,10 +84,10 @@ func (s scope) differ(r *Rule, key, before, after string) {
 	}
 }
 
-// prose compares free text, which is too long to show. Line wrapping is no change.
-func (s scope) prose(key, before, after string) {
+// description compares free text, which is too long to show. Line wrapping is no change.
+func (s scope) description(before, after string) {
 	if !slices.Equal(strings.Fields(before), strings.Fields(after)) {
-		s.report(textChanged, key, "%s%s changes", s.path, key)
+		s.report(textChanged, "description", "%sdescription changes", s.path)
 	}
 }
 

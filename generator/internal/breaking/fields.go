@@ -80,7 +80,7 @@ func (s scope) compareField(before, after *contract.Field) {
 	}
 	s.differ(fieldRetyped, "type", string(before.Type), string(after.Type))
 	s.definition(unitChanged, "unit", before.Unit, after.Unit)
-	s.prose("description", before.Description, after.Description)
+	s.description(before.Description, after.Description)
 	s.fieldSet(grainChanged, "per", before.Per, after.Per)
 	s.differ(either(before.Sensitive, fieldUnmasked, settingChanged), "sensitive", strconv.FormatBool(before.Sensitive), strconv.FormatBool(after.Sensitive))
 	s.fieldRules(before, after)

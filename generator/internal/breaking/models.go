@@ -27,7 +27,7 @@ func (s scope) compareModel(before, after *contract.Model) {
 	s.differ(modelRegrained, "kind", string(before.Kind), string(after.Kind))
 	s.fieldSet(modelRegrained, "by", before.By, after.By)
 	s.differ(columnRenamed, "day", before.Day, after.Day)
-	s.prose("description", before.Description, after.Description)
+	s.description(before.Description, after.Description)
 	s.condition(modelRefiltered, "where", before.Where, after.Where)
 	s.differ(settingChanged, "from", batch(before), batch(after))
 	s.differ(settingChanged, "consumers", set(before.Consumers), set(after.Consumers))
@@ -67,7 +67,7 @@ func (s scope) measures(before, after []*contract.Measure) {
 		inner.oneField(measureRedefined, "field", old.Field, m.Field)
 		inner.condition(measureRedefined, "where", old.Where, m.Where)
 		inner.condition(measureRedefined, "negate_when", old.NegateWhen, m.NegateWhen)
-		inner.prose("description", old.Description, m.Description)
+		inner.description(old.Description, m.Description)
 	}
 	for _, m := range after {
 		if named(before, m.Name) < 0 {
@@ -80,7 +80,10 @@ func (s scope) relations() {
 	for _, role := range contract.Roles {
 		prefix := "relations." + string(role) + "."
 		inner := scope{comparison: s.comparison, key: prefix, path: prefix}
-		moved := either(role == contract.Intake || role == contract.Ledger, settingChanged, relationMoved)
+		moved := relationMoved
+		if role == contract.Intake || role == contract.Ledger {
+			moved = either(role == contract.Intake && s.new.Source.Retention > 0, historyLeft, settingChanged)
+		}
 		before, after := s.old.Relations[role], s.new.Relations[role]
 		inner.differ(moved, "name", before.Name, after.Name)
 		inner.placement(moved, before, after)

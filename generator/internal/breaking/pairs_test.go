@@ -147,6 +147,7 @@ func pairs() []pair {
 		same("total", "agg: count", "agg: count, where: {status: [paid]}", "measure-redefined"),
 		same("total", "agg: count", "agg: count, negate_when: {status: [refund]}", "measure-redefined"),
 		same("total", "agg: count", "agg: count, description: Orders.", "text-changed"),
+		same("top", "", "relations: {intake: {name: other}}", "history-left-behind").given("source", source+", retention: 90d"),
 	}
 	for _, role := range contract.Roles {
 		moved := "relation-moved"

@@ -90,6 +90,7 @@ var (
 	fieldsReordered  = caution("fields-reordered", "the order of the fields decides between tied copies of a key")
 	fieldUnmasked    = caution("field-unmasked", "its raw values will be readable in the quarantine")
 	lookbackNarrowed = caution("lookback-narrowed", "days with later rows than that stay stale until a wider run")
+	historyLeft      = caution("history-left-behind", "the new table starts from the source, which has lost its expired rows: copy the old table to it first")
 
 	requiredFieldAdded = rule("required-field-added", Producers)
 	fieldRequired      = rule("field-required", Producers)

@@ -16,7 +16,7 @@ func isRetired(c *contract.Contract) bool { return slices.Contains(c.Tags, retir
 func (s scope) identity() {
 	before, after := s.old, s.new
 	s.differ(versionChanged, "version", strconv.Itoa(before.Version), strconv.Itoa(after.Version))
-	s.prose("description", before.Description, after.Description)
+	s.description(before.Description, after.Description)
 	s.differ(textChanged, "owners.producer", quoted(before.Owners.Producer), quoted(after.Owners.Producer))
 	s.differ(textChanged, "owners.consumer", quoted(before.Owners.Consumer), quoted(after.Owners.Consumer))
 	s.differ(either(isRetired(after) && !isRetired(before), contractRetired, settingChanged),

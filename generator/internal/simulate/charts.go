@@ -3,7 +3,9 @@ package simulate
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // series is one line of a chart.
@@ -16,11 +18,11 @@ type series struct {
 func (r *Report) ErrorAgainstCost() string {
 	const height, bottom, exact = 470, 410.0, 392.0
 	all := []series{
-		{"naive", vermilion, r.family(Naive)},
 		{"microbatch", sky, r.family(Microbatch)},
 		{"touched days, lookback L", blue, r.family(Touched)},
 		{"L and a weekly window", orange, r.family(WeeklyWindow)},
 		{"L and a weekly rebuild", purple, r.family(WeeklyRebuild)},
+		{"naive", vermilion, r.family(Naive)},
 		{"nightly full refresh", ink, r.family(FullRefresh)},
 		{"tidemark (estimate)", green, r.family(Generated)},
 	}
@@ -149,34 +151,52 @@ func (r *Report) errorByDay() string {
 		}
 	}
 	days := shown[0].ByDay
-	index := map[string]float64{}
-	for i, d := range days {
-		index[d.Day] = float64(i)
-	}
+	const mostPoints = 60
+	together := (len(days)-1)/mostPoints + 1
+	lines := make([][]point, len(shown))
 	low, high := -0.001, 0.0
-	for _, o := range shown {
-		for _, d := range o.ByDay {
-			low, high = min(low, d.Error), max(high, d.Error)
+	for i, o := range shown {
+		lines[i] = meanErrors(o.ByDay, days, together)
+		for _, p := range lines[i] {
+			low, high = min(low, p.y), max(high, p.y)
 		}
 	}
 	x := axis{high: max(float64(len(days)-1), 1), start: plotLeft, end: plotRight}
 	y := axis{low: low * 1.05, high: high - low*0.05, start: bottom, end: plotTop}
-	s := newSVG("Error by day", height)
-	s.text(16, 46, "start", faint, "Each judged day's count after the last run, against the truth.")
+	s, subtitle := newSVG("Error by day", height), "Each judged day's count after the last run, against the truth."
+	if together > 1 {
+		subtitle += fmt.Sprintf(" A point is the mean of %d days with events.", together)
+	}
+	s.text(16, 46, "start", faint, subtitle)
 	s.shareGrid(y)
 	for i := 0; i < len(days); i += len(days)/7 + 1 {
 		s.column(x.at(float64(i)), bottom, days[i].Day)
 	}
 	colours := map[Family][]string{Touched: {sky, blue}, WeeklyWindow: {orange}, Generated: {green}}
 	for i, o := range shown {
-		points := make([]point, len(o.ByDay))
-		for j, d := range o.ByDay {
-			points[j] = point{x.at(index[d.Day]), y.at(d.Error)}
+		for j, p := range lines[i] {
+			lines[i][j] = point{x.at(p.x), y.at(p.y)}
 		}
 		colour := colours[o.Family][0]
 		colours[o.Family] = colours[o.Family][1:]
-		s.line(colour, 1.5, points...)
+		s.line(colour, 1.5, lines[i]...)
 		s.legend(i, colour, o.Name)
 	}
 	return s.end()
+}
+
+// meanErrors averages errors over runs of days. A point's x is the index, among
+// all the days, at which its run starts.
+func meanErrors(errors, all []DayError, together int) (means []point) {
+	count := 0.0
+	for _, e := range errors {
+		index, _ := slices.BinarySearchFunc(all, e.Day, func(d DayError, day string) int { return strings.Compare(d.Day, day) })
+		if start := float64(index - index%together); len(means) == 0 || means[len(means)-1].x != start {
+			means, count = append(means, point{x: start}), 0
+		}
+		count++
+		last := &means[len(means)-1]
+		last.y += (e.Error - last.y) / count
+	}
+	return means
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -37,5 +38,12 @@ func TestThePageIsSelfContainedAndItsChartsAreDrawable(t *testing.T) {
 		if _, err := json.Marshal(r); err != nil || len(charts) != 4 || !strings.Contains(page, "&lt;script") {
 			t.Errorf("%s: %d charts; JSON: %v", name, len(charts), err)
 		}
+	}
+}
+
+func TestLongPeriodsAreChartedAsMeans(t *testing.T) {
+	all := []DayError{{"2026-05-01", -1}, {"2026-05-02", 0}, {"2026-05-04", -0.25}, {"2026-05-05", -0.75}, {"2026-05-06", 1}}
+	if got, want := meanErrors(all[1:], all, 2), []point{{0, 0}, {2, -0.5}, {4, 1}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -85,7 +85,7 @@ func (a *arrivals) recommend(o Options) Recommendation {
 		r.advise("A nightly full refresh is exact and costs %s a month: that is cheap enough, and needs no lookback.", dollars(refresh.DollarsPerMonth))
 	}
 
-	settings := "no lookback"
+	settings := "no limit on its lookback"
 	if s.lookback != everything {
 		r.LookbackDays, settings = &s.lookback, fmt.Sprintf("lookback: %dd", s.lookback)
 	}

@@ -39,20 +39,23 @@ func (a *arrivals) sample(historyDays int) sample {
 		return n
 	}
 
-	chosen := a.sampleKeys(nightOf)
 	since := oldest.Start(a.Zone).UnixMicro()
+	chosen := a.sampleKeys(since, nightOf)
 	all, taken := make([]float64, len(a.nights)+1), make([]float64, len(a.nights)+1)
 	for i, row := range a.Rows {
 		n, first := nightOf(row), a.Rows[a.first[row.Key]]
 		all[n]++
-		if chosen[row.Key] && n < len(a.nights) && first.Arrival >= since {
+		if chosen[row.Key] && n < len(a.nights) {
 			taken[n]++
 			row.Event = first.Event
-			s.rows = append(s.rows, sampleRow{Row: row, repeat: a.isRepeat(i)})
+			s.rows = append(s.rows, sampleRow{Row: row, repeat: a.isRepeat(i), weight: 1})
 		}
 	}
 	for i, row := range s.rows {
-		s.rows[i].weight = all[nightOf(row.Row)] / taken[nightOf(row.Row)]
+		// An older row is there only because it has a copy within the priced history.
+		if n := nightOf(row.Row); row.Arrival >= since {
+			s.rows[i].weight = all[n] / taken[n]
+		}
 	}
 
 	key := int32(a.Keys)
@@ -70,7 +73,7 @@ func (a *arrivals) sample(historyDays int) sample {
 
 // sampleKeys takes keys at even steps. It adds one wherever a night would
 // otherwise leave a day untouched, since the rare late rows are the costly ones.
-func (a *arrivals) sampleKeys(nightOf func(Row) int) []bool {
+func (a *arrivals) sampleKeys(since int64, nightOf func(Row) int) []bool {
 	type touch struct {
 		night  int
 		day    contract.Day
@@ -80,7 +83,7 @@ func (a *arrivals) sampleKeys(nightOf func(Row) int) []bool {
 	chosen, covered := make([]bool, a.Keys), map[touch]bool{}
 	for i, row := range a.Rows {
 		t := touch{nightOf(row), a.dayOf(row.Event), a.isRepeat(i)}
-		if row.Key%step == 0 || !covered[t] {
+		if row.Arrival >= since && (row.Key%step == 0 || !covered[t]) {
 			chosen[row.Key], covered[t] = true, true
 		}
 	}

@@ -47,7 +47,7 @@ func (r Row) amount() int64 { return 100 + int64(r.Key)%997 }
 func (r Row) coupon() target.Row {
 	return target.Row{
 		fmt.Sprintf("%036d", r.Key), time.UnixMicro(r.Event).UTC(), fmt.Sprintf("m%07d", r.Key%1_000_003),
-		fmt.Sprintf("c%07d", r.Key%campaigns), r.amount(), time.UnixMicro(r.Arrival).UTC(),
+		fmt.Sprintf("c%07d", r.amount()%campaigns), r.amount(), time.UnixMicro(r.Arrival).UTC(),
 	}
 }
 
