@@ -19,6 +19,8 @@ type entry struct {
 	definition string
 	// shapedAt is the clock when the relation's columns last changed.
 	shapedAt int
+	// lookups holds the answers to look-ups in a table, until it is written.
+	lookups map[string]dbt.Rows
 }
 
 type relationKey struct{ schema, identifier string }
@@ -85,10 +87,47 @@ func cappedIfSelect(sql string) string {
 	return sql
 }
 
+// lookup matches a select of bare columns of one table by a date. It can return
+// no more than the table holds, and nothing else can change its answer.
+var lookup = regexp.MustCompile(`^(?:--.*\n)*\s*select\s[\w\s,]+\sfrom\s+"` + catalog + `"\."(\w+)"\."(\w+)"\s+where\s+\w+ = date '[\d-]+'\s*$`)
+
+// ask runs a macro's query. Each model asks for the state of several tables,
+// so a look-up is answered once for as long as its table stays the same.
+func (r *runner) ask(ctx context.Context, sql string) (dbt.Rows, error) {
+	var key relationKey
+	if parts := lookup.FindStringSubmatch(sql); parts != nil {
+		key = keyOf(dbt.Relation{Schema: parts[1], Identifier: parts[2]})
+	}
+	table := r.relations[key]
+	if table.kind != dbt.Table || r.stale {
+		return r.Query(ctx, cappedIfSelect(sql))
+	}
+	if rows, ok := table.lookups[sql]; ok {
+		return rows, nil
+	}
+	rows, err := r.db.query(ctx, sql)
+	if err == nil {
+		table.lookups = map[string]dbt.Rows{sql: rows}
+		r.relations[key] = table
+	}
+	return rows, err
+}
+
+func (r *runner) noteWrite(relation dbt.Relation) { clear(r.relations[keyOf(relation)].lookups) }
+
+var writes = []string{"delete", "insert", "update", "merge"}
+
 // noteStatement is called with the SQL that files run by themselves.
 func (r *runner) noteStatement(sql string) {
-	if first := verb(sql); !isSelect(first) && !slices.Contains([]string{"delete", "insert", "update", "merge"}, first) {
+	if first := verb(sql); !isSelect(first) && !slices.Contains(writes, first) {
 		r.stale, r.db.tainted = true, true
+	}
+	// A with clause can lead to a write too, so any mention of one counts.
+	lower := strings.ToLower(sql)
+	if slices.ContainsFunc(writes, func(word string) bool { return strings.Contains(lower, word) }) {
+		for _, known := range r.relations {
+			clear(known.lookups)
+		}
 	}
 }
 

@@ -163,6 +163,24 @@ func TestAHookThatDropsATableIsNoticed(t *testing.T) {
 	s.want("m", "[[false]]")
 }
 
+func TestALookUpSeesEveryKindOfWrite(t *testing.T) {
+	files := model(`materialized='incremental', unique_key='day', post_hook="{{ var('hook', '') }}"`, "select date '2026-05-01' as day, {{ var('n', 0) }} as n")
+	files["models/z.sql"] = `{% set found = run_query("select n from " ~ ref('m') ~ " where day = date '2026-05-01'") %}
+		select {{ found.rows[0][0] if execute }}`
+	s := open(t, files)
+	for n, invocation := range []target.Invocation{{}, {}, {FullRefresh: true}} {
+		invocation.Vars = map[string]any{"n": n}
+		s.run(invocation)
+		s.want("z", fmt.Sprintf("[[%d]]", n))
+	}
+	_, err := s.Query(t.Context(), "with seven as (select 7) update m set n = (from seven)")
+	s.check(err)
+	s.run(target.Invocation{Select: []string{"z"}})
+	s.want("z", "[[7]]")
+	s.run(target.Invocation{Vars: map[string]any{"hook": "update m set n = 8"}})
+	s.want("z", "[[8]]")
+}
+
 func TestAFailureSkipsWhatDependsOnIt(t *testing.T) {
 	s := open(t, map[string]string{
 		"models/z.sql":    events,

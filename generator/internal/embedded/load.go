@@ -86,6 +86,7 @@ func (r *runner) Append(ctx context.Context, input target.Input) error {
 	if r.db.closed {
 		return errClosed
 	}
+	r.noteWrite(relation)
 	if err := r.db.appendRows(ctx, relation, input); err != nil {
 		return fmt.Errorf("loading %s: %w", input.Name, err)
 	}

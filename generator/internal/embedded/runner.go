@@ -169,7 +169,7 @@ func (n *nodeRun) Query(sql string) (dbt.Rows, error) {
 	if err := n.observe(MacroQuery, sql); err != nil {
 		return dbt.Rows{}, err
 	}
-	return n.runner.Query(n.ctx, cappedIfSelect(sql))
+	return n.ask(n.ctx, sql)
 }
 
 // test returns the message of each row, or the whole row if it has no message.

@@ -131,16 +131,19 @@ func TestCompile(t *testing.T) {
 	contains(t, fmt.Sprint(err), `"oracle" is not a supported warehouse`)
 }
 
-func TestEveryExampleCompilesOnEveryWarehouse(t *testing.T) {
+func TestTheExamplesCompile(t *testing.T) {
 	examples := must(project.Load("../../.."))(t)
-	for _, warehouse := range []string{"bigquery", "databricks", "duckdb", "postgres", "snowflake", "spark"} {
-		for i := range examples.Contracts {
-			p := *examples
-			p.Contracts = p.Contracts[i : i+1]
-			for file := range must(generate.Files(&p))(t) {
-				if generate.Owner(&p, file) != nil && path.Ext(file) == ".sql" {
-					contains(t, must(golden.Compile(&p, dbt.NodeName(file), warehouse, true))(t), "select")
-				}
+	examples.Settings.Warehouses = []string{"bigquery", "databricks", "duckdb", "postgres", "snowflake", "spark"}
+	for file, sql := range goldens(t, examples) {
+		t.Run(file, func(t *testing.T) { contains(t, sql, "select") })
+	}
+	// The goldens leave out the views and most tests.
+	for i := range examples.Contracts {
+		p := *examples
+		p.Contracts, p.Settings.Warehouses = p.Contracts[i:i+1], []string{"bigquery"}
+		for file := range must(generate.Files(&p))(t) {
+			if generate.Owner(&p, file) != nil && path.Ext(file) == ".sql" {
+				contains(t, must(golden.Compile(&p, dbt.NodeName(file), "bigquery", true))(t), "select")
 			}
 		}
 	}

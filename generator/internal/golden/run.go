@@ -14,11 +14,12 @@ var firstNow = time.Date(2026, 5, 10, 11, 0, 0, 0, time.UTC)
 
 // run is one of the two invocations, on one warehouse.
 type run struct {
-	graph    *dbt.Graph
-	now      time.Time
-	id       string
-	previous *run // nil for the first build
-	compiled map[string]*compilation
+	graph     *dbt.Graph
+	warehouse string
+	now       time.Time
+	id        string
+	previous  *run // nil for the first build
+	compiled  map[string]*compilation
 }
 
 type runs struct{ first, second *run }
@@ -33,7 +34,7 @@ func newRuns(project *dbt.Project, warehouse string) (runs, error) {
 }
 
 func newRun(project *dbt.Project, warehouse string, previous *run) (r *run, err error) {
-	r = &run{now: firstNow, id: "11111111-1111-4111-8111-111111111111", previous: previous, compiled: map[string]*compilation{}}
+	r = &run{warehouse: warehouse, now: firstNow, id: "11111111-1111-4111-8111-111111111111", previous: previous, compiled: map[string]*compilation{}}
 	if previous != nil {
 		r.now, r.id = firstNow.AddDate(0, 0, 1), "22222222-2222-4222-8222-222222222222"
 	}
@@ -122,8 +123,7 @@ func (r *run) script(name string) (string, error) {
 	var out strings.Builder
 	fmt.Fprintf(&out, "-- %s at %s. The dates that follow from a\n-- tidemark query come from a made-up answer to it.\n", name, r.now.Format(time.RFC3339))
 	for _, statement := range c.statements {
-		out.WriteString("\n")
-		tidy(&out, statement)
+		out.WriteString("\n" + tidy(statement, r.warehouse != "duckdb" && r.warehouse != "postgres"))
 	}
 	return out.String(), nil
 }

@@ -1,21 +1,187 @@
 package golden
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// tidy writes a statement without the trailing spaces and the runs of blank
-// lines that Jinja leaves. No literal spans lines, so it cannot change one.
-func tidy(out *strings.Builder, statement string) {
-	blank := false
-	for line := range strings.Lines(strings.TrimSpace(statement)) {
-		if line = strings.TrimRight(line, " \t\n"); line == "" {
-			blank = true
-			continue
+// tidy indents a statement by its structure, because Jinja pastes a macro's
+// lines in as they stand in the macro. It changes only the space around lines,
+// and gives a subquery of several lines its own. The flag says whether a
+// backslash escapes a quote in this dialect.
+func tidy(statement string, backslashEscapes bool) string {
+	l := layout{open: []block{{margin: -1}}}
+	tokens := tokenize(strings.TrimSpace(statement), backslashEscapes)
+	breakSubqueries(tokens)
+	for start, end := 0, 1; start < len(tokens); start, end = end, end+1 {
+		for end < len(tokens) && tokens[end].breaks == 0 {
+			end++
 		}
-		if blank {
-			out.WriteString("\n")
-		}
-		out.WriteString(line + "\n")
-		blank = false
+		l.line(tokens[start:end])
 	}
-	out.WriteString(";\n")
+	l.flush(0)
+	text := strings.TrimSuffix(l.out.String(), "\n")
+	if len(tokens) > 0 && tokens[len(tokens)-1].isComment() {
+		text += "\n"
+	}
+	return text + ";\n"
+}
+
+// token is a word, a literal, a comment or one other character.
+type token struct {
+	text   string
+	space  string // before it
+	breaks int    // line breaks in that space
+}
+
+func (t token) isComment() bool {
+	return strings.HasPrefix(t.text, "--") || strings.HasPrefix(t.text, "/*")
+}
+
+func isWord(char byte) bool {
+	return char == '_' || char == '.' || char >= '0' && char <= '9' || char|0x20 >= 'a' && char|0x20 <= 'z' || char >= 0x80
+}
+
+func tokenize(sql string, backslashEscapes bool) []token {
+	tokens := make([]token, 0, len(sql)/6)
+	for sql != "" {
+		start := 0
+		for start < len(sql)-1 && (sql[start] == ' ' || sql[start] == '\n' || sql[start] == '\t') {
+			start++
+		}
+		space, rest := sql[:start], sql[start:]
+		length := tokenLength(rest, backslashEscapes)
+		tokens = append(tokens, token{rest[:length], space, strings.Count(space, "\n")})
+		sql = rest[length:]
+	}
+	return tokens
+}
+
+func tokenLength(sql string, backslashEscapes bool) (length int) {
+	switch first := sql[0]; {
+	case isWord(first):
+		for length < len(sql) && isWord(sql[length]) {
+			length++
+		}
+		return length
+	case first == '\'' || first == '"' || first == '`':
+		for length = 1; length < len(sql) && sql[length] != first; length++ {
+			if backslashEscapes && sql[length] == '\\' {
+				length++
+			}
+		}
+		return min(length+1, len(sql))
+	case strings.HasPrefix(sql, "--"):
+		comment, _, _ := strings.Cut(sql, "\n")
+		return len(strings.TrimRight(comment, " \t"))
+	case strings.HasPrefix(sql, "/*"):
+		comment, _, _ := strings.Cut(sql, "*/")
+		return min(len(comment)+2, len(sql))
+	}
+	return 1
+}
+
+func breakSubqueries(tokens []token) {
+	var opened []int
+	lastBreak := 0
+	for i, t := range tokens {
+		if t.breaks > 0 {
+			lastBreak = i
+		}
+		if t.text == "(" {
+			opened = append(opened, i)
+		} else if t.text == ")" && len(opened) > 0 {
+			first := opened[len(opened)-1] + 1
+			opened = opened[:len(opened)-1]
+			if word := tokens[first].text; lastBreak >= first && (word == "select" || word == "with") {
+				tokens[first].breaks, tokens[i].breaks = max(tokens[first].breaks, 1), max(t.breaks, 1)
+			}
+		}
+	}
+}
+
+// block is an open parenthesis or case expression, or the statement itself.
+type block struct {
+	margin int // of the line that opened it
+	isCase bool
+	clause string // the last clause keyword that started a line in it
+}
+
+var clauses = []string{
+	"with", "select", "delete", "from", "join", "left", "right", "inner", "full", "cross", "where",
+	"group", "having", "qualify", "window", "partition", "order", "limit", "union", "except", "intersect",
+}
+
+type layout struct {
+	out      strings.Builder
+	open     []block
+	comments [][]token // wait for the margin of the line that they describe
+}
+
+func (l *layout) line(tokens []token) {
+	if len(tokens) == 1 && tokens[0].isComment() {
+		l.comments = append(l.comments, tokens)
+		return
+	}
+	margin := l.margin(tokens)
+	l.flush(margin)
+	l.write(tokens, margin)
+	for _, t := range tokens {
+		switch last := len(l.open) - 1; {
+		case t.text == "(" || t.text == "case":
+			l.open = append(l.open, block{margin: margin, isCase: t.text == "case"})
+		case last > 0 && l.open[last].closedBy(t.text):
+			margin = min(margin, l.open[last].margin)
+			l.open = l.open[:last]
+		}
+	}
+}
+
+func (b block) closedBy(word string) bool {
+	return word == ")" && !b.isCase || word == "end" && b.isCase
+}
+
+func (l *layout) margin(tokens []token) int {
+	word, inner := tokens[0].text, &l.open[len(l.open)-1]
+	isCall := len(tokens) > 1 && tokens[1].text == "(" && tokens[1].space == ""
+	switch {
+	case inner.closedBy(word):
+		return max(inner.margin, 0)
+	case inner.isCase && (word == "when" || word == "else"):
+		return inner.margin + 1
+	case inner.isCase:
+		return inner.margin + 2
+	case slices.Contains(clauses, word) && !isCall:
+		inner.clause = word
+		return inner.margin + 1
+	}
+	margin := inner.margin + 1
+	if inner.clause != "" && inner.clause != "with" {
+		margin++
+	}
+	if word == "as" {
+		margin++
+	}
+	return margin
+}
+
+func (l *layout) flush(margin int) {
+	for _, comment := range l.comments {
+		l.write(comment, margin)
+	}
+	l.comments = l.comments[:0]
+}
+
+func (l *layout) write(tokens []token, margin int) {
+	if tokens[0].breaks > 1 {
+		l.out.WriteByte('\n')
+	}
+	l.out.WriteString(strings.Repeat("    ", margin))
+	for i, t := range tokens {
+		if i > 0 {
+			l.out.WriteString(t.space)
+		}
+		l.out.WriteString(t.text)
+	}
+	l.out.WriteByte('\n')
 }
