@@ -75,7 +75,8 @@ func (r *ContractReport) warnOfUnrealMigrations(today contract.Day) {
 	if terms.Effective != nil {
 		start = max(start, *terms.Effective)
 	}
-	end := plusDays(start, terms.Migration)
+	// Some of today's rows have arrived already.
+	end := max(plusDays(start, terms.Migration), today+1)
 	for _, c := range r.Changes {
 		from, remedy, affected := r.strictFrom(c, end)
 		switch {

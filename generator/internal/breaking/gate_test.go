@@ -120,6 +120,18 @@ func TestAMigrationThatIsNotRealGetsAWarning(t *testing.T) {
 	}
 }
 
+func TestWithNoTermsTheSuggestedSinceIsTomorrow(t *testing.T) {
+	warnings := func(amount string) diag.List {
+		return grade(edits{}.parse(t), edits{"amount": amount}.parse(t)).Contracts[0].Warnings
+	}
+	if got := warnings("min: 0"); len(got) != 1 || !strings.Contains(got[0].Hint, "since: 2026-05-02") {
+		t.Errorf("got %+v", got)
+	}
+	if got := warnings("min: 0, since: 2026-05-02"); len(got) > 0 {
+		t.Errorf("following the hint gives %v", got)
+	}
+}
+
 func TestRenamingAKeyFieldChangesNoMeaning(t *testing.T) {
 	report := grade(edits{}.parse(t), edits{"id": "name: order_id, column: id", "grain": "key: [order_id]"}.parse(t))
 	if got := ruleIDs(changesOf(report)); got != "column-renamed" {
