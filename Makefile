@@ -1,6 +1,7 @@
 #   make build      builds ./tidemark
 #   make test       runs the tests; those that need dbt skip until `make dbt`
 #   make dbt        installs dbt with DuckDB into .tools/
+#   make tools      installs the linters into .tools/
 #   make lint       checks format, go vet and golangci-lint, and the builds without cgo
 #   make fuzz       fuzzes each reader for FUZZTIME
 #   make release    builds an archive in dist/ for GOOS and GOARCH
@@ -9,6 +10,7 @@
 
 TOOLS := $(abspath .tools)
 LINT_VERSION := 2.12.2
+ACTIONLINT_VERSION := 1.7.12
 LINT := $(TOOLS)/bin/golangci-lint
 MAIN := ./generator/cmd/tidemark
 FUZZTIME ?= 10m
@@ -32,7 +34,13 @@ test:
 dbt:
 	$(MAKE) -C warehouses dbt-duckdb dbt-duckdb-oldest
 
-tools: $(LINT)
+tools: $(LINT) $(TOOLS)/actionlint/bin/actionlint
+
+# With shellcheck beside it, actionlint checks the action's scripts too.
+$(TOOLS)/actionlint/bin/actionlint:
+	{ command -v micromamba >/dev/null && \
+		nice micromamba create --quiet --yes --prefix $(TOOLS)/actionlint --channel conda-forge actionlint=$(ACTIONLINT_VERSION) shellcheck; } || \
+		GOBIN=$(@D) nice go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION)
 
 # conda-forge's build takes seconds to install; compiling it takes minutes.
 $(LINT): $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint

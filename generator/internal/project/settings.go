@@ -40,7 +40,7 @@ func (p *Project) readDBTFile(fsys fs.FS) diag.List {
 	data, err := yamldoc.ReadFS(fsys, DBTFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return diag.List{diag.Errorf(diag.Pos{}, "no-project", "there is no %s here", DBTFile).
-			WithHint("run tidemark within a dbt project, or name one with --project-dir")}
+			WithHint("run tidemark within a dbt project, name one with --project-dir, or start one with `tidemark init`")}
 	} else if err != nil {
 		return cannotRead(DBTFile, err)
 	}
