@@ -148,9 +148,10 @@ func (d *dice) models() string {
 	case 2:
 		models = []string{braces("name: latest_rows, kind: current", d.where(2), lookback())}
 	case 3:
-		models = []string{braces("name: delta, kind: batch", d.where(3))}
+		where := d.where(3)
+		models = []string{braces("name: delta, kind: batch", where)}
 		if d.IntN(3) > 0 {
-			models = append(models, braces("name: latest_rows, kind: current, from: delta"))
+			models = append(models, braces("name: latest_rows, kind: current, from: delta", where))
 		}
 	}
 	if models == nil || d.IntN(4) == 0 {

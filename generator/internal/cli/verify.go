@@ -59,11 +59,6 @@ func (a *app) verifyCommand() *cobra.Command {
 	return command
 }
 
-// verifyContracts is verify with no flags.
-func (a *app) verifyContracts(ctx context.Context, p *project.Project, selected []*contract.Contract) (outcome, error) {
-	return defaultVerifyOptions.verify(ctx, p, selected)
-}
-
 func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected []*contract.Contract) (outcome, error) {
 	own, err := scenario.Load(p.Dir, path.Join(p.Settings.FixturesDir, "scenarios"), p.Contracts)
 	if err != nil {
@@ -71,6 +66,9 @@ func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected 
 	}
 	paths, err := pathsByOwner(p)
 	if err != nil {
+		return outcome{}, err
+	}
+	if err := embedded.CapProcessMemory(); err != nil {
 		return outcome{}, err
 	}
 	var jobs []*verify.Job

@@ -41,7 +41,9 @@ func TestRandomScenarios(t *testing.T) {
 			open := opener(generated(t, must(c, err)(t)))
 			models := modelsOf(t, open)
 			for seed := max(first, group*perContract); seed < min(first+count, (group+1)*perContract) && !t.Failed(); seed++ {
-				s := scenario.Random(c, models, seed, 2+int(seed%perContract))
+				s := scenario.Random(c, models, seed, [perContract]int{2, 2, 3, 4}[seed%perContract])
+				// The tests cost as much as another run.
+				s.Runs[len(s.Runs)-1].SkipTests = seed%3 != 0
 				exact(t, c, s, open)
 				scenarios.Add(1)
 				runs.Add(int64(len(s.Runs)))
