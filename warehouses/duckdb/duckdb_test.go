@@ -7,14 +7,11 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 
-// The main module tests the newest versions; this runs the oldest.
-func TestSuite(t *testing.T) {
-	w := realdbt.DuckDB("dbt-duckdb-oldest")
-	t.Cleanup(func() {
-		if err := w.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
-	t.Run("scenarios", func(t *testing.T) { suite.Scenarios(t, w) })
-}
+// The main module tests the newest dbt and DuckDB, and this the oldest.
+var oldest = realdbt.DuckDB("dbt-duckdb-oldest")
+
+func TestMain(m *testing.M) { realdbt.Main(m, oldest) }
+
+func TestPrimitives(t *testing.T) { suite.Primitives(t, oldest) }
+
+func TestScenarios(t *testing.T) { suite.Scenarios(t, oldest) }

@@ -37,7 +37,7 @@ func Scenarios(t *testing.T, w *realdbt.Warehouse) {
 	for _, c := range p.Contracts {
 		t.Run("derived from "+c.Name, func(t *testing.T) {
 			files := p.Files(t, c)
-			for _, s := range scenario.Derive(c, realdbt.OpenForTest(t, w, files).Models(), 1) {
+			for _, s := range scenario.Derive(c, replay.Models(t, w, files), 1) {
 				t.Run(s.Name, func(t *testing.T) { replay.Verify(t, c, s, realdbt.OpenForTest(t, w, files)) })
 			}
 		})

@@ -37,14 +37,14 @@ type NodeResult struct {
 	SQL     string `json:"compiled_code"`
 }
 
-// Status returns how the named model or test ended, or "" if it did not run.
-func (o Outcome) Status(name string) string {
+// Node returns how the named model or test ended, which is empty if it did not run.
+func (o Outcome) Node(name string) NodeResult {
 	for _, n := range o.Nodes {
 		if n.Name == name {
-			return n.Status
+			return n
 		}
 	}
-	return ""
+	return NodeResult{}
 }
 
 // Run is `dbt run`, and then `dbt test` if the invocation asks for tests.
@@ -65,7 +65,7 @@ func (t *Target) Run(ctx context.Context, invocation target.Invocation) (target.
 			result.Errors[n.Name] = n.Message
 		}
 	}
-	result.Log = outcome.logged()
+	result.Log = outcome.Logged()
 	if !invocation.Tests {
 		return result, nil
 	}
@@ -73,7 +73,7 @@ func (t *Target) Run(ctx context.Context, invocation target.Invocation) (target.
 	if err != nil {
 		return result, err
 	}
-	result.Log = append(result.Log, outcome.logged()...)
+	result.Log = append(result.Log, outcome.Logged()...)
 	for _, n := range outcome.Nodes {
 		if n.Status == "error" {
 			result.Errors[n.Name] = n.Message
@@ -88,7 +88,8 @@ func (t *Target) Run(ctx context.Context, invocation target.Invocation) (target.
 	return result, nil
 }
 
-func (o Outcome) logged() []string {
+// Logged returns what macros logged.
+func (o Outcome) Logged() []string {
 	var lines []string
 	for _, event := range o.Events {
 		if event.Name == "JinjaLogInfo" || event.Name == "JinjaLogWarning" {

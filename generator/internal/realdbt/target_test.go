@@ -1,8 +1,6 @@
 package realdbt_test
 
 import (
-	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -15,14 +13,7 @@ import (
 
 var duckDB = realdbt.DuckDB("dbt-duckdb")
 
-func TestMain(m *testing.M) {
-	code := m.Run()
-	if err := duckDB.Close(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { realdbt.Main(m, duckDB) }
 
 func TestTargetLoadsRunsAndReads(t *testing.T) {
 	for _, commandLine := range []bool{false, true} {

@@ -1,6 +1,7 @@
 package realdbt
 
 import (
+	"fmt"
 	"os"
 	"testing"
 )
@@ -36,4 +37,16 @@ func Unavailable(t testing.TB, reason error) {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
+}
+
+// Main is a TestMain that ends the warehouses' processes after the tests.
+func Main(m *testing.M, warehouses ...*Warehouse) {
+	code := m.Run()
+	for _, w := range warehouses {
+		if err := w.Close(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			code = 1
+		}
+	}
+	os.Exit(code)
 }

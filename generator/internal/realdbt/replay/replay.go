@@ -4,10 +4,12 @@ package replay
 import (
 	"os"
 	"testing"
+	"testing/fstest"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/verify"
@@ -59,6 +61,31 @@ func (p Project) Files(t testing.TB, contracts ...*contract.Contract) map[string
 		t.Fatal(err)
 	}
 	return files
+}
+
+// Files generates the dbt files of one contract, in a project with no settings.
+func Files(t testing.TB, warehouse string, c *contract.Contract) map[string]string {
+	t.Helper()
+	p, err := project.LoadSettings(fstest.MapFS{"dbt_project.yml": {Data: []byte("name: tidemark")}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.Settings.Warehouses = []string{warehouse}
+	return Project{Project: p}.Files(t, c)
+}
+
+// Models lists the models of the files, in an order in which dbt can build them.
+func Models(t testing.TB, w *realdbt.Warehouse, files map[string]string) []string {
+	t.Helper()
+	w.Require(t)
+	db, err := realdbt.Open(t.Context(), w, files)
+	if err == nil {
+		err = db.Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return db.Models()
 }
 
 // Verify fails the test unless the target agrees with the evaluator after every run.
