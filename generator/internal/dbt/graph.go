@@ -54,15 +54,10 @@ type Node struct {
 // Parse runs dbt's parse phase: every file is rendered with execute false, to
 // learn its config and what it reads.
 func (p *Project) Parse(invocation Invocation) (*Graph, error) {
-	if err := CheckWarehouse(invocation.Warehouse); err != nil {
+	g, err := (&Graph{project: p, byName: map[string]*Node{}}).For(invocation)
+	if err != nil {
 		return nil, err
 	}
-	vars, err := fromGo(invocation.Vars)
-	if err != nil {
-		return nil, errorAt(diag.Pos{}, "vars: %v", err)
-	}
-	g := &Graph{project: p, invocation: invocation, adapter: adapters[invocation.Warehouse], vars: vars.(*jinja.Dict), byName: map[string]*Node{}}
-	g.shared = g.sharedNames()
 	for _, f := range p.files {
 		node, err := g.parseNode(f)
 		if err != nil {
@@ -79,6 +74,22 @@ func (p *Project) Parse(invocation Invocation) (*Graph, error) {
 	}
 	g.Tests = slices.DeleteFunc(g.Tests, func(test *Node) bool { return g.disabledRef(test) != "" })
 	return g, g.sortModels()
+}
+
+// For returns the same nodes for another invocation, without parsing them
+// again. Their configs and refs must not depend on what differs.
+func (g *Graph) For(invocation Invocation) (*Graph, error) {
+	if err := CheckWarehouse(invocation.Warehouse); err != nil {
+		return nil, err
+	}
+	vars, err := fromGo(invocation.Vars)
+	if err != nil {
+		return nil, errorAt(diag.Pos{}, "vars: %v", err)
+	}
+	other := *g
+	other.invocation, other.adapter, other.vars = invocation, adapters[invocation.Warehouse], vars.(*jinja.Dict)
+	other.shared = other.sharedNames()
+	return &other, nil
 }
 
 func (g *Graph) parseNode(f *file) (*Node, error) {

@@ -17,7 +17,6 @@ type run struct {
 	graph     *dbt.Graph
 	warehouse string
 	now       time.Time
-	id        string
 	previous  *run // nil for the first build
 	compiled  map[string]*compilation
 }
@@ -25,24 +24,21 @@ type run struct {
 type runs struct{ first, second *run }
 
 func newRuns(project *dbt.Project, warehouse string) (runs, error) {
-	first, err := newRun(project, warehouse, nil)
-	if err != nil {
+	first := &run{warehouse: warehouse, now: firstNow, compiled: map[string]*compilation{}}
+	second := &run{warehouse: warehouse, now: firstNow.AddDate(0, 0, 1), previous: first, compiled: map[string]*compilation{}}
+	var err error
+	if first.graph, err = project.Parse(first.invocation("11111111-1111-4111-8111-111111111111")); err != nil {
 		return runs{}, err
 	}
-	second, err := newRun(project, warehouse, first)
+	second.graph, err = first.graph.For(second.invocation("22222222-2222-4222-8222-222222222222"))
 	return runs{first, second}, err
 }
 
-func newRun(project *dbt.Project, warehouse string, previous *run) (r *run, err error) {
-	r = &run{warehouse: warehouse, now: firstNow, id: "11111111-1111-4111-8111-111111111111", previous: previous, compiled: map[string]*compilation{}}
-	if previous != nil {
-		r.now, r.id = firstNow.AddDate(0, 0, 1), "22222222-2222-4222-8222-222222222222"
+func (r *run) invocation(id string) dbt.Invocation {
+	return dbt.Invocation{
+		Warehouse: r.warehouse, Database: "my_database", Schema: "my_schema", Command: "run",
+		Vars: map[string]any{"tidemark_now": r.now.Format(time.RFC3339)}, StartedAt: r.now, ID: id,
 	}
-	r.graph, err = project.Parse(dbt.Invocation{
-		Warehouse: warehouse, Database: "my_database", Schema: "my_schema", Command: "run",
-		Vars: map[string]any{"tidemark_now": r.now.Format(time.RFC3339)}, StartedAt: r.now, ID: r.id,
-	})
-	return r, err
 }
 
 // compilation is one node in one run, and the dbt.Database that its macros see.
