@@ -97,7 +97,7 @@ func (b *Rebuild) drift(s Scene) []*Row {
 			return update.Key == row.Key && update.Arrival.After(row.Arrival)
 		})
 	})
-	live := b.firstLiveDate(s.Now)
+	live := b.firstLiveDate(b.Cutoff)
 	return filter(append(erased, Without(source, b.Rows)...), func(row *Row) bool { return row.ArrivalDate >= live })
 }
 
@@ -130,7 +130,7 @@ func (b *Rebuild) reconciliation(m *contract.Model, s Scene, drift []*Row) (alar
 		}
 	}
 	// A day's rows may arrive up to max_ahead before it, on a date that has expired.
-	whole := b.firstLiveDate(s.Now.Add(c.Time.MaxAhead)) + 1
+	whole := b.firstLiveDate(b.Cutoff.Add(c.Time.MaxAhead)) + 1
 	for _, day := range DifferingDays(s.Models[m], b.Model(m, truth.Published)) {
 		switch {
 		case day < b.firstRecentDate(), c.Reconcile.Severity == "error" && slices.Contains(s.Stale[m], day):

@@ -3,6 +3,7 @@ package reference
 import (
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/contract"
@@ -35,8 +36,9 @@ type Intake struct {
 // Read returns the intake after a run. Before the first, it is nil. A source
 // row must be the same *Row from one run to the next.
 func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
-	if before != nil && !run.AllowHistoryLoss && r.losesHistory(before, run) {
-		return nil, ErrHistoryLoss
+	var stored []*Row
+	if before != nil {
+		stored = before.Rows
 	}
 	if run.FullRefresh {
 		before = nil
@@ -54,17 +56,21 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	}
 	source = after.within(source)
 
+	start := beginning
 	switch {
-	case before == nil, r.c.Source.Mutable && (run.RereadDays != nil || after.floor != before.floor):
-		after.Rows = source
+	case before == nil, after.floor != before.floor, r.c.Source.Mutable && run.RereadDays != nil:
 	case r.c.Source.Mutable:
-		after.Rows = append(after.within(before.Rows), filter(source, func(row *Row) bool { return row.Arrival.After(before.Cutoff) })...)
+		after.Rows = slices.Concat(stored, filter(source, func(row *Row) bool { return row.Arrival.After(before.Cutoff) }))
+		return after, nil
 	default:
-		start := r.start(before, after, source, run)
-		after.Rows = append(
-			filter(before.Rows, func(row *Row) bool { return row.ArrivalDate < start }),
-			filter(source, func(row *Row) bool { return row.ArrivalDate >= start })...)
+		start = r.start(before, after, source, run)
 	}
+	replaced := func(row *Row) bool { return row.ArrivalDate >= start }
+	expired := func(row *Row) bool { return row.ArrivalDate < r.firstLiveDate(after.Cutoff) }
+	if slices.ContainsFunc(filter(stored, replaced), expired) && !run.AllowHistoryLoss {
+		return nil, ErrHistoryLoss
+	}
+	after.Rows = append(slices.DeleteFunc(slices.Clone(stored), replaced), filter(source, replaced)...)
 	return after, nil
 }
 
@@ -77,13 +83,10 @@ func (in *Intake) within(rows []*Row) []*Row {
 // start returns the first arrival date that a run replaces.
 func (r *Rules) start(before, after *Intake, source []*Row, run Run) contract.Day {
 	usual, today := r.date(before.Cutoff), r.date(after.Cutoff)
-	live := r.firstLiveDate(run.Now)
+	live := r.firstLiveDate(after.Cutoff)
 	start := usual
 	if run.RereadDays != nil {
 		start = min(start, today-contract.Day(*run.RereadDays))
-	}
-	if after.floor != before.floor {
-		start = beginning
 	}
 	for _, row := range difference(before.Rows, source) {
 		if r.c.Time.Recheck > 0 && row.ArrivalDate >= max(live, today-contract.Day(r.c.Time.Recheck)) {
@@ -93,21 +96,12 @@ func (r *Rules) start(before, after *Intake, source []*Row, run Run) contract.Da
 	return min(usual, max(start, live))
 }
 
-// losesHistory reports whether a run would have to read an expired date.
-func (r *Rules) losesHistory(before *Intake, run Run) bool {
-	live := r.firstLiveDate(run.Now)
-	if run.FullRefresh {
-		return len(filter(before.Rows, func(row *Row) bool { return row.ArrivalDate < live })) > 0
-	}
-	return r.date(before.Cutoff) < live
-}
-
-// firstLiveDate returns the first arrival date that has not expired.
-func (r *Rules) firstLiveDate(now time.Time) contract.Day {
+// firstLiveDate returns the first arrival date that has not expired by the run of a cutoff.
+func (r *Rules) firstLiveDate(cutoff time.Time) contract.Day {
 	if r.c.Source.Retention == 0 {
 		return beginning
 	}
-	return r.date(now.Add(-r.c.Source.Retention)) + 1
+	return r.date(cutoff.Add(r.c.Time.Safety-r.c.Source.Retention)) + 1
 }
 
 func (r *Rules) date(t time.Time) contract.Day { return DateIn(t, r.c.Time.Zone) }

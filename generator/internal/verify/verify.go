@@ -132,7 +132,7 @@ func (p *play) advance() (refused bool) {
 		if clear(p.current); p.run.FullRefresh && p.built(intake) {
 			p.intakes = []*reference.Intake{nil}
 		}
-		return false
+		return p.run.FullRefresh && strings.Contains(p.result.Errors[intake], scenario.AllowHistoryLoss)
 	}
 	if selected && !slices.Contains(p.run.Fail, intake) {
 		if refused = p.read(); !refused {
