@@ -102,14 +102,12 @@ func replace(text string, call Call) any {
 }
 
 var listMethods = map[string]func(*List, Call) any{
-	"append": func(list *List, call Call) any {
+	"append": changing(func(list *List, call Call) {
 		list.Items = append(list.Items, call.Bind("item").Any(0))
-		return nil
-	},
-	"extend": func(list *List, call Call) any {
+	}),
+	"extend": changing(func(list *List, call Call) {
 		list.Items = append(list.Items, call.run.items(call.Bind("items").Any(0))...)
-		return nil
-	},
+	}),
 	"pop": func(list *List, call Call) any {
 		call.Bind()
 		if len(list.Items) == 0 {
@@ -148,13 +146,20 @@ var dictMethods = map[string]func(*Dict, Call) any{
 		}
 		return dict.values[args.Any(0)]
 	},
-	"update": func(dict *Dict, call Call) any {
+	"update": changing(func(dict *Dict, call Call) {
 		other := Arg[*Dict](call.Bind("other"), 0)
 		for _, key := range call.run.items(other) {
 			dict.Set(key, other.values[key])
 		}
+	}),
+}
+
+// changing is a method that changes its owner and gives none.
+func changing[T any](change func(T, Call)) func(T, Call) any {
+	return func(owner T, call Call) any {
+		change(owner, call)
 		return nil
-	},
+	}
 }
 
 func dictView(view func(key, value any) any) func(*Dict, Call) any {

@@ -102,11 +102,7 @@ func (c *compiler) prepareTag(out []byte, source string) ([]byte, int) {
 			unexpected, _ := utf8.DecodeRuneInString(source[i:])
 			fail("unexpected %q in a tag", unexpected)
 		default:
-			if char == '{' {
-				braces++
-			} else if char == '}' {
-				braces--
-			}
+			braces += strings.Count(source[i:i+1], "{") - strings.Count(source[i:i+1], "}")
 			out = append(out, char)
 		}
 	}
