@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/validate"
 	"github.com/tidemark-dev/tidemark/generator/internal/yamldoc"
 )
+
+var dataExtension = regexp.MustCompile(`(?i)\.(csv|tsv|jsonl|ndjson|parquet|gz)$`)
 
 type validateFlags struct{ rejected, now, encoding string }
 
@@ -60,6 +63,9 @@ func (a *app) validateFile(ctx context.Context, name, path string, flags validat
 			return outcome{}, fmt.Errorf("--now: %w", err)
 		}
 		options.Now = now.(time.Time)
+	}
+	if dataExtension.MatchString(name) {
+		return outcome{}, fmt.Errorf("the contract comes first, and then the data file: tidemark validate CONTRACT %s", name)
 	}
 	c, _, err := a.oneContract(name)
 	if err != nil {

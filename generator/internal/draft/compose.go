@@ -36,6 +36,10 @@ func Compose(p *project.Project, table *Table, choices Choices) (*Result, error)
 	c := &composer{Draft: New(p.Defaults), table: table, choices: choices}
 	c.Header, c.Footer = header, footer
 	name := cmp.Or(choices.Name, ContractName(cmp.Or(choices.Table, choices.Ref, table.Name), "events"))
+	if !IsContractName(name) {
+		return nil, diag.List{diag.Errorf(diag.Pos{}, "invalid-name", "%s cannot be used as a name", diag.Quote(name)).
+			WithHint("use a to z, digits and _, as in " + ContractName(name, "events"))}
+	}
 	c.Set("name", Text(name))
 	c.Set("version", c.Explain(Word("1"), "raise it with each breaking change"))
 	c.Set("description", Optional(table.Description))
@@ -117,7 +121,7 @@ func (c *composer) roles() error {
 		}
 		c.keys, why = []*Column{key}, "rows with the same key are copies, and only one counts"
 		if key.Rows > 0 {
-			why += fmt.Sprintf(" (%d distinct in %d rows)", key.Distinct, key.Rows)
+			why += fmt.Sprintf(" (%d of %d are distinct)", key.Distinct, key.Rows)
 		}
 	}
 	var names []string
@@ -139,7 +143,7 @@ func (c *composer) roles() error {
 	}
 	if c.event = LikelyEvent(c.columns); c.event == nil {
 		return diag.List{diag.Errorf(origin, "cannot-draft", "no column holds the time of an event").
-			WithHint("times are read as 2026-05-01T10:00:00+09:00, 2026-05-01 10:00:00, 2026-05-01 or an epoch, and not as 05/01/26; or name the column with --event")}
+			WithHint("times are read as 2026-05-01T10:00:00+09:00, 2026-05-01 10:00:00, 2026-05-01 or an epoch, and never with slashes; or name the column with --event")}
 	}
 	c.Set("time.event", c.Guess(Text(c.event.Name), "when it happened; it gives a row its day"))
 	return nil

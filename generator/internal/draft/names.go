@@ -18,9 +18,10 @@ const DefaultArrival = "loaded_at"
 const longestName = 36
 
 var (
-	wordStart = regexp.MustCompile(`([\p{Ll}\d])(\p{Lu})`)
-	notWord   = regexp.MustCompile(`[^\pL\pM\p{Nd}]+`)
-	notASCII  = regexp.MustCompile(`[^a-z0-9]+`)
+	wordStart    = regexp.MustCompile(`([\p{Ll}\d])(\p{Lu})`)
+	notWord      = regexp.MustCompile(`[^\pL\pM\p{Nd}]+`)
+	contractName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	notASCII     = regexp.MustCompile(`[^a-z0-9]+`)
 
 	// What names suggest, each list from the strongest hint to the weakest.
 	arrivalNames = patterns(`^(etl_|airbyte_|sdc_)?(load|ingest|insert|extract|batch)(ed|ion)?_(at|time|ts|timestamp)$`,
@@ -56,6 +57,9 @@ func FieldName(name string) string {
 	words := notWord.ReplaceAllString(wordStart.ReplaceAllString(norm.NFKC.String(name), "${1}_${2}"), "_")
 	return cmp.Or(strings.Trim(strings.ToLower(words), "_"), "field")
 }
+
+// IsContractName reports whether a contract can have the name.
+func IsContractName(name string) bool { return contractName.MatchString(name) }
 
 // ContractName turns any name into one that a contract or a source can have.
 func ContractName(name, otherwise string) string {

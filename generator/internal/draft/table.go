@@ -53,9 +53,10 @@ func Placeholder() *Table {
 
 // Find returns the column that a user means by a name, or nil.
 func Find(columns []*Column, name string) *Column {
+	folded := FieldName(name)
 	for _, matches := range []func(*Column) bool{
 		func(c *Column) bool { return c.Name == name },
-		func(c *Column) bool { return c.Name == FieldName(name) || strings.Join(c.Path, ".") == name },
+		func(c *Column) bool { return c.Name == folded || strings.Join(c.Path, ".") == name },
 	} {
 		if at := slices.IndexFunc(columns, matches); at >= 0 {
 			return columns[at]
@@ -78,13 +79,14 @@ func Chosen(columns []*Column, flag, name string, origin diag.Pos) (*Column, err
 
 // NameApart gives each column a name that no other has, nor any of taken.
 func NameApart(columns []*Column, taken ...string) {
-	seen := map[string]bool{}
+	seen, repeats := map[string]bool{}, map[string]int{}
 	for _, name := range taken {
 		seen[strings.ToLower(name)] = true
 	}
 	for _, c := range columns {
-		for base, n := c.Name, 2; seen[strings.ToLower(c.Name)]; n++ {
-			c.Name = fmt.Sprintf("%s_%d", base, n)
+		for base := c.Name; seen[strings.ToLower(c.Name)]; {
+			repeats[base]++
+			c.Name = fmt.Sprintf("%s_%d", base, 1+repeats[base])
 		}
 		seen[strings.ToLower(c.Name)] = true
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/yamldoc"
 )
 
+const mostObjects = 1000
+
 // Imported is what an ODCS document gave.
 type Imported struct {
 	Drafts []*draft.Result
@@ -31,6 +33,9 @@ func Import(file string, data []byte, p *project.Project, only string, choices d
 	}
 	all := d.maps(get(d.root, "schema"))
 	chosen := d.choose(all, only, choices)
+	if d.Diags.HasErrors() {
+		return nil, d.Diags.Sorted()
+	}
 	imported := &Imported{}
 	names := map[string]bool{}
 	for _, element := range chosen {
@@ -62,7 +67,7 @@ func (d *document) choose(all []*node, only string, choices draft.Choices) []*no
 	var names []string
 	for _, element := range all {
 		d.Require(element, "name")
-		names = append(names, d.String(get(element, "name")))
+		names = append(names, d.String(element.Get("name")))
 	}
 	at := slices.Index(names, only)
 	switch schema := cmp.Or(d.root.Key("schema"), d.root); {
@@ -73,6 +78,8 @@ func (d *document) choose(all []*node, only string, choices draft.Choices) []*no
 		d.Errorf(schema, "unknown-name", "the schema has no object %s", diag.Quote(only)).Hint = diag.Suggest(only, names)
 	case only != "":
 		return all[at : at+1]
+	case len(all) > mostObjects:
+		d.Errorf(schema, "limit", "the schema has more objects than the limit of %d", mostObjects).Hint = "choose one with --object"
 	case len(all) > 1 && (choices.Name != "" || choices.Event != "" || choices.Key != nil):
 		d.Errorf(schema, "usage", "--name, --key and --event need one object, and the schema has %d", len(all)).
 			Hint = "choose one with --object; " + diag.Suggest("", names)
@@ -143,8 +150,8 @@ func (i *importer) identity(alone bool) {
 	switch {
 	case i.choices.Name != "":
 		name = draft.Text(i.choices.Name)
-	case name == nil || !validName.MatchString(name.Text):
-		name = draft.Text(draft.ContractName(i.String(name), "events"))
+	case !draft.IsContractName(name.Text):
+		name = draft.Text(draft.ContractName(name.Text, "events"))
 	}
 	i.Set("name", name)
 	i.take(get(i.element, "logicalType"))
@@ -168,11 +175,12 @@ func (i *importer) identity(alone bool) {
 
 func (i *importer) tags() *node {
 	var tags []*node
+	seen := map[string]bool{}
 	for _, tag := range slices.Concat(i.List(get(i.root, "tags")), i.List(get(i.element, "tags"))) {
 		if text := i.text(tag); !draft.CanName(text) {
 			i.refuse(tag, "a tag cannot hold quotes, backslashes or braces")
-		} else if !slices.ContainsFunc(tags, func(other *node) bool { return other.Text == text }) {
-			tags = append(tags, tag)
+		} else if !seen[text] {
+			tags, seen[text] = append(tags, tag), true
 		}
 	}
 	return draft.List(tags...)
@@ -197,7 +205,7 @@ func (i *importer) owners() {
 }
 
 func (i *importer) source() {
-	table := cmp.Or(i.first(i.element, "physicalName"), get(i.element, "name"), i.Root.Get("name"))
+	table := cmp.Or(i.first(i.element, "physicalName"), get(i.element, "name"))
 	if !dbtName.MatchString(table.Text) {
 		table = i.Guess(draft.Text(draft.ContractName(table.Text, "events")), "the table that holds "+diag.Quote(table.Text))
 	}

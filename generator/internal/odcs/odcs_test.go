@@ -301,29 +301,69 @@ func TestTheStandardsExamples(t *testing.T) {
 	}
 }
 
-// FuzzImport checks that any input is refused with a position, or gives drafts
-// that survive a trip through ODCS.
-func FuzzImport(f *testing.F) {
-	for _, text := range ourContracts(f) {
-		for _, version := range Versions {
-			f.Add(export(f, text, version))
+const crowded = `{apiVersion: v3.0.2, kind: DataContract, id: x, name: x, version: 1.2.0, tags: [a], description: {purpose: p},
+team: {name: t, members: [{username: u, role: consumer}]}, servers: [{server: s, environment: prod, dataset: d, project: p}],
+schema: [{name: T, physicalName: t.v1, quality: [{metric: duplicateValues, arguments: {properties: [id, at]}, mustBe: 0}], properties: [
+  {name: id, logicalType: string, primaryKey: true, primaryKeyPosition: 1, enum: [{value: a}], logicalTypeOptions: {pattern: a}},
+  {name: at, logicalType: timestamp, logicalTypeOptions: {timezone: false, defaultTimezone: UTC, maximum: "2030-01-01 00:00:00"}},
+  {name: o, logicalType: object, logicalTypeOptions: {required: [a]}, properties: [
+    {name: a, logicalType: number, physicalType: double, unique: true, classification: pii,
+     logicalTypeOptions: {exclusiveMinimum: 1, maximum: 3}, quality: [{metric: nullValues, mustBe: 0}]}]}]}]}`
+
+// checkImport requires a refusal with a position, or drafts that survive a trip
+// through ODCS.
+func checkImport(t *testing.T, text string) {
+	t.Helper()
+	imported, err := Import("o.yaml", []byte(text), emptyProject(), "", draft.Choices{})
+	if err != nil {
+		if problems := diag.From(err); len(problems) == 0 || problems[0].Pos.File != "o.yaml" {
+			t.Fatalf("%#v has no position in\n%s", err, text)
+		}
+		return
+	}
+	for _, result := range imported.Drafts {
+		back, _ := importOne(t, export(t, result.Text, "3.1"), emptyProject())
+		if diff := differences(result.Contract, back.Contract); diff != "" {
+			t.Error(diff, text)
 		}
 	}
-	f.Add(foreign("logicalType: object, logicalTypeOptions: {required: [a]}, properties: [{name: a, logicalType: number, unique: true, " +
-		"logicalTypeOptions: {exclusiveMinimum: 1, maximum: 3}, quality: [{metric: nullValues, mustBe: 0}]}]"))
-	f.Fuzz(func(t *testing.T, text string) {
-		imported, err := Import("o.yaml", []byte(text), emptyProject(), "", draft.Choices{})
-		if err != nil {
-			if problems := diag.From(err); len(problems) == 0 || problems[0].Pos.File != "o.yaml" {
-				t.Fatalf("%#v has no position in the document", err)
+}
+
+// Random bytes seldom stay YAML, so this puts each wrong shape in each place.
+func TestEveryValueOfTheWrongShape(t *testing.T) {
+	shapes := tree(t, `[null, "", x, -1, true, [], [null], [[x]], {}, {x: {y: z}}, [{name: [x]}]]`).Items
+	for _, text := range []string{crowded, export(t, small, "3.1")} {
+		root := tree(t, text)
+		var visit func(n *node)
+		visit = func(n *node) {
+			for _, item := range n.Items {
+				visit(item)
 			}
-			return
-		}
-		for _, result := range imported.Drafts {
-			back, _ := importOne(t, export(t, result.Text, "3.1"), emptyProject())
-			if diff := differences(result.Contract, back.Contract); diff != "" {
-				t.Error(diff)
+			for i, entry := range n.Entries {
+				visit(entry.Value)
+				n.Entries[i].Key = draft.Text("renamed")
+				checkImport(t, draft.Render(root, nil))
+				n.Entries[i] = entry
+			}
+			for _, shape := range shapes {
+				if original := *n; n != root {
+					*n = *shape
+					checkImport(t, draft.Render(root, nil))
+					*n = original
+				}
 			}
 		}
-	})
+		visit(root)
+	}
+}
+
+func FuzzImport(f *testing.F) {
+	for _, text := range ourContracts(f) {
+		f.Add(export(f, text, "3.1"))
+	}
+	for _, version := range Versions {
+		f.Add(export(f, small, version))
+	}
+	f.Add(crowded)
+	f.Fuzz(checkImport)
 }

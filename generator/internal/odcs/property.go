@@ -34,7 +34,8 @@ func (i *importer) readProperties(element *node, parent *field, required bool) {
 			return
 		}
 		i.Require(property, "name")
-		name := i.text(get(property, "name"))
+		name := i.String(property.Get("name"))
+		i.take(property.Get("name"))
 		f := &field{property: property, own: i.own(property)}
 		f.Name, f.Path = name, []string{cmp.Or(i.text(get(property, "physicalName")), name)}
 		if !draft.CanName(f.Path[0]) {

@@ -16,8 +16,7 @@ import (
 var (
 	errNone = errors.New("nothing has this role")
 
-	validName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	dbtName   = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	dbtName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 )
 
 func (i *importer) columns() []*draft.Column {
