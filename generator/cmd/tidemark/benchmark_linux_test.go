@@ -16,7 +16,7 @@ func manyContracts(b *testing.B, count int) string {
 	b.Helper()
 	examples := []string{"coupon_redemptions", "purchase_events", "tpch_orders"}
 	// The names that must differ between copies: the contract's, its table's and its models'.
-	names := regexp.MustCompile(`(?m)((?:^name: |^  - name: |table: |from: |consumers: \[)\w+)`)
+	names := regexp.MustCompile(`(?m)((?:^name: |^  - name: |^  table: |from: |consumers: \[)\w+)`)
 	files := map[string]string{}
 	for i := range count {
 		text := readFile(b, repository, "contracts", examples[i%len(examples)]+".yml")
