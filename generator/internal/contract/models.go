@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	mostModels = 1000
-	readTwice  = "a batch may be read twice, so adding its rows onto a stored total would count them twice"
+	mostModels      = 1000
+	mostConfigBytes = 256 << 10
+	readTwice       = "a batch may be read twice, so adding its rows onto a stored total would count them twice"
 )
 
 // ownedConfig lists the dbt configs on which the promise rests.
@@ -66,7 +67,9 @@ func (p *parser) relation(n *node) Relation {
 			p.conflict(entry.Key, "tidemark sets "+name+" itself, because exact results depend on it", "remove it")
 		}
 	}
-	if config, _ := n.Get("config").Plain().(map[string]any); len(config) > 0 {
+	if p.configBytes += n.Get("config").Size(); p.configBytes > mostConfigBytes && n.Get("config") != nil {
+		p.Errorf(n.Key("config"), "limit", "the contract's configs are larger than the limit of %d KiB", mostConfigBytes>>10)
+	} else if config, _ := n.Get("config").Plain().(map[string]any); len(config) > 0 {
 		relation.Config = config
 	}
 	return relation

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/yamldoc"
@@ -16,6 +17,8 @@ const (
 	longestIdentifier = 63
 	// columnPrefixBytes leaves room for bookkeeping columns such as _owns_<field>.
 	columnPrefixBytes = 8
+
+	longestName = 300 // characters, as BigQuery allows a column
 
 	partialsSuffix = "_partials"
 	backupSuffix   = "__dbt_backup"
@@ -35,7 +38,9 @@ var (
 
 func (p *parser) matching(n *node, form *regexp.Regexp, rule string) string {
 	text, ok := p.Text(n)
-	if ok && !form.MatchString(text) {
+	if utf8.RuneCountInString(text) > longestName {
+		p.Errorf(n, "limit", "the name is longer than the limit of %d characters", longestName)
+	} else if ok && !form.MatchString(text) {
 		p.Errorf(n, "invalid-name", "%s cannot be used as a name here", diag.Quote(text)).Hint = rule
 	}
 	return text

@@ -65,10 +65,11 @@ func CheckDefaults(defaults *yamldoc.Node) diag.List {
 // find the other errors; a nil field or an empty type has been reported.
 type parser struct {
 	yamldoc.Reader
-	root    *node
-	c       *Contract
-	fields  map[string]*Field
-	allowed map[fieldValue]bool // what the fields list under values
+	root        *node
+	c           *Contract
+	fields      map[string]*Field
+	allowed     map[fieldValue]bool // what the fields list under values
+	configBytes int
 }
 
 type fieldValue struct {
@@ -105,7 +106,9 @@ func (p *parser) notePositions(prefix string, n *node) {
 	for _, entry := range n.Entries {
 		path := prefix + entry.Key.Text
 		p.c.Positions[path] = entry.Key.Pos
-		p.notePositions(path+".", entry.Value)
+		if entry.Key.Text != "config" { // its keys are dbt's, of any depth and length
+			p.notePositions(path+".", entry.Value)
+		}
 	}
 	for _, item := range n.Items {
 		if name := item.Get("name"); name != nil {

@@ -100,6 +100,8 @@ var refusals = []struct{ keys, want string }{
 	{"fields: »{id: string}", "expected a list"},
 	{aField("name: »ID, type: string"), "without case"},
 	{aField("name: »Loaded_At, type: timestamp"), "the arrival column"},
+	{aField("name: »" + strings.Repeat("n", 301) + ", type: string"), "limit of 300"},
+	{aModel("kind: current, »config: {meta: [&a [" + strings.Repeat("x,", 200) + "]" + strings.Repeat(",*a", 200) + "]}"), "limit of 256 KiB"},
 	{aField("name: »_x, type: string"), "do not start with _"},
 	{aField("name: »a.b, type: string"), "column or path"},
 	{aField("name: x, type: »int"), "integer"},

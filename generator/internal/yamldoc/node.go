@@ -61,6 +61,21 @@ func (n *Node) entry(key string) Entry {
 // Is reports whether the node is present and of that kind.
 func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
 
+// Size estimates the value's bytes with every alias written out.
+func (n *Node) Size() int {
+	if n == nil {
+		return 0
+	}
+	size := len(n.Text) + bytesPerNode
+	for _, item := range n.Items {
+		size += item.Size()
+	}
+	for _, entry := range n.Entries {
+		size += entry.Key.Size() + entry.Value.Size()
+	}
+	return size
+}
+
 // Only forms that print back as they were typed are numbers: not 010 or 1.10.
 var (
 	plainInteger = regexp.MustCompile(`^(0|-?[1-9][0-9]*)$`)
