@@ -62,7 +62,18 @@
     {% if keep_for is not none %}
         {% set next.raw_from = clock.day - keep_for %}
     {% endif %}
-    {% do tidemark_guard_history(next.first_day, clock.expired) %}
+    {% if before is none %}
+        {% do tidemark_guard_history(tidemark_dawn(), clock.expired) %}
+    {% else %}
+        {% do tidemark_guard_history(next.first_day, clock.expired) %}
+        {% if before.cutoff_day <= clock.expired %}
+            {% do log(
+                model.name ~ ' last ran longer ago than source.retention. Rows that'
+                ~ ' arrived by ' ~ tidemark_iso_date(clock.expired)
+                ~ ' may have expired unread.', info=true
+            ) %}
+        {% endif %}
+    {% endif %}
 
     {# A mutable source has lost the versions that the intake holds, so they
        all stay unless everything is read again. #}

@@ -178,6 +178,7 @@
     from (
         select
             _day,
+            _arrival_date,
             rows_so_far - row_count as rows_before,
             {{ tidemark_digest_before(scope.salt) }} as digest_before,
             {{ tidemark_day_number('_arrival_date') }}
@@ -194,7 +195,8 @@
         and prefixes.days_late > {{ lookback }}
         and prefixes.has_versions_since = 0
         and (
-            prefixes.digest_before in (built.digest, built.settled_digest)
+            built.digest = prefixes.digest_before
+            or built.settled_digest = {{ tidemark_settled_digest('digest_before') }}
             or (built._day is null and prefixes.rows_before = 0)
         )
 {%- endmacro %}

@@ -55,13 +55,19 @@
         {%- else %}
         {{ tidemark_digest('rows_so_far', 'contents_so_far', salt) }} as digest,
         {%- endif %}
-        {{ tidemark_digest_before(salt) }} as settled_digest
+        {{ tidemark_settled_digest(tidemark_digest_before(salt)) }} as settled_digest
     from ({{ tidemark_arrival_totals(ledger, filter) }}) as totals
     where _arrival_date = last_arrival_date and rows_so_far > 0
 {%- endmacro %}
 
 {% macro tidemark_digest_before(salt) -%}
     {{ tidemark_digest('rows_so_far - row_count', 'contents_so_far - contents', salt) }}
+{%- endmacro %}
+
+{# It includes the arrival date that it leaves out, so that it cannot vouch for
+   a day that has lost that date's rows. #}
+{% macro tidemark_settled_digest(digest_before) -%}
+    {{ tidemark_md5(digest_before ~ ' || ' ~ tidemark_date_text('_arrival_date')) }}
 {%- endmacro %}
 
 {% macro tidemark_stored_versions(relation) -%}
@@ -86,7 +92,7 @@
     from (
         select
             _day,
-            max(expected) is distinct from max(built) as is_stale,
+            (max(expected) is distinct from max(built)) as is_stale,
             max(held) = 1 as is_held
         from (
             select
