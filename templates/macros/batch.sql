@@ -166,14 +166,14 @@
 {% macro tidemark_past_digest(past, day, time) %}
     {% set sql -%}
         select {{ tidemark_digest(
-            'coalesce(sum(row_count), 0)', 'coalesce(sum(checksum), 0)', past.definition
+            'coalesce(sum(row_count), 0)', 'coalesce(sum(checksums), 0)', past.definition
         ) }} as digest
         from (
-            select row_count, checksum
+            select row_count, checksums
             from {{ past.ledger.render() }}
             where _arrival_date < {{ tidemark_date(day) }}
             union all
-            select 1 as row_count, {{ tidemark_cast('_checksum', 'whole') }} as checksum
+            select 1 as row_count, {{ tidemark_cast('_checksum', 'whole') }} as checksums
             from {{ past.intake.render() }}
             where
                 _arrival_date = {{ tidemark_date(day) }}
@@ -193,17 +193,17 @@
     {% set sql -%}
         select
             case
-                when sum(row_count) = 0 and sum(checksum) = 0 then 'yes' else 'no'
+                when sum(row_count) = 0 and sum(checksums) = 0 then 'yes' else 'no'
             end as adds_up
         from (
-            select row_count, checksum
+            select row_count, checksums
             from {{ touched.scope.ledger.render() }}
             where
                 {{ tidemark_filtered(touched.scope.filter) }}
                 and is_published
                 and {{ tidemark_among('_day', touched.day_numbers) }}
             union all
-            select -1 as row_count, {{ tidemark_cast('-_checksum', 'whole') }} as checksum
+            select -1 as row_count, {{ tidemark_cast('-_checksum', 'whole') }} as checksums
             from ({{ rows }}) as offered_rows
         ) as both_sides
     {%- endset %}

@@ -52,6 +52,15 @@
     {{ return(adapter.dispatch('tidemark_average')(total, count)) }}
 {% endmacro %}
 
+{# A float as text for a checksum, with as many digits as the warehouse shows. #}
+{% macro tidemark_float_text(number) %}
+    {{ return(adapter.dispatch('tidemark_float_text')(number)) }}
+{% endmacro %}
+
+{% macro default__tidemark_float_text(number) %}
+    {{ return(tidemark_cast(number, 'string')) }}
+{% endmacro %}
+
 {# 32 lower-case hexadecimal digits. #}
 {% macro tidemark_md5(text) %}
     {{ return(adapter.dispatch('tidemark_md5')(text)) }}

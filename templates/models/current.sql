@@ -9,7 +9,7 @@
         << m.Day >> as _day,
         << c.RowColumns >>,
         _checksum
-    from {{ this }} as stored
+    from {{ this }} as previous_rows
     where
         {{ tidemark_among(<< m.DayArgument >>, touched.day_numbers) }}
         and not exists (
@@ -93,7 +93,10 @@ final as (
         _version,
         case
             when _version is not null
-                then (select max(offered._batch) from {{ batch }} as offered)
+                then (
+                    select max(offered._batch) as _batch
+                    from {{ batch }} as offered
+                )
         end as _batch
 <% else %>
         _version

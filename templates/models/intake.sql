@@ -61,7 +61,10 @@ final as (
         {{ tidemark_cast('null', 'string') }} as _definition
     from << c.LastVerdictStep >>
 <% if c.Replaceable %>
-    where _arrival_date in (select changed._arrival_date from changed_dates as changed)
+    where
+        _arrival_date in (
+            select changed._arrival_date from changed_dates as changed
+        )
 <% elif c.OnViolation.KeepFor %>
 
     {% if is_incremental() -%}

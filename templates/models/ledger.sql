@@ -27,7 +27,7 @@ counts as (
     select
         << ledger.Group >>,
         count(_checksum) as row_count,
-        sum({{ tidemark_cast('_checksum', 'whole') }}) as checksum,
+        sum({{ tidemark_cast('_checksum', 'whole') }}) as checksums,
 <% if not c.Replaceable %>
         sum({{ tidemark_cast('_checksum', 'whole') }} * weight) as contents,
 <% endif %>
@@ -44,7 +44,7 @@ counts as (
         select
             << ledger.Group >>,
             row_count,
-            checksum,
+            checksums,
             contents,
             least_checksum,
             grain_breaks,
@@ -119,7 +119,7 @@ final as (
         held_from,
         _state,
         {{ tidemark_cast('row_count', 'integer') }} as row_count,
-        {{ tidemark_cast('checksum', 'whole') }} as checksum,
+        {{ tidemark_cast('checksums', 'whole') }} as checksums,
         cast(
             << ledger.Contents >>
             as {{ tidemark_type('whole') }}
@@ -138,7 +138,9 @@ final as (
 <% endif %>
         {{ tidemark_time(plan.cutoff) }} as cutoff,
         cast(
-            coalesce({{ tidemark_day_number('held_from') }}, {{ plan.cutoff_day }})
+            coalesce(
+                {{ tidemark_day_number('held_from') }}, {{ plan.cutoff_day }}
+            )
             - << c.Time.FinalAfter >> as {{ tidemark_type('integer') }}
         ) as final_before,
         {{ tidemark_cast(<< ledger.Producer >>, 'string') }} as producer,

@@ -10,18 +10,30 @@
 
 with
 
+our_rows as (
+
+    select * from {{ ref('<< against.Model >>').render() }}
+
+),
+
+their_rows as (
+
+    select * from {{ << against.Relation >>.render() }}
+
+),
+
 both_sides as (
 
     select
         << against.OurItems >>
-    from {{ ref('<< against.Model >>').render() }} as stored
+    from our_rows
     where {{ tidemark_between(<< against.OurDay >>, first, until - 1) }}
 
     union all
 
     select
         << against.TheirItems >>
-    from {{ << against.Relation >>.render() }} as offered
+    from their_rows
     where {{ tidemark_between(<< against.TheirDay >>, first, until - 1) }}
 
 ),

@@ -58,7 +58,7 @@ final as (
         'Source rows with ' || problem || ': '
         || {{ tidemark_cast('count(*)', 'string') }} || '.' as message
     from source_rows
-    group by problem
+    group by 1
 
 )
 

@@ -36,7 +36,7 @@ differences as (
     select
         source_rows._arrival_date,
         1 as unread_rows,
-        0 as checksum,
+        0 as checksums,
         0 as uncounted_rows
     from source_rows
     left join seen_rows on source_rows._checksum = seen_rows._checksum
@@ -53,7 +53,7 @@ differences as (
     select
         _arrival_date,
         count(*) as unread_rows,
-        sum({{ tidemark_cast('_checksum', 'whole') }}) as checksum,
+        sum({{ tidemark_cast('_checksum', 'whole') }}) as checksums,
         0 as uncounted_rows
     from source_rows
     group by 1
@@ -63,7 +63,7 @@ differences as (
     select
         _arrival_date,
         0 as unread_rows,
-        -checksum as checksum,
+        -checksums as checksums,
         0 as uncounted_rows
     from {{ ledger }}
     where {{ tidemark_arrivals_from(first_read) }}
@@ -74,7 +74,7 @@ differences as (
         arrival_date as _arrival_date,
         -input_rows as unread_rows,
 <% endif %>
-        0 as checksum,
+        0 as checksums,
         input_rows - accepted_rows - quarantined_rows - duplicate_rows
             as uncounted_rows
     from {{ ref('<< c.Names.Audit >>') }}
@@ -91,7 +91,7 @@ differing_dates as (
     from differences
     group by 1
     having
-        sum(unread_rows) != 0 or sum(checksum) != 0 or sum(uncounted_rows) != 0
+        sum(unread_rows) != 0 or sum(checksums) != 0 or sum(uncounted_rows) != 0
 
 ),
 

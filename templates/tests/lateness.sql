@@ -14,4 +14,4 @@ where
     {{ tidemark_arrivals_from(window.first_day) }}
     and _is_accepted
     and << c.IsLate >>
-group by _arrival_date
+group by 1

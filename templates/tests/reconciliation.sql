@@ -39,14 +39,14 @@ updated_keys as (
 
 stored_rows as (
 
-    select stored.*
-    from {{ ref('<< c.Names.Intake >>').render() }} as stored
+    select intake.*
+    from {{ ref('<< c.Names.Intake >>').render() }} as intake
     left join updated_keys
         << recon.UpdatedJoin >>
     where
-        stored._checksum is not null
+        intake._checksum is not null
         and (
-            stored._arrival_date < {{ tidemark_date(first_read) }}
+            intake._arrival_date < {{ tidemark_date(first_read) }}
             or updated_keys._is_updated
         )
 
@@ -167,7 +167,8 @@ rows_to_date as (
 
     select
         << recon.ToDateFrom >>.*,
-        recent_days._until
+        recent_days._until,
+        << recon.ToDateFrom >>._day = recent_days._until as _is_on_day
     from << recon.ToDateFrom >>
     cross join recent_days
     where << recon.ToDateFrom >>._day <= recent_days._until
@@ -175,6 +176,12 @@ rows_to_date as (
 ),
 
 <% endif %>
+model_rows as (
+
+    select * from {{ ref('<< m.Name >>').render() }}
+
+),
+
 both_sides as (
 
     select
@@ -184,7 +191,7 @@ both_sides as (
 <% if m.IsRunning %>
     from rows_to_date
     group by << m.GroupBy >>
-    having max(rows_to_date._day) = max(rows_to_date._until)
+    having count(case when _is_on_day then 1 end) > 0
 <% else %>
     from input_rows
 <% if m.Measures %>
@@ -198,7 +205,7 @@ both_sides as (
         << m.Day >> as _day,
         << recon.Compared >>,
         -1 as _side
-    from {{ ref('<< m.Name >>').render() }} as stored
+    from model_rows
     where << m.Day >> >= {{ tidemark_date(window.first_day) }}
 
 ),

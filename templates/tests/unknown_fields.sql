@@ -21,7 +21,7 @@ source_rows as (
 
 payload_rows as (
 
-    select _document
+    select *
     from source_rows
     where {{ tidemark_json_kind('_document', []) }} = 'object'
 

@@ -80,6 +80,8 @@ func (f field) checksumInput(origin contract.Origin) term {
 		return call("column_micros", f.stored(origin).Arg())
 	case "date":
 		return call("date_text", f.stored(origin).Arg())
+	case "float":
+		return call("float_text", f.stored(origin).Arg())
 	}
 	return f.stored(origin)
 }

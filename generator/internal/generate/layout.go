@@ -1,6 +1,8 @@
 package generate
 
 import (
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -25,6 +27,14 @@ func as(sql, name string) string {
 		return sql + "\n    as " + name
 	}
 	return sql + " as " + name
+}
+
+var plainItem = regexp.MustCompile(`^(\w+|\{\{ tidemark_quote\([^)]*\) \}\})(\s+as [^\n]*)?$`)
+
+// columnsFirst puts a select list's plain columns before its calculations, as sqlfluff asks.
+func columnsFirst(items []string) []string {
+	isCalculated := func(item string) bool { return !plainItem.MatchString(item) }
+	return append(slices.DeleteFunc(slices.Clone(items), isCalculated), slices.DeleteFunc(items, plainItem.MatchString)...)
 }
 
 func joined(parts []string, operator string) string {
@@ -72,6 +82,9 @@ func whenElse(value, otherwise string, tests ...string) string {
 	}
 	if line := "case when " + test + " then " + value + inlineElse + " end"; fitsLine(line) {
 		return line
+	}
+	if utf8.RuneCountInString(test) > roomInLine-len("    when ") {
+		test = strings.Join(tests, "\nand ")
 	}
 	branch := "when " + test
 	if strings.Contains(test, "\n") {

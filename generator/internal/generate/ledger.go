@@ -100,9 +100,9 @@ func (l ledger) Contents() string {
 	case !l.p.Replaceable:
 		return "contents"
 	case len(l.ownerColumns()) == 0:
-		return "checksum"
+		return "checksums"
 	}
-	return "checksum * " + bracketed(l.weight(" < published_before"))
+	return "checksums * " + bracketed(l.weight(" < published_before"))
 }
 
 func (l ledger) NotWaived() string {

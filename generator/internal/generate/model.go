@@ -63,7 +63,9 @@ func (m model) AndWhereOrDeleted() string {
 	return "and " + anyOf("_is_delete", bracketed(allOf(clauses(m.Where)...)))
 }
 
-func (m model) SameKey() string { return allOf(equalities("offered", "stored", m.p.KeyColumns())...) }
+func (m model) SameKey() string {
+	return allOf(equalities("offered", "previous_rows", m.p.KeyColumns())...)
+}
 
 func (m model) Table() table {
 	partition, cluster := m.Model.Day, contract.FieldNames(m.By)

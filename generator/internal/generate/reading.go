@@ -199,7 +199,7 @@ func (p *plan) judged() []judged {
 }
 
 func (p *plan) JudgedItems() []string {
-	return mapped(p.judged(), func(c judged) string { return as(c.value, c.name) })
+	return columnsFirst(mapped(p.judged(), func(c judged) string { return as(c.value, c.name) }))
 }
 
 func (p *plan) JudgedColumns() []string {

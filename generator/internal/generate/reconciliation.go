@@ -44,7 +44,7 @@ func (r reconciliation) FirstStored() string {
 }
 
 func (r reconciliation) UpdatedJoin() string {
-	return joinOn("stored", "updated_keys", r.p.KeyColumns())
+	return joinOn("intake", "updated_keys", r.p.KeyColumns())
 }
 
 func (r reconciliation) Columns() []string {

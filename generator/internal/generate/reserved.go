@@ -3,12 +3,12 @@ package generate
 import "strings"
 
 // reservedWords are the names that some supported warehouse refuses, or reads
-// as something other than a column, unless they are quoted.
+// as something other than a column, unless they are quoted. sqlfluff adds "data".
 var reservedWords = wordSet(`
 	account all alter analyse analyze and anti any array as asc asof assert_rows_modified asymmetric at
 	authorization between binary both by case cast check collate collation column columns concurrently connect
 	connection constraint contains create cross cube current current_catalog current_date current_datetime
-	current_role current_schema current_time current_timestamp current_user database day default deferrable define
+	current_role current_schema current_time current_timestamp current_user data database day default deferrable define
 	delete desc describe distinct do drop else end enum escape except exclude exists extract false fetch filter
 	following for foreign freeze from full glob grant graph_table group grouping groups gscluster hash having hour if
 	ignore ilike in increment initially inner insert intersect interval into is isnull issue join lambda lateral

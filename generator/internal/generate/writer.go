@@ -72,6 +72,9 @@ func (w *writer) write(file, template string, context pongo2.Context) {
 	}
 	shared := pongo2.Context{"c": w.plan, "strategies": strategies(w.plan.warehouses)}
 	text, err := render(template, shared.Update(context))
+	if path.Ext(file) == ".sql" {
+		text = reflow(text)
+	}
 	w.files[file] = text
 	w.fail(file, err)
 }

@@ -67,11 +67,17 @@
 {# Division rounds at twelve decimals, and rounding that again can be a
    billionth off. So this adds a half and divides only what leaves no remainder. #}
 {% macro snowflake__tidemark_average(total, count) -%}
-    {% set raised = '(abs(' ~ total ~ ') + (' ~ count ~ ') * 0.0000000005)' -%}
+    {% set divisor = 'cast(' ~ count ~ ' as number(18, 0))' -%}
+    {% set raised = '(abs(' ~ total ~ ') + ' ~ divisor ~ ' * 0.0000000005)' -%}
     cast(
-        sign({{ total }}) * ({{ raised }} - mod({{ raised }}, ({{ count }}) * 0.000000001))
-        / ({{ count }}) as number(38, 9)
+        sign({{ total }}) * ({{ raised }} - mod({{ raised }}, {{ divisor }} * 0.000000001))
+        / {{ divisor }} as number(38, 9)
     )
+{%- endmacro %}
+
+{# A cast would keep about ten digits. #}
+{% macro snowflake__tidemark_float_text(number) -%}
+    to_json(to_variant({{ number }}))
 {%- endmacro %}
 
 {% macro snowflake__tidemark_md5(text) -%}
