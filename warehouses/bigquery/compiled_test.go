@@ -3,6 +3,8 @@ package bigquery
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +20,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/target"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/analyzer"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
@@ -37,6 +40,7 @@ func must[T any](value T, err error) T {
 // TestCompiledSQL type-checks every statement of many contracts, in a first
 // build and in the next run, and holds each scan to the rules of scans_test.go.
 func TestCompiledSQL(t *testing.T) {
+	t.Parallel()
 	own := replay.Load(t, "testdata", "bigquery")
 	contracts := slices.Concat(examples(t).Contracts, suite.Project(t, "bigquery").Contracts, own.Contracts, must(cases.Contracts()))
 	for seed := range uint64(10) {
@@ -46,7 +50,7 @@ func TestCompiledSQL(t *testing.T) {
 	statements, excused := 0, map[string]bool{}
 	for _, c := range contracts {
 		t.Run(c.Name, func(t *testing.T) {
-			for _, s := range analyzeContract(t, own, c) {
+			for _, s := range analyzeContract(t, own, c, func(sql string) string { return sql }) {
 				statements++
 				for _, fault := range s.faults(c, compiledAt, excused) {
 					t.Error(fault)
@@ -62,19 +66,49 @@ func TestCompiledSQL(t *testing.T) {
 	t.Logf("%d statements of %d contracts", statements, len(contracts))
 }
 
+// Each edit is a way in which hand-written SQL often stops pruning.
+func TestLostBoundsAreFound(t *testing.T) {
+	p := replay.Load(t, "testdata", "bigquery")
+	c := p.Contract(t, "clicks")
+	for _, fault := range []struct{ pattern, replacement, want string }{
+		{`_PARTITIONTIME\W* is null or`, "loaded_at is null or", "clicks_intake: a scan of clicks has no constant bound on _PARTITIONTIME"},
+		{`_arrival_date between date '2026`, "_arrival_date between date '1996", "clicks_intake: a scan of clicks_intake reads history"},
+		{`_arrival_date in \(date`, "_arrival_date + 0 in (date", "clicks_daily: a scan of clicks_intake has no constant bound"},
+		{`_arrival_date >= (date '[-0-9]+')`, "_arrival_date >= (select $1)", "clicks_ledger: a scan of clicks_intake has no constant bound"},
+	} {
+		pattern := regexp.MustCompile("`?" + fault.pattern)
+		var found []string
+		for _, s := range analyzeContract(t, p, c, func(sql string) string { return pattern.ReplaceAllString(sql, fault.replacement) }) {
+			found = append(found, s.faults(c, compiledAt, map[string]bool{})...)
+		}
+		if all := strings.Join(found, "\n"); !strings.Contains(all, fault.want) {
+			t.Errorf("after replacing %s, want %q among:\n%s", fault.pattern, fault.want, all)
+		}
+	}
+}
+
+func TestExceptionsAreDocumented(t *testing.T) {
+	page := string(must(os.ReadFile(filepath.Join(must(realdbt.Root()), "docs", "warehouses.md"))))
+	for _, e := range exceptions {
+		if !strings.Contains(page, e.documented) {
+			t.Errorf("docs/warehouses.md does not list %q", e.documented)
+		}
+	}
+}
+
 func examples(t *testing.T) replay.Project {
 	t.Helper()
 	return replay.Load(t, must(realdbt.Root()), "bigquery")
 }
 
-func analyzeContract(t *testing.T, p replay.Project, c *contract.Contract) []statement {
+func analyzeContract(t *testing.T, p replay.Project, c *contract.Contract, edit func(string) string) []statement {
 	t.Helper()
 	alone := *p.Project
 	alone.Contracts = []*contract.Contract{c}
 	var tables analyzer.Project
 	var analyzed []statement
 	analyze := func(node, sql string, routine bool) {
-		scans, err := tables.Analyze(sql)
+		scans, err := tables.Analyze(edit(sql))
 		if err != nil {
 			t.Fatalf("%s: %v", node, err)
 		}
@@ -110,17 +144,19 @@ func compile(p *project.Project, node string, incremental bool) []string {
 	return statements[:len(statements)-1]
 }
 
+func emptySource(c *contract.Contract) target.Input {
+	return new(scenario.Scenario).Source(c, reference.New(c)).Input(nil)
+}
+
 func inputTables(c *contract.Contract) []string {
-	var empty scenario.Scenario
-	source := empty.Source(c, reference.New(c)).Input(nil)
 	name := fmt.Sprintf("`%s`.`%s`.`%s`", cmp.Or(c.Source.Database, "my_database"), cmp.Or(c.Source.Schema, c.Source.Name), c.Source.Table)
 	if c.Source.Ref != "" {
 		name = dataset + c.Source.Ref
 	}
 	d := dialect(c)
-	statements := []string{d.CreateTable(name, source)}
+	statements := []string{d.CreateTable(name, emptySource(c))}
 	if against := c.Reconcile.Against; against != nil {
-		statements = append(statements, d.CreateTable(dataset+against.Ref, empty.AgainstInput(against)))
+		statements = append(statements, d.CreateTable(dataset+against.Ref, new(scenario.Scenario).AgainstInput(against)))
 	}
 	return statements
 }

@@ -39,12 +39,40 @@ var exceptions = []exception{
 	{documented: "`_version` and `_batch`", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return c.Model(scan.Table) != nil && (slices.Equal(scan.Columns, []string{"_version"}) || slices.Equal(scan.Columns, []string{"_batch"}))
 	}},
+	{documented: "a running model's partials", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
+		return slices.ContainsFunc(c.ModelsOfKind(contract.Running), func(m *contract.Model) bool { return m.PartialsName() == scan.Table })
+	}},
 	{documented: "without `redelivery_within`", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return c.Delivery.RedeliveryWithin == 0 && scan.Table == c.Relations[contract.Intake].Name
+	}},
+	{documented: "a `per` field", covers: func(c *contract.Contract, s statement, scan analyzer.Scan) bool {
+		if scan.Table != c.Relations[contract.Intake].Name {
+			return false
+		} else if s.node == scan.Table { // the look-up reads only who is accepted, and in which group
+			return slices.ContainsFunc(c.Fields, func(f *contract.Field) bool {
+				needed := append(contract.FieldNames(f.Per), "_arrival_date", "_is_accepted")
+				return len(f.Per) > 0 && !slices.ContainsFunc(scan.Columns, func(name string) bool { return !slices.Contains(needed, name) })
+			})
+		}
+		return reconciles(c, s, func(_ *contract.Model, measure *contract.Measure) bool {
+			return measure.Field != nil && len(measure.Field.Per) > 0
+		})
+	}},
+	{documented: "a running `count_distinct`", covers: func(c *contract.Contract, s statement, scan analyzer.Scan) bool {
+		return scan.Table == c.Relations[contract.Intake].Name && reconciles(c, s, func(m *contract.Model, measure *contract.Measure) bool {
+			return m.Kind == contract.Running && measure.Agg == contract.CountDistinct
+		})
 	}},
 	{documented: "dbt's temporary table", onlyUnderDbt: true, covers: func(_ *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return strings.HasSuffix(scan.Table, "__dbt_tmp")
 	}},
+}
+
+// reconciles reports whether the statement reconciles a model with such a measure.
+func reconciles(c *contract.Contract, s statement, such func(*contract.Model, *contract.Measure) bool) bool {
+	name, ok := strings.CutSuffix(s.node, "_reconciliation")
+	model := c.Model(name)
+	return ok && model != nil && slices.ContainsFunc(model.Measures, func(m *contract.Measure) bool { return such(model, m) })
 }
 
 // faults describes each scan of a partitioned table that has no constant bound,
@@ -65,7 +93,7 @@ func (s statement) faults(c *contract.Contract, now time.Time, excused map[strin
 			excused[exceptions[i].documented] = true
 			continue
 		}
-		faults = append(faults, fmt.Sprintf("%s: a scan of %s%q %s %s", s.node, scan.Table, scan.Columns, problem, dbt.QueryName(s.sql)))
+		faults = append(faults, fmt.Sprintf("%s: a scan of %s %s, for %q %s", s.node, scan.Table, problem, scan.Columns, dbt.QueryName(s.sql)))
 	}
 	return faults
 }

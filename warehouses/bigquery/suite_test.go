@@ -1,14 +1,37 @@
+// Package bigquery proves the BigQuery dialect: Google's analyzer type-checks it
+// and shows what it scans, and dbt-bigquery runs it on an emulator.
 package bigquery
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 
 func TestSuite(t *testing.T) {
-	w, _ := start(t)
-	// An arrival column cannot be a datetime.
-	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w, "(naive >=") })
-	t.Run("scenarios", func(t *testing.T) { suite.Scenarios(t, w) })
+	t.Parallel()
+	contracts := suite.Project(t, "bigquery").Contracts
+	w, g := start(t, contracts...)
+	t.Run("scenarios", func(t *testing.T) {
+		suite.Scenarios(t, w)
+		for _, s := range g.take() {
+			for _, c := range contracts {
+				if !strings.HasPrefix(strings.TrimPrefix(s.node, "stg_"), c.Name) {
+					continue
+				}
+				for _, fault := range s.faults(c, time.Time{}, map[string]bool{}) {
+					t.Error(fault)
+				}
+			}
+		}
+	})
+}
+
+func TestPrimitivesAndLimits(t *testing.T) {
+	t.Parallel()
+	w, g := start(t, examples(t).Contracts...)
+	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
+	t.Run("long history", func(t *testing.T) { testLongHistory(t, w, g) })
 }

@@ -27,7 +27,7 @@ MICROSECOND = datetime.timedelta(microseconds=1)
 
 # Each replaces the emulator's function of that name.
 FUNCTIONS = {
-    "date": "(t, zone) AS timezone(zone, t)::DATE",
+    "_date": """(t, zone) AS timezone(zone, t)::DATE""",
     "json_query": """
         (j JSON, p) AS json_extract(j, p),
         (j VARCHAR, p) AS _json_as_written(j, p)""",
@@ -151,6 +151,13 @@ def numerics(node: Any, _: Any) -> Any:
     return exp.cast(exp.func("_divide", *operands, exp.convert(9)), "DECIMAL(38, 9)")
 
 
+def local_date(node: Any, _: Any) -> Any:
+    """DATE(instant, zone) does not depend on the default zone."""
+    if isinstance(node, exp.Date) and node.args.get("zone"):
+        return dialect.macro("_date", node.this, node.args["zone"])
+    return node
+
+
 def ingestion_time(tree: Any, context: Any) -> Any:
     """The tests list _PARTITIONTIME as a column, to give it values of their own."""
     if isinstance(tree, exp.Create | exp.Insert) and not tree.find(exp.From):
@@ -163,7 +170,7 @@ database.projects = lambda: sorted(database._attached)
 emulated_execute, query.execute = query.execute, execute
 script.Interpreter.set = set_variable
 rules.STATEMENT_RULES[rules.STATEMENT_RULES.index(partitions.ingestion_time)] = ingestion_time
-rules.NODE_RULES.insert(0, numerics)
+rules.NODE_RULES[:0] = [numerics, local_date]
 # sqlglot has decoded a literal's escapes already, and this rule would do so again.
 rules.NODE_RULES.remove(strings.string_escapes)
 for function in FUNCTIONS:

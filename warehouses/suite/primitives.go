@@ -34,7 +34,7 @@ type check struct {
 // Primitives holds a warehouse's dialect macros, and the readers of raw values
 // that are built on them, to their description in templates/macros/dialect.sql.
 // Expected values come from Go's libraries and the reference evaluator.
-// A warehouse's documented limits leave out each check and row that contains one.
+// A warehouse's documented limits leave out each row that contains one.
 func Primitives(t *testing.T, w *realdbt.Warehouse, limits ...string) {
 	t.Helper()
 	probes := []probe{
@@ -44,7 +44,6 @@ func Primitives(t *testing.T, w *realdbt.Warehouse, limits ...string) {
 	for i := range probes {
 		p := &probes[i]
 		for _, limit := range limits {
-			p.checks = slices.DeleteFunc(p.checks, func(c check) bool { return strings.Contains(c.jinja, limit) })
 			p.rows = slices.DeleteFunc(p.rows, func(row target.Row) bool { return strings.Contains(fmt.Sprint(row...), limit) })
 		}
 		files["models/"+p.name+".sql"] = p.model()

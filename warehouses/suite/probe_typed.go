@@ -81,7 +81,8 @@ func timeProbe() probe {
 		p.checks = append(p.checks,
 			check{"tidemark_instant('" + name + "')", "timestamp", same},
 			check{"tidemark_column_micros('" + name + "')", "integer", of(func(at time.Time) any { return at.UnixMicro() })},
-			check{"'(" + name + " >= ' ~ tidemark_bound('2026-04-30 15:00:00.000000') ~ ')'", "boolean", fromMidnight},
+			check{"'(" + name + " >= ' ~ tidemark_bound('2026-04-30 15:00:00.000000', " +
+				"tidemark_is_datetime(source('probes', 'times'), '" + name + "')) ~ ')'", "boolean", fromMidnight},
 		)
 	}
 	p.checks = append(p.checks,
