@@ -266,3 +266,26 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestDamagedParquetNeverPanics(t *testing.T) {
+	whole, err := os.ReadFile("testdata/pyarrow.parquet")
+	if err != nil {
+		t.Fatal(err)
+	}
+	path, refused := writeFile(t, "f.parquet", ""), 0
+	for i := 0; i < len(whole); i += 3 {
+		damaged := bytes.Clone(whole)
+		damaged[i] ^= 0x5d
+		if err := os.WriteFile(path, damaged, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, _, _, err := readAll(path, Options{}); err != nil {
+			if refused++; diag.From(err)[0].Pos.File != "f" {
+				t.Errorf("%v names no file", err)
+			}
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
+	}
+}
