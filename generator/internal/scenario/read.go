@@ -108,7 +108,9 @@ func (r *reader) read(root *yamldoc.Node, contracts []*contract.Contract) {
 		return
 	}
 	r.Require(r.Map(root, fileKeys...), "format", "contract", "runs")
-	r.String(root.Get("description"))
+	if description := root.Get("description"); !description.Is(yamldoc.Null) {
+		r.String(description)
+	}
 	var names []string
 	name, named := r.Text(root.Get("contract"))
 	for _, c := range contracts {
@@ -147,7 +149,7 @@ func (r *reader) readColumns(n *yamldoc.Node) {
 			r.Errorf(entry.Key, invalid, "a column needs a name")
 		case at >= 0 && usual[at].Name != column.Name:
 			r.Errorf(entry.Key, invalid, "this column is spelt %s", usual[at].Name)
-		case at >= 0 && !interchangeable(usual[at].Type, column.Type):
+		case at >= 0 && !slices.Contains(r.c.Source.Ignore, column.Name) && !interchangeable(usual[at].Type, column.Type):
 			r.Errorf(entry.Value, invalid, "the contract reads %s as %s", column.Name, usual[at].Type).Hint =
 				"for a column of text, give its field `stored_as: text`"
 		default:

@@ -78,9 +78,9 @@ func TestRowsReadAlikeFromEveryForm(t *testing.T) {
 	scenarios, err := loadFolder(t, map[string]string{
 		"a.yml": head + run + "columns: {note: string}\nrows:\n" +
 			"  - {id: 010, event_ts: 2026-05-01 10:00, amount: 1, note: x, loaded_at: 2026-05-01 01:01Z, _erased: 2026-05-03 09:00}",
-		"b.yaml": head + run + "rows_from: b.csv",
+		"b.yaml": head + run + "columns: {note: string}\nrows_from: b.csv",
 		"b.csv":  "\ufeffID;Event TS;amount;note;loaded_at;_erased\r\n010;2026-05-01T10:00:00+09:00;1;x;2026-05-01 01:01:00;2026-05-03 00:00\r\n",
-		"c.yml":  head + run + "rows_from: [c.jsonl]",
+		"c.yml":  head + run + "columns: {note: string}\nrows_from: [c.jsonl]",
 		"c.jsonl": `{"id":"010","event_ts":"2026-05-01T01:00:00Z","amount":1,"note":"x",` +
 			`"loaded_at":"2026-05-01T01:01:00Z","_erased":"2026-05-03T00:00:00Z"}`,
 	})
@@ -101,7 +101,9 @@ func TestRowsReadAlikeFromEveryForm(t *testing.T) {
 
 func TestAFileMustFitTheTable(t *testing.T) {
 	for rows, want := range map[string]string{
-		"id,amount\na,1\n": "r.csv:1: the file has no arrival column loaded_at",
+		"id,loaded_at\nTotal,\n":                          "r.csv:2: the row has no loaded_at; if that is meant, write it under rows, with null",
+		"id,loaded_at,Erased\na,2026-05-01T00:00:00Z,\n":  `r.csv:2: the source has no column "Erased"; if it should, list it under the scenario's columns`,
+		"id,amount\na,1\n":                                "r.csv:1: the file has no arrival column loaded_at",
 		"id,amount,loaded_at\na,x,2026-05-01T00:00:00Z\n": `r.csv:2: column amount has type integer, so it cannot hold "x"`,
 	} {
 		_, err := loadFolder(t, map[string]string{"s.yml": head + "runs: [2026-05-02 02:00]\nrows_from: r.csv", "r.csv": rows})

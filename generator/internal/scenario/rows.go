@@ -221,8 +221,11 @@ func (r *reader) fileRow(mapper *datafile.Mapper, record datafile.Record) (row R
 	columns := Columns(r.c, r.s.Columns)
 	for _, name := range slices.Sorted(maps.Keys(row.Values)) {
 		if name != "" && indexOf(columns, name) < 0 {
-			r.s.Columns = append(r.s.Columns, target.Column{Name: name, Type: "string"})
+			return row, fmt.Errorf("the source has no column %s; if it should, list it under the scenario's columns", diag.Quote(name))
 		}
+	}
+	if row.Values[r.c.Time.Arrival] == nil {
+		return row, fmt.Errorf("the row has no %s; if that is meant, write it under rows, with null", r.c.Time.Arrival)
 	}
 	return row, storeAll(row.Values, columns)
 }

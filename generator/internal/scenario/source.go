@@ -32,6 +32,11 @@ func Columns(c *contract.Contract, own []target.Column) (columns []target.Column
 	if partition := c.Source.Partition; partition != nil {
 		columns = withColumn(columns, []string{partition.Column}, target.Type(partition.Type))
 	}
+	if c.Source.Payload == "" {
+		for _, name := range c.Source.Ignore {
+			columns = withColumn(columns, []string{name}, "string")
+		}
+	}
 	for _, column := range own {
 		columns = withColumn(columns, []string{column.Name}, column.Type)
 		columns[indexOf(columns, column.Name)] = column
