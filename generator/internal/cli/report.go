@@ -46,8 +46,9 @@ func (a *app) report(command string, found outcome, failure error) int {
 		if isTerminal(a.stdout) {
 			found.Text = diag.Printable(found.Text)
 		}
-		_, err = io.WriteString(a.stdout, found.Diagnostics.WithSource(os.DirFS(a.dir())).Text(wantsColour(a.stdout))+found.Text)
-		fmt.Fprint(a.stderr, failures.Text(wantsColour(a.stderr)))
+		files := os.DirFS(a.dir())
+		_, err = io.WriteString(a.stdout, found.Diagnostics.WithSource(files).Text(wantsColour(a.stdout))+found.Text)
+		fmt.Fprint(a.stderr, failures.WithSource(files).Text(wantsColour(a.stderr)))
 	}
 	if err != nil {
 		fmt.Fprint(a.stderr, diag.From(fmt.Errorf("cannot write the output: %w", err)).Text(false))

@@ -47,7 +47,7 @@ const (
 )
 
 var refusals = []struct{ keys, want string }{
-	{"»descripton: x", `did you mean "description"?`},
+	{"»descript: x", `did you mean "description"?`},
 	{inTime("»zone: UTC"), "written twice"},
 	{"owners: {producer: app, »web and mobile}", "quote text that holds a comma"},
 	{"time: »{event: at, arrival: loaded_at}", `"zone" is required`},

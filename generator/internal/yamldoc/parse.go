@@ -30,12 +30,13 @@ func Parse(file string, data []byte) (*Node, diag.List) {
 	if problem != nil {
 		return nil, problem
 	}
-	p := parser{file: file, lines: strings.Split(text, "\n"), anchors: map[*yaml.Node]*anchor{}}
+	p := parser{file: file, lines: strings.Split(text, "\n"), anchors: map[*yaml.Node]*anchor{}, bangs: map[diag.Pos]bool{}}
 	for i, line := range p.lines {
 		if len(line) > MaxLineBytes {
 			p.Errorf(p.at(i+1, 0), "limit", "the line is longer than the limit of %d KiB", MaxLineBytes>>10)
 			return nil, p.Diags
 		}
+		p.noteBangs(i+1, line)
 	}
 	document := p.onlyDocument(text)
 	if p.stopped {
@@ -56,6 +57,7 @@ type parser struct {
 	file     string
 	lines    []string
 	anchors  map[*yaml.Node]*anchor // nil while the anchor's own value is being read
+	bangs    map[diag.Pos]bool
 	expanded int
 	deepest  int
 	stopped  bool
@@ -73,6 +75,16 @@ func (p *parser) at(line, col int) *Node {
 		node.Line = p.lines[line-1]
 	}
 	return node
+}
+
+// noteBangs marks each "! ", which yaml.v3 drops without a trace before a value.
+func (p *parser) noteBangs(number int, line string) {
+	col := 0
+	for i := range line {
+		if col++; strings.HasPrefix(line[i:], "! ") {
+			p.bangs[diag.Pos{File: p.file, Line: number, Col: col}] = true
+		}
+	}
 }
 
 func (p *parser) stop(at *Node, rule, format string, args ...any) *diag.Diagnostic {
@@ -203,6 +215,9 @@ func (p *parser) value(raw *yaml.Node, depth int) *Node {
 	if raw.Style&yaml.TaggedStyle != 0 && raw.Tag != "!!str" {
 		p.Errorf(node, "yaml-syntax", "%q is a YAML tag, and tags are not supported", raw.Tag).
 			Hint = "quote text that starts with !"
+	}
+	if p.bangs[node.Pos] {
+		p.Errorf(node, "yaml-syntax", "a lone ! is a YAML tag, and does not negate").Hint = "quote text that starts with !"
 	}
 	switch raw.Kind {
 	case yaml.SequenceNode:

@@ -65,6 +65,7 @@ func TestRefusals(t *testing.T) {
 		{"merge of text", "a: 1\n<<: b\n", 2, "takes a map"},
 		{"Jinja", "a: {{ b }}\n", 1, "starts with {{"},
 		{"tag", "a: !include b.yml\n", 1, "YAML tag"},
+		{"lone tag", "a: yes! no\nb: {é: ! c}\n", 2, "does not negate"},
 		{"Shift_JIS", "a: 1\nb: \x93\xfa\x96\x7b\x8c\xea\n", 2, "Shift_JIS"},
 		{"Windows-1252", "a: 1\nb: caf\xe9\n", 2, "Windows-1252"},
 		{"UTF-16 with no mark", "a\x00:\x00 \x001\x00", 1, "no byte order mark"},
