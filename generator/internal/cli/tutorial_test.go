@@ -85,7 +85,8 @@ func runPageCommand(t *testing.T, dir, line string, shown []string) {
 		if err != nil {
 			realdbt.Unavailable(t, err)
 		}
-		command.Env = append(dbt.Env, "DBT_PROFILES_DIR="+dir, "PATH="+filepath.Dir(dbt.Path)+string(os.PathListSeparator)+os.Getenv("PATH"))
+		command.Env = dbt.Env
+		command.Env = append(command.Env, "DBT_PROFILES_DIR="+dir, "PATH="+filepath.Dir(dbt.Path)+string(os.PathListSeparator)+os.Getenv("PATH"))
 	}
 	command.Env = append(command.Env, "NO_COLOR=1", "GIT_CONFIG_GLOBAL="+os.DevNull,
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
