@@ -1,6 +1,7 @@
 -- What became of the rows of each arrival date. No count is a remainder.
 
 {{ config(materialized='view') }}
+{% do tidemark_check_warehouse() %}
 
 with
 

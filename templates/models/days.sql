@@ -2,6 +2,7 @@
 -- when read, so a day turns final without being rewritten.
 
 {{ config(materialized='view') }}
+{% do tidemark_check_warehouse() %}
 
 {% set ledger = ref('<< c.Names.Ledger >>') %}
 

@@ -2,6 +2,7 @@
 -- arrives during a hold leaves the older version in place.
 
 {{ config(materialized='view') }}
+{% do tidemark_check_warehouse() %}
 
 with
 

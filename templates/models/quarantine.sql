@@ -1,6 +1,7 @@
 -- The rejected rows as they came, with every reason.
 
 {{ config(materialized='view') }}
+{% do tidemark_check_warehouse() %}
 
 select
     << c.QuarantineItems >>

@@ -1,6 +1,7 @@
 -- The accepted rows, typed.
 
 {{ config(materialized='view') }}
+{% do tidemark_check_warehouse() %}
 
 select
     << c.StagingItems >>
