@@ -170,7 +170,7 @@ func (s *simulation) write(report *simulate.Report) error {
 // writeDocument writes a report to a file that the user named.
 func writeDocument(file, content string) error {
 	if err := os.WriteFile(file, []byte(content), 0o666); err != nil {
-		return fmt.Errorf("cannot write %s: %w", file, errors.Unwrap(err))
+		return fmt.Errorf("cannot write %s: %w", file, diag.WithoutPath(err))
 	}
 	return nil
 }

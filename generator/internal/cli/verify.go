@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -136,92 +135,4 @@ func openFromDisk(p *project.Project, c *contract.Contract, paths []string) (ver
 	}
 	models := t.Models()
 	return open, models, t.Close()
-}
-
-// verifiedScenario is one entry in the JSON result of verify.
-type verifiedScenario struct {
-	Contract string `json:"contract"`
-	Scenario string `json:"scenario"`
-	File     string `json:"file"`
-	Rows     int    `json:"rows"`
-	Runs     int    `json:"runs"`
-	Passed   bool   `json:"passed"`
-	Smallest string `json:"smallest"`
-}
-
-func reportJobs(ctx context.Context, p *project.Project, jobs []*verify.Job) (outcome, error) {
-	var found outcome
-	var problems diag.List
-	results, shrunk := []verifiedScenario{}, map[*contract.Contract]bool{}
-	for _, job := range jobs {
-		c, s := job.Contract, job.Scenario
-		result := verifiedScenario{Contract: c.Name, Scenario: s.Name, File: s.Pos.File, Rows: len(s.Rows), Runs: len(s.Runs)}
-		result.Passed = job.Err == nil && job.Mismatch == nil
-		if _, placed := errors.AsType[diag.List](job.Err); placed {
-			problems = append(problems, diag.From(job.Err)...)
-		} else if job.Err != nil {
-			problems = append(problems, diag.Errorf(placeOf(job), "cannot-verify", "scenario %s: %v", diag.Quote(s.Name), job.Err))
-		} else if job.Mismatch != nil {
-			failure := &verify.Failure{Mismatch: job.Mismatch}
-			// One fault tends to fail many scenarios, so one of them is shrunk.
-			if !shrunk[c] {
-				var err error
-				if failure, err = verify.Shrink(ctx, c, s, job.Mismatch, job.Open, shrinkPatience); err != nil {
-					return found, err
-				}
-				result.Smallest, shrunk[c] = failure.Smallest, failure.Smallest != ""
-			}
-			found.Diagnostics = append(found.Diagnostics, describeFailure(p, job, failure))
-		}
-		results = append(results, result)
-	}
-	found.Text, found.Data = summariseScenarios(results), map[string]any{"scenarios": results}
-	return found, problems.Sorted().Err()
-}
-
-// placeOf returns the run that went wrong, or for a derived scenario its contract.
-func placeOf(job *verify.Job) diag.Pos {
-	switch {
-	case job.Scenario.Pos.File == "":
-		return diag.Pos{File: job.Contract.File}
-	case job.Mismatch == nil:
-		return job.Scenario.Pos
-	}
-	return job.Scenario.Runs[job.Mismatch.Run-1].Pos
-}
-
-func describeFailure(p *project.Project, job *verify.Job, failure *verify.Failure) diag.Diagnostic {
-	d := diag.Errorf(placeOf(job), "mismatch", "scenario %s, %s", diag.Quote(job.Scenario.Name), failure.Summary())
-	d.Detail = failure.Detail()
-	switch {
-	case failure.Expected:
-		d.Rule, d.Hint = "unexpected-result", "the generated files agree with the rules here, so correct either the contract or the expected values"
-	case failure.Smallest != "":
-		d.Hint = fmt.Sprintf("if `tidemark diff` shows changes, run `tidemark generate`; otherwise save the scenario in %s and report it",
-			path.Join(p.Settings.FixturesDir, "scenarios"))
-	}
-	return d
-}
-
-func summariseScenarios(results []verifiedScenario) string {
-	var text strings.Builder
-	var scenarios, runs, failed int
-	for i, result := range results {
-		if scenarios, runs = scenarios+1, runs+result.Runs; !result.Passed {
-			failed++
-		}
-		if i+1 < len(results) && results[i+1].Contract == result.Contract {
-			continue
-		}
-		if failed == 0 {
-			fmt.Fprintf(&text, "%s: exact in %s, %s\n", result.Contract, count(scenarios, "scenario"), count(runs, "run"))
-		} else {
-			fmt.Fprintf(&text, "%s: %d of %s failed\n", result.Contract, failed, count(scenarios, "scenario"))
-		}
-		scenarios, runs, failed = 0, 0, 0
-	}
-	if len(results) == 0 {
-		return "There is no contract to verify.\n"
-	}
-	return text.String()
 }

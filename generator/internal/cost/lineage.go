@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/embedded"
 )
 
 // analysis finds the scans of one statement. As on BigQuery, a view or a CTE is
@@ -305,7 +307,7 @@ func (a *analysis) named(node tree, visible *names) (list fields) {
 		return a.query(v.tree, nil)
 	}
 	for i, part := range path {
-		path[i] = quoted(part)
+		path[i] = embedded.Quoted(part)
 	}
 	t, err := a.meter.table(a.ctx, node.text("table_name"), strings.Join(path, "."))
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/dbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/embedded"
 )
 
 // table is a stored table as it stands. Column names are in lower case.
@@ -44,11 +45,9 @@ func (m *Meter) table(ctx context.Context, identifier, spelled string) (*table, 
 	return t, nil
 }
 
-func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
 // sizeOf returns SQL for the logical bytes of a column, as BigQuery counts them.
 func sizeOf(column dbt.Column) string {
-	name := quoted(column.Name)
+	name := embedded.Quoted(column.Name)
 	kind, _, _ := strings.Cut(column.Type, "(")
 	switch kind {
 	case "BOOLEAN":
@@ -64,7 +63,7 @@ func sizeOf(column dbt.Column) string {
 func (m *Meter) weigh(ctx context.Context, t *table) error {
 	list := []string{"null", "count(*)"}
 	if t.partition != "" {
-		list[0] = "floor(epoch(" + quoted(t.partition) + ") / 86400)::bigint"
+		list[0] = "floor(epoch(" + embedded.Quoted(t.partition) + ") / 86400)::bigint"
 	}
 	for _, column := range t.columns {
 		list = append(list, sizeOf(column))

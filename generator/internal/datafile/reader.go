@@ -6,10 +6,8 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -199,10 +197,7 @@ func (r *Reader) fail(line int, message, hint string) error {
 }
 
 func (r *Reader) unreadable(line int, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return r.fail(line, fmt.Sprintf("cannot read the file: %v", err), "")
+	return r.fail(line, fmt.Sprintf("cannot read the file: %v", diag.WithoutPath(err)), "")
 }
 
 // note keeps the first remark of each wording, so that notes cannot grow with

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 )
 
@@ -27,6 +28,15 @@ func From(err error) List {
 		return list
 	}
 	return List{Errorf(Pos{}, "cannot-run", "%v", err)}
+}
+
+// WithoutPath drops the path and the system call from a file's error, for a
+// message that names the file in its own words.
+func WithoutPath(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
 }
 
 // Sorted returns the diagnostics by position, without exact repeats.

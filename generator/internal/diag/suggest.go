@@ -11,13 +11,16 @@ const (
 	mostListed   = 20
 )
 
-// Quote returns text in quotes for a message, shortened if it is long.
-func Quote(text string) string {
-	if short := fmt.Sprintf("%.*s", longestQuote, text); short != text {
-		return strconv.Quote(short + "…")
+// Shorten cuts text after so many characters, and marks the cut.
+func Shorten(text string, characters int) string {
+	if short := fmt.Sprintf("%.*s", characters, text); short != text {
+		return short + "…"
 	}
-	return strconv.Quote(text)
+	return text
 }
+
+// Quote returns text in quotes for a message, shortened if it is long.
+func Quote(text string) string { return strconv.Quote(Shorten(text, longestQuote)) }
 
 // Suggest returns a hint for a word that is none of the known ones: the
 // nearest of them if one is near, and otherwise the list.

@@ -177,7 +177,7 @@ func Combine(sample, declared *Table, payload string) *Table {
 		return declared
 	}
 	if table == nil {
-		table = Placeholder()
+		table = placeholder()
 		table.Payload = payload
 		for _, column := range table.Columns {
 			column.InPayload = payload != ""

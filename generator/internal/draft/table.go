@@ -43,8 +43,8 @@ type Column struct {
 	Rows, Gaps, Distinct int // in a sample
 }
 
-// Placeholder returns a table of made-up columns, to start from nothing.
-func Placeholder() *Table {
+// placeholder returns a table of made-up columns, to start from nothing.
+func placeholder() *Table {
 	column := func(name string, t contract.Type) *Column { return &Column{Name: name, Path: []string{name}, Type: t} }
 	return &Table{Name: "events", Placeholder: true, Columns: []*Column{
 		column("event_id", contract.String), column("event_time", contract.Timestamp), column("amount", contract.Integer),

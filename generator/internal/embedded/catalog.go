@@ -57,7 +57,7 @@ func (r *runner) columns(ctx context.Context, relation dbt.Relation) ([]dbt.Colu
 func (r *runner) makeRoom(relation dbt.Relation, kind dbt.Kind) (sql string) {
 	switch old := r.relations[keyOf(relation)].kind; {
 	case old == "" && relation.Schema != defaultSchema:
-		return "create schema if not exists " + quoted(relation.Schema) + ";\n"
+		return "create schema if not exists " + Quoted(relation.Schema) + ";\n"
 	case old != "" && old != kind:
 		return "drop " + string(old) + " " + relation.String() + ";\n"
 	}

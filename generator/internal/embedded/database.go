@@ -185,5 +185,3 @@ func (db *database) columns(ctx context.Context, table string) ([]dbt.Column, er
 	}
 	return columns, err
 }
-
-func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -8,6 +8,7 @@ package embedded
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/dbt"
@@ -73,3 +74,6 @@ const (
 
 // StagedTable holds the new rows of an incremental model until they are applied.
 const StagedTable = "dbt_staged"
+
+// Quoted spells a name as an identifier of DuckDB.
+func Quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

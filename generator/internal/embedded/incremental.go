@@ -65,7 +65,7 @@ func merge(model *dbt.Node, columns []string) string {
 	if updated == nil {
 		excluded := model.Settings("merge_exclude_columns")
 		updated = slices.DeleteFunc(slices.Clone(columns), func(column string) bool {
-			return slices.ContainsFunc(excluded, func(name string) bool { return strings.EqualFold(quoted(name), column) })
+			return slices.ContainsFunc(excluded, func(name string) bool { return strings.EqualFold(Quoted(name), column) })
 		})
 	}
 	return fmt.Sprintf("merge into %s as DBT_INTERNAL_DEST using %s as DBT_INTERNAL_SOURCE on %s%s"+
@@ -114,14 +114,14 @@ func (n *nodeRun) followSchema() ([]dbt.Column, error) {
 	}
 	var changes []string
 	for _, column := range added {
-		changes = append(changes, "add column "+quoted(column.Name)+" "+column.Type)
+		changes = append(changes, "add column "+Quoted(column.Name)+" "+column.Type)
 	}
 	if policy == "sync_all_columns" {
 		for _, column := range removed {
-			changes = append(changes, "drop column "+quoted(column.Name))
+			changes = append(changes, "drop column "+Quoted(column.Name))
 		}
 		for _, column := range retyped {
-			changes = append(changes, "alter column "+quoted(column.Name)+" type "+column.Type)
+			changes = append(changes, "alter column "+Quoted(column.Name)+" type "+column.Type)
 		}
 	}
 	for _, change := range changes {
@@ -149,7 +149,7 @@ func difference(columns, others []dbt.Column) (missing, retyped []dbt.Column) {
 func names(columns []dbt.Column) []string {
 	list := make([]string, len(columns))
 	for i, column := range columns {
-		list[i] = quoted(column.Name)
+		list[i] = Quoted(column.Name)
 	}
 	return list
 }

@@ -45,7 +45,7 @@ var columnTypes = map[target.Type]struct {
 func declarations(columns []target.Column) string {
 	list := make([]string, len(columns))
 	for i, column := range columns {
-		list[i] = quoted(column.Name) + " " + columnTypes[column.Type].sql
+		list[i] = Quoted(column.Name) + " " + columnTypes[column.Type].sql
 		if column.Type == "struct" {
 			list[i] += "(" + declarations(column.Members) + ")"
 		}

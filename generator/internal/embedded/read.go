@@ -25,7 +25,7 @@ var timeTypes = map[string]target.Type{"DATE": "date", "TIMESTAMPTZ": "timestamp
 func (r *runner) Read(ctx context.Context, model string, columns []target.Column) ([]target.Row, error) {
 	list := make([]string, len(columns))
 	for i, column := range columns {
-		list[i] = quoted(column.Name)
+		list[i] = Quoted(column.Name)
 	}
 	relation := r.graph.Ref(model)
 	sql := "select " + strings.Join(list, ", ") + " from " + relation.String()

@@ -29,10 +29,7 @@ var (
 )
 
 func cannotRead(file string, err error) diag.List {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
-	}
-	return diag.List{diag.Errorf(diag.Pos{File: file}, "unreadable", "cannot read it: %v", err)}
+	return diag.List{diag.Errorf(diag.Pos{File: file}, "unreadable", "cannot read it: %v", diag.WithoutPath(err))}
 }
 
 // readDBTFile takes the name and the paths, and leaves the rest for dbt to judge.

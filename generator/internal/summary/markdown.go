@@ -50,10 +50,7 @@ func prose(sentence string) string {
 func oneLine(text string) string { return strings.Join(strings.Fields(diag.Printable(text)), " ") }
 
 func code(text string) string {
-	text = oneLine(text)
-	if runes := []rune(text); len(runes) > longestCode {
-		text = string(runes[:longestCode]) + "…"
-	}
+	text = diag.Shorten(oneLine(text), longestCode)
 	if text == "" || strings.Contains(text, "`") {
 		text = " " + text + " "
 	}

@@ -3,15 +3,14 @@ package validate
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 )
 
 // Rejected is a file of quarantined rows: their line, their reasons, and their
@@ -95,8 +94,5 @@ func (w *Rejected) failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("cannot write %s: %w", w.path, err)
+	return fmt.Errorf("cannot write %s: %w", w.path, diag.WithoutPath(err))
 }

@@ -140,12 +140,8 @@ func percent(part, whole decimal.Decimal) string {
 	return part.Shift(2).DivRound(whole, 20).RoundCeil(2).String() + "%"
 }
 
-func shorten(text string) string {
-	if short := fmt.Sprintf("%.*s", longestExample, text); short != text {
-		return short + "…"
-	}
-	return strings.Clone(text)
-}
+// shorten returns a copy, so that an example does not keep its whole row in memory.
+func shorten(text string) string { return strings.Clone(diag.Shorten(text, longestExample)) }
 
 // describe adds what is known of the file as a whole.
 func (r *Report) describe(file *datafile.Reader, mapper *datafile.Mapper) {

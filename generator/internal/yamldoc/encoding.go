@@ -2,12 +2,7 @@ package yamldoc
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,35 +13,11 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 )
 
-// ReadFile reads as much of a file as Parse needs to accept or refuse it, so
-// that a huge file costs no memory.
-func ReadFile(path string) ([]byte, error) {
-	data, err := ReadFS(os.DirFS(filepath.Dir(path)), filepath.Base(path))
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		failure.Path = path
-	}
-	return data, err
-}
-
-// ReadFS is ReadFile within a file system.
-func ReadFS(fsys fs.FS, name string) ([]byte, error) {
-	// Opening a named pipe would wait for ever.
-	if info, err := fs.Stat(fsys, name); err == nil && !info.Mode().IsRegular() {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("not a regular file")}
-	}
-	file, err := fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
-}
-
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Decode returns a file's text with LF line ends. It reads UTF-8, with or
+// decode returns a file's text with LF line ends. It reads UTF-8, with or
 // without a byte order mark, and UTF-16 with one.
-func Decode(file string, data []byte) (string, diag.List) {
+func decode(file string, data []byte) (string, diag.List) {
 	const saveAsUTF8 = "save the file as UTF-8"
 	refuse := func(line int, rule, message, hint string) (string, diag.List) {
 		return "", diag.List{{Pos: diag.Pos{File: file, Line: line}, Severity: diag.Error, Rule: rule, Message: message, Hint: hint}}
