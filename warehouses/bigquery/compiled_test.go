@@ -140,7 +140,7 @@ func analyzeContract(t *testing.T, p replay.Project, c *contract.Contract, edit 
 }
 
 func compile(p *project.Project, node string, incremental bool) []string {
-	statements := strings.SplitAfter(must(golden.Compile(p, node, "bigquery", incremental)), "\n;\n")
+	statements := strings.SplitAfter(must(golden.Compile(p, node, "bigquery", incremental)), ";\n")
 	return statements[:len(statements)-1]
 }
 

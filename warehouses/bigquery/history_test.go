@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shopspring/decimal"
 	"gopkg.in/yaml.v3"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
@@ -43,7 +44,10 @@ func testLongHistory(t *testing.T, w *realdbt.Warehouse, g *gate) {
 		if invocation.Vars == nil {
 			invocation.Vars = map[string]any{"tidemark_now": now.Format(time.RFC3339)}
 		}
-		result := must(db.Run(t.Context(), invocation))
+		result, err := db.Run(t.Context(), invocation)
+		if err != nil {
+			t.Fatal(err)
+		}
 		message := result.Errors[refusing]
 		delete(result.Errors, refusing)
 		advice := advisedVars.FindStringSubmatch(message)
@@ -64,10 +68,13 @@ func testLongHistory(t *testing.T, w *realdbt.Warehouse, g *gate) {
 	}
 	wantMart := func(step string, atLeast, atMost, extraYen int) {
 		t.Helper()
-		rows := must(db.Read(t.Context(), mart, []target.Column{{Name: "discount_yen", Type: "integer"}}))
+		rows, err := db.Read(t.Context(), mart, []target.Column{{Name: "discount_yen", Type: "decimal"}})
+		if err != nil {
+			t.Fatal(err)
+		}
 		yen := 0
 		for _, row := range rows {
-			yen += int(row[0].(int64))
+			yen += int(row[0].(decimal.Decimal).IntPart())
 		}
 		if len(rows) < atLeast || len(rows) > atMost || yen != len(rows)+extraYen {
 			t.Fatalf("%s: %d days with %d yen, want %d to %d days", step, len(rows), yen, atLeast, atMost)

@@ -16,7 +16,7 @@ const duckDB = "{type: duckdb, path: lint.duckdb, config_options: {autoinstall_k
 func TestExamplesPassSQLFluff(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	for _, folder := range []string{"models", "tests", "macros"} {
+	for _, folder := range []string{"models", "tests", "macros", "fixtures/samples"} {
 		if err := os.CopyFS(filepath.Join(dir, folder), os.DirFS(inRoot(t, folder))); err != nil {
 			t.Fatal(err)
 		}
