@@ -34,7 +34,8 @@ FUNCTIONS = {
     "json_value": """(j, p) AS json_extract_string(j, p)""",
     "json_keys": """
         (j, depth) AS list_transform(json_keys(j), lambda k:
-            CASE WHEN regexp_matches(k, '[."\\\\[:cntrl:]]') THEN to_json(k)::VARCHAR ELSE k END)""",
+            CASE WHEN regexp_matches(k, '[."\\\\[:cntrl:]]')
+            THEN to_json(k)::VARCHAR ELSE k END)""",
     "parse_json": """
         (s) AS _parse_json(s)::JSON,
         (s, mode) AS _parse_json(s)::JSON""",

@@ -122,7 +122,9 @@ def main() -> None:
     transforms.numeric_agg_implicit_cast = transforms.integer_precision = lambda node: node
     # Results can be sent only in UTC.
     pack = arrow.timestamp_to_sf_struct
-    arrow.timestamp_to_sf_struct = lambda t: pack(t.cast(pyarrow.timestamp("us", t.type.tz and "UTC")))
+    arrow.timestamp_to_sf_struct = lambda t: pack(
+        t.cast(pyarrow.timestamp("us", t.type.tz and "UTC"))
+    )
     transform = server.FakeSnowflakeCursor._transform
     server.FakeSnowflakeCursor._transform = lambda cursor, tree, parameters: transform(
         cursor, rewrite_all(tree), parameters
