@@ -156,7 +156,7 @@
     {% set time = parts[1] | int %}
     {% if tidemark_past_digest(past, day, time) == parts[4] %}
         {{ return({'day': day, 'time': time, 'past_changed': false}) }}
-    {% elif replaceable or parts[3] != past.lineage %}
+    {% elif replaceable or parts[3] != past.lineage or (parts[2] | int) >= state.read %}
         {{ return({'day': tidemark_dawn(), 'time': 0, 'past_changed': true}) }}
     {% endif %}
     {% set first = [day, tidemark_rewritten_since(state, parts[2] | int)] | min %}

@@ -33,6 +33,32 @@
     {% endif %}
 {% endmacro %}
 
+{# An intake that was dropped is built again with nothing to check its history
+   against. The ledger still knows it, and the models still show it. #}
+{% macro tidemark_guard_rebuilt_intake(intake, state) %}
+    {% if state.unchecked_to >= tidemark_dawn()
+        and not tidemark_flag_var('tidemark_allow_history_loss') %}
+        {% set ours = tidemark_state(this) %}
+        {% if ours is not none and ours.intake.build != state.build %}
+            {% set sql -%}
+                select coalesce(sum(row_count), 0) as row_count
+                from {{ this }}
+                where _arrival_date <= {{ tidemark_date(state.unchecked_to) }}
+            {%- endset %}
+            {% set rows = tidemark_query('expired rows', sql) %}
+            {% if (rows[0][0] | int) > 0 %}
+                {% do tidemark_stop(
+                    'This run would lose history: ' ~ intake.identifier ~ ' was built'
+                    ~ ' again without ' ~ rows[0][0] ~ ' rows that arrived by '
+                    ~ tidemark_iso_date(state.unchecked_to) ~ ', which the source no'
+                    ~ ' longer keeps (source.retention). Restore that table or, to go'
+                    ~ ' ahead, add --vars "{tidemark_allow_history_loss: true}".'
+                ) %}
+            {% endif %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
+
 {% macro tidemark_guard_partitions(relation, arrival_date, condition, days) %}
     {% set limit = tidemark_partition_limit() %}
     {% if limit is not none and days >= limit - 2 and tidemark_is_building() %}

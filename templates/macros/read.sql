@@ -1,8 +1,10 @@
 {# Fixes the cutoff and decides which arrival dates the intake replaces.
-   safety and retention are in seconds; recheck and keep_for in days. #}
+   safety and retention are in seconds; recheck and keep_for in days. lags says
+   that the source is a model, which is only as fresh as its last build. #}
 {% macro tidemark_plan_read(
     events, definition, safety,
-    retention=none, recheck=none, checksum=none, keep_for=none, mutable=false
+    retention=none, recheck=none, checksum=none, keep_for=none, mutable=false,
+    lags=false
 ) %}
     {% if not execute or flags.EMPTY %}
         {% if execute and retention is not none and not is_incremental() %}
@@ -35,7 +37,10 @@
     {% set next = namespace(
         build=invocation_id,
         read=1,
+        runs=[],
         starts=[],
+        unchecked_to=clock.expired,
+        adds_after=none,
         floor=tidemark_dawn(),
         first_day=tidemark_dawn(),
         raw_from=tidemark_dawn(),
@@ -47,16 +52,29 @@
             {% set next.floor = [clock.day - recent, next.floor] | max %}
         {% endif %}
         {% set next.first_day = next.floor %}
+        {% if tidemark_flag_var('tidemark_allow_history_loss') %}
+            {% set next.unchecked_to = tidemark_dawn() - 1 %}
+        {% endif %}
     {% else %}
         {% set next.build = before.build %}
         {% set next.read = before.read + 1 %}
+        {% set next.runs = before.runs[-30:] %}
         {% set next.starts = before.starts %}
+        {% set next.unchecked_to = before.unchecked_to %}
         {% set next.raw_was_from = before.raw_from %}
         {% if recent is not none or before.floor == tidemark_dawn() %}
             {% set next.floor = before.floor %}
-            {% set next.first_day = tidemark_resume_day(
-                events, before, clock, recheck, checksum, mutable
-            ) %}
+            {% set reached = tidemark_reached(before) %}
+            {% if not mutable %}
+                {% set next.first_day = tidemark_resume_day(
+                    events, before, reached.day, clock, recheck, checksum
+                ) %}
+            {% elif tidemark_days_var('tidemark_reread_days') is none %}
+                {% set next.first_day = reached.day %}
+                {% set next.adds_after = reached.time %}
+            {% else %}
+                {% set next.first_day = before.floor %}
+            {% endif %}
         {% endif %}
     {% endif %}
     {% if keep_for is not none %}
@@ -77,14 +95,13 @@
 
     {# A mutable source has lost the versions that the intake holds, so they
        all stay unless everything is read again. #}
-    {% set adds = mutable and before is not none and next.first_day > next.floor %}
     {% set read = namespace(
         arrived=tidemark_arrived(events, next.first_day, clock.cutoff),
         replaced_from=next.first_day
     ) %}
-    {% if adds %}
+    {% if next.adds_after is not none %}
         {% set read.arrived = tidemark_arrived_between(
-            events, before.cutoff + 1, clock.cutoff + 1
+            events, next.adds_after + 1, clock.cutoff + 1
         ) %}
         {% set read.replaced_from = tidemark_never() %}
     {% endif %}
@@ -92,13 +109,17 @@
         events.name, events.arrival_date, read.arrived, clock.day - next.first_day
     ) %}
 
+    {% set started = tidemark_time_of(run_started_at.isoformat()) %}
     {% set state = tojson({
         'build': next.build,
         'read': next.read,
+        'runs': next.runs + [invocation_id[:8]],
         'cutoff': clock.cutoff,
         'cutoff_day': clock.day,
+        'may_lag': lags or clock.cutoff > started - safety * 1000000,
         'floor': next.floor,
         'expired': clock.expired,
+        'unchecked_to': next.unchecked_to,
         'raw_from': next.raw_from,
         'starts': tidemark_add_start(next.starts, next.read, next.first_day)
     }) %}
@@ -145,14 +166,39 @@
     }) }}
 {% endmacro %}
 
-{# The date of the last cutoff, or an earlier one that needs reading again. #}
-{% macro tidemark_resume_day(events, before, clock, recheck, checksum, mutable) %}
-    {% set reread = tidemark_days_var('tidemark_reread_days') %}
-    {% if mutable and reread is not none %}
-        {{ return(before.floor) }}
+{# How far the last run is known to have read: to its cutoff or, if the source
+   may have been short of that, to the latest row that it gave. The search
+   widens in steps, since that row is nearly always on the last date. #}
+{% macro tidemark_reached(before) %}
+    {% if not before.may_lag %}
+        {{ return({'day': before.cutoff_day, 'time': before.cutoff}) }}
     {% endif %}
+    {% for days in [0, 2, 30, before.cutoff_day - before.floor] %}
+        {% set sql -%}
+            select
+                {{ tidemark_day_number('max(_arrival_date)') }} as day_number,
+                {{ tidemark_cast(tidemark_micros('max(_arrived_at)'), 'string') }} as micros
+            from {{ this }}
+            where
+                {{ tidemark_between(
+                    '_arrival_date', before.cutoff_day - days, before.cutoff_day
+                ) }}
+                and _arrived_at is not null
+            having count(*) > 0
+        {%- endset %}
+        {% set rows = tidemark_query('latest arrival', sql) %}
+        {% if rows %}
+            {{ return({'day': rows[0][0] | int, 'time': rows[0][1] | int}) }}
+        {% endif %}
+    {% endfor %}
+    {{ return({'day': before.floor, 'time': none}) }}
+{% endmacro %}
+
+{# The date that the last run reached, or an earlier one that needs reading again. #}
+{% macro tidemark_resume_day(events, before, reached, clock, recheck, checksum) %}
+    {% set reread = tidemark_days_var('tidemark_reread_days') %}
     {% set oldest = [before.floor, clock.expired + 1] | max %}
-    {% set resume = namespace(day=before.cutoff_day) %}
+    {% set resume = namespace(day=[[reached, oldest] | max, before.cutoff_day] | min) %}
     {% if reread is not none %}
         {% set wanted = [clock.day - reread, oldest] | max %}
         {% set resume.day = [resume.day, wanted] | min %}

@@ -4,6 +4,12 @@
     relation, arrival, zone, max_offset,
     partition=none, partition_type='timestamp', partition_within=0
 ) %}
+    {% if execute and relation.is_cte %}
+        {% do exceptions.raise_compiler_error(
+            'source.ref names an ephemeral model, which cannot be queried.'
+            ~ ' Materialize it as a view.'
+        ) %}
+    {% endif %}
     {# render() keeps --empty and --sample from passing for missing rows. #}
     {{ return({
         'relation': relation,

@@ -2,13 +2,16 @@
    its data, so the two cannot part. The ledger and the partials copy that row
    to say how far they have come.
 
-   build       the invocation that first built the intake
-   read        how many times the source has been read since
-   cutoff      the last cutoff, and cutoff_day its date
-   floor       the first arrival date, under tidemark_recent_days
-   expired     the last arrival date that the source no longer has in full
-   raw_from    the first arrival date that keeps its raw values
-   starts      [read, first arrival date rewritten], for recent reads #}
+   build         the invocation that first built the intake
+   read          how many times the source has been read since
+   runs          the invocations of the recent reads
+   cutoff        the last cutoff, and cutoff_day its date
+   may_lag       whether the source may not have had all rows up to it yet
+   floor         the first arrival date, under tidemark_recent_days
+   expired       the last arrival date that the source no longer has in full
+   unchecked_to  expired as of the build, unless that loss was allowed
+   raw_from      the first arrival date that keeps its raw values
+   starts        [read, first arrival date rewritten], for recent reads #}
 {% macro tidemark_state(relation) %}
     {% if not execute or flags.EMPTY or load_relation(relation) is none %}
         {{ return(none) }}
@@ -57,7 +60,8 @@
 
 {# Which arrival dates this table must take from the intake again (rewritten)
    and which it keeps. With another definition the ledger takes them all;
-   partials stop, since their columns may differ too. #}
+   partials stop, since their columns may differ too. So that a rebuilt, restored
+   or cloned intake is taken whole, this table's read must be one of its own. #}
 {% macro tidemark_catch_up(intake, definition, partials=false, whole=false) %}
     {% set theirs = tidemark_state(intake) %}
     {% if theirs is none %}
@@ -70,6 +74,10 @@
         }) }}
     {% endif %}
 
+    {% if not partials %}
+        {% do tidemark_guard_rebuilt_intake(intake, theirs.intake) %}
+    {% endif %}
+
     {% set plan = namespace(first_day=tidemark_dawn()) %}
     {% if is_incremental() and not whole %}
         {% set ours = tidemark_state(this) %}
@@ -78,7 +86,7 @@
             {% if partials %}
                 {% do tidemark_stop_for_refresh(model.name) %}
             {% endif %}
-        {% elif ours.intake.build == theirs.intake.build %}
+        {% elif ours.intake.runs[-1] in theirs.intake.runs and not flags.FULL_REFRESH %}
             {% set plan.first_day = tidemark_rewritten_since(
                 theirs.intake, ours.intake.read
             ) %}
@@ -114,6 +122,27 @@
         ) %}
     {% elif definition is not none and state.definition != definition %}
         {% do tidemark_stop_for_refresh(model.name ~ '_partials') %}
+    {% endif %}
+{% endmacro %}
+
+{# Stops if a table has lost arrival dates, as it does where partitions expire.
+   Otherwise a model would take what is left of a day for all of it. #}
+{% macro tidemark_check_dates_kept(table, dates, intake) %}
+    {% if dates and tidemark_is_building() %}
+        {% set sql -%}
+            select count(distinct _arrival_date) as date_count
+            from {{ table.render() }}
+            where {{ tidemark_among('_arrival_date', dates) }}
+        {%- endset %}
+        {% set rows = tidemark_query('dates kept', sql) %}
+        {% if (rows[0][0] | int) < (dates | length) %}
+            {% do tidemark_stop(
+                table.identifier ~ ' has lost arrival dates that its ledger counts,'
+                ~ ' from ' ~ tidemark_iso_date(dates[0]) ~ ' on. Make sure that its'
+                ~ ' partitions do not expire, and restore it, or rebuild it from the'
+                ~ ' source: dbt run --full-refresh --select ' ~ intake.identifier ~ '+'
+            ) %}
+        {% endif %}
     {% endif %}
 {% endmacro %}
 

@@ -19,7 +19,8 @@
 ) %}
     {% set ledger_table = ref(ledger or contract ~ '_ledger') %}
     {% set committed = tidemark_state(ledger_table) %}
-    {% do tidemark_check_in_step(ref(intake or contract ~ '_intake'), committed) %}
+    {% set intake_table = ref(intake or contract ~ '_intake') %}
+    {% do tidemark_check_in_step(intake_table, committed) %}
     {% if partials is not none %}
         {% do tidemark_check_in_step(partials, committed, definition) %}
     {% endif %}
@@ -53,6 +54,10 @@
             {% endif %}
         {% endfor %}
     {% endif %}
+
+    {% do tidemark_check_dates_kept(
+        intake_table if partials is none else partials, due.arrivals, intake_table
+    ) %}
 
     {% set days = tidemark_within_limit(due.days) %}
     {% set needed = namespace(days=tidemark_among('_day', days)) %}

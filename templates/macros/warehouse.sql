@@ -10,6 +10,14 @@
             ~ ' it is supported.'
         ) %}
     {% endif %}
+<% if databricks %>
+    {# Older runtimes delete first and then insert from a view, which by then
+       cannot see the rows that a model keeps of its own table. #}
+    {% if target.type == 'databricks' and tidemark_is_building()
+        and not adapter.has_dbr_capability('replace_on') %}
+        {% do tidemark_stop('These models need Databricks Runtime 17.1 or later.') %}
+    {% endif %}
+<% endif %>
 {% endmacro %}
 
 {# The choice for this warehouse, or none. #}
@@ -56,6 +64,12 @@
 {% endmacro %}
 
 {% macro tidemark_stop_for_refresh(name) %}
+    {% if flags.FULL_REFRESH and name == model.name %}
+        {% do tidemark_stop(
+            name ~ ' needs a full refresh, which its config full_refresh: false'
+            ~ ' prevents. Lift that for one run.'
+        ) %}
+    {% endif %}
     {% do tidemark_stop(
         name ~ ' was built from another definition, and must not mix the'
         ~ ' two. Rebuild it: dbt run --full-refresh --select ' ~ name ~ '+'

@@ -13,6 +13,8 @@ func (a adapterValue) Attr(name string) (any, bool) {
 		return returning(a.graph.invocation.Warehouse), true
 	case "quote":
 		return jinja.Func(a.quote), true
+	case "has_dbr_capability":
+		return jinja.Func(func(jinja.Call) any { return true }), true
 	case "get_relation":
 		return jinja.Func(a.getRelation), true
 	case "get_columns_in_relation":

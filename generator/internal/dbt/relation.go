@@ -126,6 +126,8 @@ func (r relationValue) Attr(name string) (any, bool) {
 		return r.kind == Table, true
 	case "is_view":
 		return r.kind == View, true
+	case "is_cte":
+		return false, true
 	case "render":
 		return returning(r.spelled), true
 	}

@@ -59,10 +59,15 @@ func (r *runner) SetFiles(files map[string]string) error {
 }
 
 func settingsOf(invocation target.Invocation) dbt.Invocation {
+	// A scenario's run happens at its own time, even one that is still to come.
+	started := time.Now()
+	if now, err := time.Parse(time.RFC3339, fmt.Sprint(invocation.Vars["tidemark_now"])); err == nil && now.After(started) {
+		started = now
+	}
 	return dbt.Invocation{
 		Warehouse: "duckdb", Database: catalog, Schema: defaultSchema, Command: "run",
 		Vars: invocation.Vars, FullRefresh: invocation.FullRefresh, Empty: invocation.Empty,
-		StartedAt: time.Now(), ID: uuid.NewString(),
+		StartedAt: started, ID: uuid.NewString(),
 	}
 }
 

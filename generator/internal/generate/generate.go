@@ -110,7 +110,9 @@ func addMacros(files map[string]string, folder string, warehouses []string) erro
 	if err != nil {
 		return err
 	}
-	context := pongo2.Context{"warehouses": jinjaList(warehouses), "strategies": strategies(warehouses)}
+	context := pongo2.Context{
+		"warehouses": jinjaList(warehouses), "strategies": strategies(warehouses), "databricks": slices.Contains(warehouses, "databricks"),
+	}
 	for _, name := range shared {
 		if files[path.Join(folder, "tidemark_"+path.Base(name))], err = render(name, context); err != nil {
 			return err

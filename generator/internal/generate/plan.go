@@ -108,6 +108,10 @@ func (p *plan) newTable(partition string, cluster []string, config map[string]an
 		only("cluster_by", "bigquery", jinjaList(cluster[:min(len(cluster), mostClusterColumns)]))
 	}
 	only("file_format", "spark", "'parquet'")
+	if slices.Contains(p.warehouses, "bigquery") {
+		// A default in dbt_project.yml would let history expire.
+		t.Options = append(t.Options, "partition_expiration_days=none")
+	}
 	t.Options = append(t.Options, hooks...)
 	return t
 }

@@ -60,6 +60,9 @@ func (p *plan) ReadArguments() []string {
 	if p.Source.Mutable {
 		arguments = append(arguments, "mutable=true")
 	}
+	if p.Source.Ref != "" {
+		arguments = append(arguments, "lags=true")
+	}
 	return arguments
 }
 

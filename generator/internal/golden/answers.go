@@ -45,6 +45,10 @@ func (c *compilation) answer(name string) ([][]any, error) {
 			{"arrival", lateDay}, {"arrival", today - 1}, {"arrival", today},
 			{"day", lateDay}, {"day", today - 1}, {"day", today},
 		}, nil
+	case "dates kept":
+		return [][]any{{int64(3)}}, nil
+	case "latest arrival":
+		return [][]any{{int64(contract.DayOf(firstNow)), fmt.Sprint(firstNow.Add(-time.Hour).UnixMicro())}}, nil
 	case "emptied days":
 		return [][]any{{contract.Day(lateDay).String()}}, nil
 	case "held from":

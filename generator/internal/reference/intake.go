@@ -60,7 +60,8 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	switch {
 	case before == nil, after.floor != before.floor, r.c.Source.Mutable && run.RereadDays != nil:
 	case r.c.Source.Mutable:
-		after.Rows = slices.Concat(stored, filter(source, func(row *Row) bool { return row.Arrival.After(before.Cutoff) }))
+		reached := r.reached(before)
+		after.Rows = slices.Concat(stored, filter(source, func(row *Row) bool { return row.Arrival.After(reached) }))
 		return after, nil
 	default:
 		start = r.start(before, after, source, run)
@@ -80,11 +81,26 @@ func (in *Intake) within(rows []*Row) []*Row {
 	})
 }
 
+// reached returns the time up to which the source has been read. A model is only
+// as fresh as its last build, so there that is its latest row and not the cutoff.
+func (r *Rules) reached(in *Intake) time.Time {
+	if r.c.Source.Ref == "" {
+		return in.Cutoff
+	}
+	var latest time.Time
+	for _, row := range in.Rows {
+		if row.Arrival.After(latest) {
+			latest = row.Arrival
+		}
+	}
+	return latest
+}
+
 // start returns the first arrival date that a run replaces.
 func (r *Rules) start(before, after *Intake, source []*Row, run Run) contract.Day {
 	usual, today := r.date(before.Cutoff), r.date(after.Cutoff)
 	live := r.firstLiveDate(after.Cutoff)
-	start := usual
+	start := r.date(r.reached(before))
 	if run.RereadDays != nil {
 		start = min(start, today-contract.Day(*run.RereadDays))
 	}

@@ -62,3 +62,32 @@ runs:
 		})
 	}
 }
+
+// TestASourceModelThatLags builds the model that a contract reads less often than the contract.
+func TestASourceModelThatLags(t *testing.T) {
+	const head = `
+name: c
+version: 1
+grain: {key: [id]}
+time: {event: at_time, arrival: loaded_at, zone: Asia/Tokyo}
+fields: [{name: id, type: string}, {name: at_time, type: timestamp}, {name: n, type: integer}]
+models: [{name: daily, kind: daily, measures: [{name: n, agg: sum, field: n}]}]
+`
+	const lagging = `
+rows:
+  - {id: a, at_time: 2026-01-01 09:00, n: 1, loaded_at: 2026-05-01 10:00, _readable: 2026-05-03 01:00}
+  - {id: b, at_time: 2026-01-01 09:00, n: 2, loaded_at: 2026-05-01 11:00, _readable: 2026-05-05 01:00}
+  - {id: c, at_time: 2026-01-01 09:00, n: 4, loaded_at: 2026-05-03 10:00, _readable: 2026-05-05 01:00}
+  - {id: d, at_time: 2026-01-01 09:00, n: 8, loaded_at: 2026-05-04 10:00, _readable: 2026-08-02 01:00}
+runs:
+  - 2026-05-02 02:00
+  - {at: 2026-05-04 02:00, expect: {models: {daily: [{n: 1}]}}}
+  - {at: 2026-05-05 02:00, expect: {models: {daily: [{n: 7}]}}}
+  - 2026-08-01 02:00
+  - {at: 2026-08-02 02:00, expect: {models: {daily: [{n: 15}]}}}
+`
+	for _, source := range []string{"source: {ref: events}", "source: {ref: events, mutable: true}\ndelivery: {keep: latest}"} {
+		c := parseContract(t, head+source)
+		exact(t, c, parseScenario(t, c, lagging), opener(generated(t, c)))
+	}
+}

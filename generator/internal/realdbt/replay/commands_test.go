@@ -144,3 +144,22 @@ func TestAFailingReconciliationGivesTheCommandThatRepairsIt(t *testing.T) {
 	s.follow("04 03:00", messages[0])
 	s.expectDaily("01=3")
 }
+
+func TestANowThatIsStillToComeSkipsNoRows(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, coupons, nil)
+	ahead := target.Invocation{Vars: map[string]any{"tidemark_now": "2100-01-01T00:00:00Z"}}
+	s.add("a", "01 10:00", "01 10:01", 1)
+	s.dbt(ahead, "run")
+	s.add("b", "01 11:00", "02 11:00", 2)
+	expectText(t, s.try(target.Invocation{}, "run").Node("coupon_redemptions_intake").Message, "is in the future")
+	s.dbt(ahead, "run")
+	s.expectDaily("01=3")
+}
+
+func TestAnEphemeralSourceIsRefused(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, strings.Replace(coupons, "name: app, table: coupons", "ref: base", 1),
+		map[string]string{"models/base.sql": "{{ config(materialized='ephemeral') }} select 1 as id"})
+	expectText(t, s.try(at("02 02:00"), "run").Node("coupon_redemptions_intake").Message, "Materialize it as a view")
+}

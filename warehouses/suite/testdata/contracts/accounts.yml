@@ -1,7 +1,7 @@
 # Typed columns and a struct, updated in place, with a date for an event.
 name: accounts
 version: 1
-source: {name: bank, table: accounts, mutable: true}
+source: {ref: raw_accounts, mutable: true}
 grain: {key: [branch, number]}
 time: {event: opened_on, arrival: updated_at, zone: UTC}
 delivery: {keep: latest}
