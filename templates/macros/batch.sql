@@ -1,13 +1,16 @@
 {# Chooses the rows of a batch: those that some consumer does not have yet.
 
    Every row carries _batch, a mark of how far the batch reaches, and a
-   consumer has everything up to the greatest mark that it stores. A mark is an
-   arrival date, a time within it, the intake's read, its lineage (the build
-   and the batch's definition), and a digest of all rows up to there, which
-   shows whether a reread has changed the past.
+   consumer has everything up to the greatest mark that it stores. A mark is the
+   cutoff's date and time, the intake's read, the date of the hold that it stops
+   short of, its lineage (the build and the batch's definition), and a digest of
+   all rows up to there, which shows whether a reread has changed the past. A
+   later batch has a greater mark, even if a hold makes it reach less far.
 
    replaceable says that a later row can replace an earlier one. #}
-{% macro tidemark_next_batch(intake, ledger, definition, consumers, replaceable=false) %}
+{% macro tidemark_next_batch(
+    intake, ledger, definition, consumers, replaceable=false, filter=none
+) %}
     {% set committed = tidemark_state(ledger) %}
     {% do tidemark_check_in_step(intake, committed) %}
     {% if committed is none %}
@@ -15,13 +18,15 @@
     {% endif %}
     {% set state = committed.intake %}
     {% set lineage = local_md5(state.build ~ definition) %}
+    {% set held_from = tidemark_held_from(ledger) %}
     {% set past = {
         'intake': intake,
         'ledger': ledger,
         'definition': definition,
-        'lineage': lineage[:8]
+        'lineage': lineage[:8],
+        'held_from': held_from,
+        'filter': filter
     } %}
-    {% set held_from = tidemark_held_from(ledger) %}
     {% set marks = tidemark_consumed_marks(consumers) %}
     {% set pin = tidemark_batch_pin() %}
 
@@ -33,7 +38,7 @@
         {% set batch.must_replace = true %}
     {% else %}
         {% set start = namespace(at=[tidemark_never(), 0]) %}
-        {% for mark in marks %}
+        {% for mark in marks + tidemark_untaken_marks(consumers, marks) %}
             {% set resume = tidemark_resume_batch(mark, past, state, replaceable) %}
             {% if resume.day < start.at[0] or (resume.day == start.at[0] and resume.time < start.at[1]) %}
                 {% set start.at = [resume.day, resume.time] %}
@@ -45,15 +50,12 @@
             {% set batch.rows = batch.rows ~ '\nand _arrived_at > ' ~ tidemark_time(start.at[1]) %}
         {% endif %}
 
-        {% set reach = namespace(day=state.cutoff_day, time=state.cutoff) %}
-        {% if held_from != tidemark_never() %}
-            {% set reach.day = held_from %}
-            {% set reach.time = 0 %}
-        {% endif %}
+        {% set reach = tidemark_batch_reach(state.cutoff_day, state.cutoff, held_from) %}
         {% set batch.mark = [
-            tidemark_iso_date(reach.day),
-            tidemark_pad(reach.time, 16),
+            tidemark_iso_date(state.cutoff_day),
+            tidemark_pad(state.cutoff, 16),
             tidemark_pad(state.read, 8),
+            tidemark_iso_date(held_from),
             past.lineage,
             tidemark_past_digest(past, reach.day, reach.time)
         ] | join(' ') %}
@@ -77,7 +79,7 @@
         {%- endif %}
     {%- endset %}
     {# With no rows dbt leaves the last batch in place, which is right unless
-       these rows were asked for, or some of the last batch may be erased. #}
+       these rows were asked for, or some of the last batch may be erased or held. #}
     {% set note = namespace(days=[]) %}
     {% if batch.must_replace %}
         {% set note.days = [tidemark_never()] %}
@@ -135,6 +137,18 @@
     {{ return(found.marks) }}
 {% endmacro %}
 
+{# The last batch's own mark, if no consumer has taken it. It must be checked
+   too, or a consumer could still take rows that have been erased or held since. #}
+{% macro tidemark_untaken_marks(consumers, marks) %}
+    {% if consumers and is_incremental() %}
+        {% set own = tidemark_greatest_mark(this) %}
+        {% if own and own not in marks %}
+            {{ return([own]) }}
+        {% endif %}
+    {% endif %}
+    {{ return([]) }}
+{% endmacro %}
+
 {% macro tidemark_greatest_mark(relation) %}
     {% if relation is none %}
         {{ return('') }}
@@ -145,22 +159,54 @@
     {{ return(rows[0][0] or '') }}
 {% endmacro %}
 
-{# Where a consumer with this mark goes on: after the mark, or from the first
-   date that was read again if the rows before the mark have changed. #}
+{% macro tidemark_batch_reach(cutoff_day, cutoff, held_from) %}
+    {% if held_from != tidemark_never() %}
+        {{ return({'day': held_from, 'time': 0}) }}
+    {% endif %}
+    {{ return({'day': cutoff_day, 'time': cutoff}) }}
+{% endmacro %}
+
+{# Where a consumer with this mark goes on: after the mark or, if the rows before
+   it have changed or a hold has withdrawn some, from a date that is before that. #}
 {% macro tidemark_resume_batch(mark, past, state, replaceable) %}
     {% if not mark %}
         {{ return({'day': tidemark_dawn(), 'time': 0, 'past_changed': false}) }}
     {% endif %}
     {% set parts = mark.split(' ') %}
-    {% set day = tidemark_day_of(parts[0]) %}
-    {% set time = parts[1] | int %}
-    {% if tidemark_past_digest(past, day, time) == parts[4] %}
-        {{ return({'day': day, 'time': time, 'past_changed': false}) }}
-    {% elif replaceable or parts[3] != past.lineage or (parts[2] | int) >= state.read %}
+    {% set read = parts[2] | int %}
+    {% set reach = tidemark_batch_reach(
+        tidemark_day_of(parts[0]), parts[1] | int, tidemark_day_of(parts[3])
+    ) %}
+    {% set reread = tidemark_past_digest(past, reach.day, reach.time) != parts[5] %}
+    {% set withdrawn = reach.day > past.held_from
+        or (reach.day == past.held_from and reach.time > 0) %}
+    {% if not reread and not withdrawn %}
+        {{ return({'day': reach.day, 'time': reach.time, 'past_changed': false}) }}
+    {% elif replaceable or (reread and (parts[4] != past.lineage or read >= state.read)) %}
         {{ return({'day': tidemark_dawn(), 'time': 0, 'past_changed': true}) }}
     {% endif %}
-    {% set first = [day, tidemark_rewritten_since(state, parts[2] | int)] | min %}
-    {{ return({'day': first, 'time': 0, 'past_changed': true}) }}
+    {% set first = namespace(day=reach.day) %}
+    {% if reread %}
+        {% set first.day = [first.day, tidemark_rewritten_since(state, read)] | min %}
+    {% endif %}
+    {% set first.day = [first.day, tidemark_last_published(past)] | min %}
+    {{ return({'day': first.day, 'time': 0, 'past_changed': true}) }}
+{% endmacro %}
+
+{# The last arrival date with rows for the batch. A batch that starts no later is
+   not empty, and so keeps its mark. #}
+{% macro tidemark_last_published(past) %}
+    {% set sql -%}
+        select {{ tidemark_day_number('max(_arrival_date)') }} as day_number
+        from {{ past.ledger.render() }}
+        where {{ tidemark_filtered(past.filter) }} and is_published
+        having count(*) > 0
+    {%- endset %}
+    {% set rows = tidemark_query('last published', sql) %}
+    {% if not rows %}
+        {{ return(tidemark_dawn()) }}
+    {% endif %}
+    {{ return(rows[0][0] | int) }}
 {% endmacro %}
 
 {% macro tidemark_past_digest(past, day, time) %}

@@ -14,6 +14,7 @@ func RandomContract(seed uint64) (*contract.Contract, string, error) {
 	d := &dice{Rand: rand.New(rand.NewPCG(seed, 1))}
 	d.payload, d.latest = d.IntN(3) == 0, d.IntN(2) == 0
 	d.mutable = d.latest && d.IntN(4) == 0
+	d.per = d.IntN(4) == 0
 	text := strings.Join([]string{
 		"name: c", "version: 1", d.source(), d.grain(), d.clocks(), d.delivery(), d.violations(), d.fields(), d.models(), "",
 	}, "\n")
@@ -23,7 +24,7 @@ func RandomContract(seed uint64) (*contract.Contract, string, error) {
 
 type dice struct {
 	*rand.Rand
-	payload, latest, mutable bool
+	payload, latest, mutable, per bool
 }
 
 func (d *dice) any(choices ...string) string { return choices[d.IntN(len(choices))] }
@@ -113,7 +114,7 @@ func (d *dice) fields() string {
 		field("op", "string"),
 		field("kind", "string", d.maybe(2, "values: [sale, refund, void]"), d.maybe(3, "required: true")),
 		field("basket", d.any("string", "integer")),
-		field("amount", d.any("integer", "decimal"), d.maybe(3, "min: 0", "min: -5, max: 50"), d.maybe(4, "per: basket"), optional()),
+		field("amount", d.any("integer", "decimal"), d.maybe(3, "min: 0", "min: -5, max: 50"), when(d.per, "per: basket"), optional()),
 		field("extra", d.any("string", "decimal", "float", "date", "timestamp"), optional()),
 		d.maybe(3, field("flag", "boolean", optional()), field("details", "json", optional())),
 	}
@@ -138,7 +139,7 @@ func (d *dice) measures() string {
 
 // models returns the models, and reconcile, which may name one.
 func (d *dice) models() string {
-	lookback := func() string { return d.maybe(3, "lookback: 0d", "lookback: 1d", "lookback: 2d") }
+	lookback := func() string { return when(!d.per, d.maybe(3, "lookback: 0d", "lookback: 1d", "lookback: 2d")) }
 	by := func() string { return d.maybe(2, "by: [kind]", "by: [kind, part_no]", "by: [op]") }
 	var models []string
 	var against string

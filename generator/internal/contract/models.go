@@ -115,6 +115,10 @@ func (p *parser) model(n *node) *Model {
 	}
 	if lookback := n.Get("lookback"); lookback != nil {
 		model.Lookback = new(p.days(lookback, 0))
+		if at := slices.IndexFunc(p.c.Fields, func(f *Field) bool { return len(f.Per) > 0 }); at >= 0 {
+			p.conflict(n.Key("lookback"), "no day can be deferred, because "+p.c.Fields[at].Name+" has per",
+				"its amount can move between days, and would count twice or not at all while one waits; remove lookback")
+		}
 	}
 	for _, item := range p.List(n.Get("measures")) {
 		model.Measures = append(model.Measures, p.measure(item))

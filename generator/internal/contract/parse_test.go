@@ -79,7 +79,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		Relation: Relation{Name: "sales", Folder: "models/marts", Config: map[string]any{
 			"cluster_by": []any{"code"}, "meta": map[string]any{"tier": 1, "ratio": 0.5, "zip": "010", "open": true},
 		}},
-		Kind: Daily, Description: "Sales by day.", Day: "paid_on", By: []*Field{code}, Lookback: new(0),
+		Kind: Daily, Description: "Sales by day.", Day: "paid_on", By: []*Field{code},
 		Where:    Condition{{Field: code, Values: []Value{"010", nil}, Not: true}},
 		Measures: []*Measure{net, {Name: "lines", Agg: Count}},
 	}
@@ -136,6 +136,7 @@ func TestKeysLeftOutTakeTheirDefaults(t *testing.T) {
 			Measures: []AgainstMeasure{{daily.Measures[0], "orders"}},
 		}}},
 		"shared pointers":   {against.Model == daily && c.Model("orders_now").From == c.Model("orders_delta"), true},
+		"lookback":          {[]*int{daily.Lookback, c.Model("orders_now").Lookback}, []*int{new(0), nil}},
 		"required sequence": {c.Field("revision").Required, true},
 		"consumers":         {c.Model("orders_delta").Consumers, []string{"hub_order", "orders_now"}},
 		"relations": {
@@ -156,7 +157,7 @@ func TestPositions(t *testing.T) {
 		"time.zone":                       "c.yml:25:3",
 		"fields.total.min":                "c.yml:42:5",
 		"fields.total.max":                "c.yml:39:5",
-		"models.sales.measures.lines.agg": "c.yml:80:23",
+		"models.sales.measures.lines.agg": "c.yml:79:23",
 		"absent":                          "c.yml:1",
 	} {
 		if got := c.At(path).String(); got != want {

@@ -151,6 +151,7 @@ var refusals = []struct{ keys, want string }{
 	{aModel("kind: current, »by: id"), "cannot have by"},
 	{aModel("kind: current, day: »loaded_at"), "the arrival column"},
 	{aModel("kind: current, day: »yen"), "a field"},
+	{aField("name: x, type: integer, per: kind") + aModel("kind: current, »lookback: 1d"), "x has per"},
 	{aModel("kind: batch, »lookback: 1d"), "defer"},
 	{aModel("kind: running, »lookback: 1d, " + counted), "defer"},
 	{aModel("kind: daily, by: [»ratio], " + counted), "floats"},

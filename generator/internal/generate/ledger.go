@@ -22,10 +22,10 @@ func (p *plan) LedgerTable() table {
 	return p.newTable("_slot", nil, p.Relations[contract.Ledger].Config, hooks...)
 }
 
-// filters gives each distinct `where` of a day model: its id, and the SQL that
+// filters gives each distinct `where` of a model: its id, and the SQL that
 // gives that id to the rows that meet it.
 func (l ledger) filters() (ids, items []string) {
-	for _, m := range l.p.DayModels() {
+	for _, m := range l.p.models() {
 		if id := m.filter(); id != "" && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 			items = append(items, whenElse("'"+id+" '", "''", clauses(m.Where)...))
@@ -66,6 +66,13 @@ func (l ledger) RowItems() []string {
 	hasVersions, replacedOn := "false", cast(plain("null"), "date").SQL()
 	if p.Replaceable {
 		hasVersions, replacedOn = "_has_versions", "_replaced_on"
+	}
+	if len(p.perFields()) > 0 {
+		// Any row may gain or lose its group's amount, so no day may be deferred.
+		hasVersions = "_is_accepted"
+		if p.Replaceable {
+			hasVersions = "_is_accepted or _has_versions"
+		}
 	}
 	breaksGrain, amount := "false", "0"
 	if len(p.Grain.Unique) > 0 {

@@ -134,6 +134,9 @@ func (m model) BatchArguments() []string {
 	if m.p.Replaceable {
 		arguments = append(arguments, "replaceable=true")
 	}
+	if id := m.filter(); id != "" {
+		arguments = append(arguments, "filter="+jinjaString(id))
+	}
 	return arguments
 }
 

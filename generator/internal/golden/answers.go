@@ -56,7 +56,7 @@ func (c *compilation) answer(name string) ([][]any, error) {
 	case "expired rows":
 		return [][]any{{int64(0)}}, nil
 	case "batch mark":
-		mark := fmt.Sprintf("%s %016d %08d 11111111 %s", firstNow.Format(time.DateOnly), firstNow.Add(-10*time.Minute).UnixMicro(), 1, pastDigest)
+		mark := fmt.Sprintf("%s %016d %08d 2159-12-31 11111111 %s", firstNow.Format(time.DateOnly), firstNow.Add(-10*time.Minute).UnixMicro(), 1, pastDigest)
 		return [][]any{{mark}}, nil
 	case "batch past":
 		return [][]any{{pastDigest}}, nil

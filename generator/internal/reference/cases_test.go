@@ -64,7 +64,10 @@ func checkExpected(t *testing.T, c *contract.Contract, b *reference.Rebuild, sce
 		scene.Models[m] = tables[m.Name]
 	}
 	for name, want := range e.Models {
-		check(name, lines(want, want.Columns), lines(tables[name], want.Columns))
+		// Nor does it say which of the published rows a batch holds.
+		if m := c.Model(name); m == nil || m.Kind != contract.Batch {
+			check(name, lines(want, want.Columns), lines(tables[name], want.Columns))
+		}
 	}
 	if len(e.Audit) > 0 {
 		check("audit", e.Audit, map[string]int64{

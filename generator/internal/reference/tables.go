@@ -89,7 +89,8 @@ func (b *Rebuild) Quarantine() Table {
 	table.Columns = append(table.Columns, column(c.Time.Arrival, contract.Timestamp),
 		column("_arrival_date", contract.Date), column("_reasons", contract.String))
 
-	secretPayload := slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return f.Sensitive && f.Origin.InPayload })
+	// A payload may repeat a sensitive field that has a column of its own.
+	secretPayload := slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return f.Sensitive })
 	for _, row := range b.Quarantined {
 		var values []contract.Value
 		show := func(raw any, secret bool) {

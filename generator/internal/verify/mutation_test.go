@@ -48,6 +48,7 @@ var defects = []struct {
 	}}},
 	{"the touched days and the model see different rows", "outage", "crashes", "daily", []edit{
 		{"tidemark_touched_days.sql", "{% if partials is not none %}", "{% if false %}"},
+		{"tidemark_state.sql", "{% if dates and tidemark_is_building() %}", "{% if false %}"},
 	}},
 	{"is_final is stored", "outage", "late rows", "plain_days", []edit{
 		{"daily.sql", "_day as event_date,", "_day as event_date, {{ tidemark_day_number('_day') }} < (select max(final_before) from {{ ref('plain_ledger') }}) as _final,"},

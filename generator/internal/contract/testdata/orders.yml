@@ -15,4 +15,4 @@ reconcile:
 models:
   - {name: orders_now, kind: current, from: orders_delta}
   - {name: orders_delta, kind: batch, consumers: [hub_order]}
-  - {name: orders_daily, kind: daily, measures: [{name: orders, agg: count}]}
+  - {name: orders_daily, kind: daily, lookback: 0d, measures: [{name: orders, agg: count}]}

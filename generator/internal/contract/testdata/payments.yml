@@ -72,7 +72,6 @@ models:
     day: paid_on
     by: [code]
     where: {code: {not: [010, null]}}
-    lookback: 0d
     folder: models/marts/
     config: {cluster_by: [code], meta: {tier: 1, ratio: 0.5, zip: 010, open: true}}
     measures:
