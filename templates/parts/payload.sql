@@ -1,1 +1,2 @@
-{% set payload = << c.PayloadText >> %}
+{% set payload_text = << c.PayloadText >> %}
+{% set payload = "nullif(" ~ payload_text ~ ", '')" %}

@@ -10,6 +10,7 @@ import (
 const schema = `
 create table p.d.events (day date, id string, amount int64, doc json) partition by day;
 create table p.d.source (id string, _PARTITIONTIME timestamp) partition by date(_PARTITIONTIME);
+create table p.d.local (stamp datetime) partition by date(stamp);
 create table p.d.small (day date);
 create view p.d.renamed as with e as (select * from p.d.events) select day as d, id, amount from e;
 create view p.d.ranked as select day, row_number() over (partition by id order by day) as n from p.d.events;
@@ -55,6 +56,8 @@ func TestScans(t *testing.T) {
 		"select 1 from p.d.events where day > '2026-05-01' and day < '2026-05-04'":                                                "23 (day)",
 		"select 1 from p.d.events where day between '2026-05-02' and '2026-05-03' or day is null":                                 "23 (day)",
 		"select 1 from p.d.events where day >= cast('2026-05-04' as date)":                                                        "45 (day)",
+		"select 1 from p.d.local where stamp > datetime '2026-05-03 23:59:59.999999'":                                             "45 (stamp)",
+		"select 1 from p.d.events where date(day) in unnest([date '2026-05-02'])":                                                 "all (day)",
 		"select 1 from p.d.events where false":                                                                                    " ()",
 		"select 1 from p.d.events where id = 'a' or day" + second:                                                                 "all (day id)",
 		"select 1 from p.d.events where not day" + second:                                                                         "all (day)",
@@ -81,7 +84,7 @@ func TestScans(t *testing.T) {
 		"merge p.d.events using p.d.small on false when not matched by source then delete":                                        " (day id amount doc); all (day id amount doc)",
 		`declare days array<date>;
 		set (days) = (select as struct array_agg(day) from p.d.small);
-		merge p.d.events as e using p.d.small on false when not matched by source and e.day in unnest(days) then delete`: " (day id amount doc);  (day id amount doc)",
+		merge p.d.events as e using p.d.small on false when not matched by source and date(e.day) in unnest(days) then delete`: " (day id amount doc);  (day id amount doc)",
 	} {
 		scans, err := analyze(t, sql)
 		if got := describe(scans); err != nil || got != want {

@@ -70,19 +70,30 @@ func limitOf(condition gsql.ResolvedExprNode) limit {
 	if len(arguments) == 0 {
 		return unlimited
 	}
+	if c, ok := replacedByDBT(operator, arguments); ok {
+		return only(c, nil)
+	}
 	if c, ok := bare(arguments[0]); ok {
 		return only(c, compared(operator, arguments[1:]))
 	}
 	return unlimited
 }
 
-func compared(operator string, operands []gsql.ResolvedExprNode) spans {
-	if operator == "$in_array" {
-		// dbt's script holds the days that it has just built in a variable.
-		if _, variable := operands[0].(*gsql.ResolvedConstant); variable {
-			return nil
-		}
+// replacedByDBT finds the column in dbt's own `date(column) in unnest(variable)`.
+// The variable holds the days that the script has just built.
+func replacedByDBT(operator string, arguments []gsql.ResolvedExprNode) (column, bool) {
+	if operator != "$in_array" {
+		return 0, false
 	}
+	_, variable := arguments[1].(*gsql.ResolvedConstant)
+	call, ok := arguments[0].(*gsql.ResolvedFunctionCall)
+	if !variable || !ok || must(must(call.Function()).Name()) != "date" {
+		return 0, false
+	}
+	return bare(must(call.ArgumentList())[0])
+}
+
+func compared(operator string, operands []gsql.ResolvedExprNode) spans {
 	var values spans
 	for _, operand := range operands {
 		value, ok := constant(operand)
@@ -108,7 +119,7 @@ func compared(operator string, operands []gsql.ResolvedExprNode) spans {
 	return everything
 }
 
-// constant reads a date or timestamp literal. The analyzer has folded casts.
+// constant reads a date, datetime or timestamp literal. The analyzer has folded casts.
 func constant(expression gsql.ResolvedExprNode) (span, bool) {
 	literal, ok := expression.(*gsql.ResolvedLiteral)
 	if !ok {
@@ -122,6 +133,9 @@ func constant(expression gsql.ResolvedExprNode) (span, bool) {
 		return span{midnight, midnight + microsPerDay - 1}, true
 	case kind == gsql.TypeKindTypeTimestamp:
 		instant := must(value.ToUnixMicros())
+		return span{instant, instant}, true
+	case kind == gsql.TypeKindTypeDatetime:
+		instant := must(time.Parse(time.DateTime, must(must(value.DatetimeValue()).DebugString()))).UnixMicro()
 		return span{instant, instant}, true
 	}
 	return span{}, false

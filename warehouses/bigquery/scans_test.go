@@ -64,7 +64,7 @@ var exceptions = []exception{
 		})
 	}},
 	{documented: "dbt's temporary table", onlyUnderDbt: true, covers: func(_ *contract.Contract, _ statement, scan analyzer.Scan) bool {
-		return strings.HasSuffix(scan.Table, "__dbt_tmp")
+		return strings.Contains(scan.Table, "__dbt_tmp")
 	}},
 }
 

@@ -4,20 +4,17 @@ package generate
 
 import (
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/flosch/pongo2/v6"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/project"
-	"github.com/tidemark-dev/tidemark/templates"
 )
 
 // Files returns every dbt file of the project's contracts, by its path.
@@ -103,30 +100,6 @@ func strategies(warehouses []string) []string {
 		}
 		return "'" + warehouse + "': 'delete+insert'"
 	})
-}
-
-func addMacros(files map[string]string, folder string, warehouses []string) error {
-	shared, err := fs.Glob(templates.FS, "macros/*.sql")
-	if err != nil {
-		return err
-	}
-	context := pongo2.Context{
-		"warehouses": jinjaList(warehouses), "strategies": strategies(warehouses), "databricks": slices.Contains(warehouses, "databricks"),
-	}
-	for _, name := range shared {
-		if files[path.Join(folder, "tidemark_"+path.Base(name))], err = render(name, context); err != nil {
-			return err
-		}
-	}
-	for _, warehouse := range warehouses {
-		dialect := strings.Replace(warehouse, "databricks", "spark", 1)
-		text, err := templates.FS.ReadFile("macros/dialects/" + dialect + ".sql")
-		if err != nil {
-			return err
-		}
-		files[path.Join(folder, "dialects", "tidemark_"+dialect+".sql")] = strings.ReplaceAll(string(text), "\r\n", "\n")
-	}
-	return nil
 }
 
 // declarers are the contracts that declare their source: the first to read a

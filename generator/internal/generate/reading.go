@@ -73,7 +73,7 @@ func (p *plan) payload() term {
 	return cast(column(p.Source.Payload), "string")
 }
 
-func (p *plan) PayloadText() string { return "'nullif(' ~ " + p.payload().Arg() + ` ~ ", '')"` }
+func (p *plan) PayloadText() string { return p.payload().Arg() }
 
 // ChecksumInputs are raw values, so that comparing with the source parses nothing.
 func (p *plan) ChecksumInputs() []string {

@@ -146,6 +146,9 @@ func (r reconciliation) aggregate(measure *contract.Measure, function contract.A
 	switch function {
 	case contract.Count:
 		count := applied("count", when(value.SQL(), tests...))
+		if f == nil && len(tests) == 0 {
+			count = "count(*)"
+		}
 		if len(measure.NegateWhen) > 0 {
 			negated := applied("count", when(value.SQL(), slices.Concat(tests, clauses(measure.NegateWhen))...))
 			return count + "\n- 2 * " + negated

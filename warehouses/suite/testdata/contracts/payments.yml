@@ -54,3 +54,4 @@ models:
     measures:
       - {name: amount, agg: sum, field: amount}
       - {name: mean_shipping, agg: avg, field: shipping}
+  - {name: payments_batch, kind: batch, where: {kind: [purchase]}}
