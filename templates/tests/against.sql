@@ -44,13 +44,14 @@ day_totals as (
         _day,
         << against.TotalItems >>
     from both_sides
-    where _day not in (
-        select states.{{ day }}
-        from {{ ref('<< c.Names.Days >>').render() }} as states
-        where
-            states.model_name = '<< against.Model >>'
-            and (states.is_stale or states.is_held)
-    )
+    where
+        _day not in (
+            select states.{{ day }}
+            from {{ ref('<< c.Names.Days >>').render() }} as states
+            where
+                states.model_name = '<< against.Model >>'
+                and (states.is_stale or states.is_held)
+        )
     group by 1
 
 ),
@@ -61,7 +62,7 @@ final as (
         _day as {{ day }},
         << against.Gaps >>,
         {{ tidemark_date_text('_day') }} || ' differs from the other system:'
-        << against.Text >> as message
+        << against.Message >>
     from day_totals
     where
         << against.Differs >>

@@ -26,7 +26,7 @@ func suiteFiles(t *testing.T, warehouse, output string) map[string]string {
 	t.Helper()
 	p := suite.Project(t, warehouse)
 	files := p.Files(t, p.Contracts...)
-	files["models/finance_totals.sql"] = "select\n    current_date as event_date,\n    0 as net\n"
+	files["models/finance_totals.sql"] = "select\n    0 as net,\n    current_date as event_date\n"
 	files["models/raw_accounts.sql"] = "select current_timestamp as updated_at\n"
 	files["dbt_project.yml"] = "name: shop\nprofile: shop\n"
 	files["profiles.yml"] = "shop: {target: test, outputs: {test: " + output + "}}\n"

@@ -55,10 +55,11 @@ func (a against) Gaps() []string {
 	return a.each(func(_ contract.AgainstMeasure, gap, theirs string) []string { return []string{gap, theirs} })
 }
 
-func (a against) Text() string {
-	return strings.Join(a.each(func(pair contract.AgainstMeasure, gap, _ string) []string {
+// Message continues the item that names the day.
+func (a against) Message() string {
+	return as(strings.Join(a.each(func(pair contract.AgainstMeasure, gap, _ string) []string {
 		return []string{"|| " + textLiteral(" "+pair.Measure.Name+" by ").SQL(), "|| " + cast(plain(gap), "string").SQL()}
-	}), "\n")
+	}), "\n"), "message")
 }
 
 func (a against) Differs() string {

@@ -32,7 +32,11 @@ func (p *plan) reasons() (string, error) {
 				if len(way) == 1 {
 					return way[0]
 				}
-				return bracketed(allOf(way...))
+				// A way stands two levels deeper than most SQL, after an "or".
+				if line := bracketed(allOf(way...)); fitsLine("    or " + line) {
+					return line
+				}
+				return bracketed(strings.Join(way, "\nand "))
 			}), "or")}
 		}
 		return whenElse(textLiteral(","+reason).SQL(), "''", tests...)

@@ -3,7 +3,7 @@ package generate
 import "strings"
 
 // reservedWords are the names that some supported warehouse refuses, or reads
-// as something other than a column, unless they are quoted. sqlfluff adds "data".
+// as something other than a column, unless they are quoted. sqlfluff adds "data" and "line".
 var reservedWords = wordSet(`
 	account all alter analyse analyze and anti any array as asc asof assert_rows_modified asymmetric at
 	authorization between binary both by case cast check collate collation column columns concurrently connect
@@ -12,7 +12,7 @@ var reservedWords = wordSet(`
 	delete desc describe distinct do drop else end enum escape except exclude exists extract false fetch filter
 	following for foreign freeze from full glob grant graph_table group grouping groups gscluster hash having hour if
 	ignore ilike in increment initially inner insert intersect interval into is isnull issue join lambda lateral
-	leading left like limit localtime localtimestamp lookup map match_condition match_recognize merge minus minute
+	leading left like limit line localtime localtimestamp lookup map match_condition match_recognize merge minus minute
 	month natural new no not notnull null nulls of offset on only or order organization outer over overlaps partition
 	pivot pivot_longer pivot_wider placing positional preceding primary proto qualify range recursive references
 	regexp respect returning revoke right rlike rollup row rows sample schema second select semi session_user set

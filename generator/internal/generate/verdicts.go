@@ -195,7 +195,7 @@ func (p *plan) flags() []verdict {
 			flags = append(flags, verdict{p.ownsColumn(f), "date", whenElse(from, "_arrival_date", p.inGroup(isValid, f.Per)...)})
 		} else {
 			follows := allOf(append(present(f.Per), "_previous_"+name+" is not null")...)
-			flags = append(flags, verdict{p.ownsColumn(f), "boolean", "_is_accepted and not " + bracketed(follows)})
+			flags = append(flags, verdict{p.ownsColumn(f), "boolean", allOf("_is_accepted", "not "+bracketed(follows))})
 		}
 	}
 	return flags

@@ -152,7 +152,7 @@
 
 {% macro duckdb__tidemark_json_kind(document, path) -%}
     {% set at = duckdb__tidemark_json_path('$', path) -%}
-    case json_type({{ document }}.as_written, {{ at }})
+    case json_type({{ document }}['as_written'], {{ at }})
         when 'VARCHAR' then 'string'
         when 'BIGINT' then 'number'
         when 'UBIGINT' then 'number'
@@ -167,14 +167,14 @@
     {% set at = duckdb__tidemark_json_path('$', path) -%}
     {% set quoted_at = duckdb__tidemark_json_path('$[0]', path) -%}
     case
-        when json_type({{ document }}.as_written, {{ at }}) in ('OBJECT', 'ARRAY')
-            then json_extract_string({{ document }}.as_written, {{ at }})
-        else json_extract_string({{ document }}.numbers_quoted, {{ quoted_at }})
+        when json_type({{ document }}['as_written'], {{ at }}) in ('OBJECT', 'ARRAY')
+            then json_extract_string({{ document }}['as_written'], {{ at }})
+        else json_extract_string({{ document }}['numbers_quoted'], {{ quoted_at }})
     end
 {%- endmacro %}
 
 {% macro duckdb__tidemark_json_keys(rows, document) -%}
-    select unnest(json_keys({{ document }}.as_written)) as _key from {{ rows }}
+    select unnest(json_keys({{ document }}['as_written'])) as _key from {{ rows }}
 {%- endmacro %}
 
 {% macro duckdb__tidemark_setup() %}
