@@ -85,8 +85,8 @@ func (s statement) faults(c *contract.Contract, now time.Time, excused map[strin
 			problem = "reads history"
 		}
 		// BigQuery's partitions start in 1960.
-		history := scan.Reads(time.Date(1960, 1, 1, 0, 0, 0, 0, time.UTC), now.AddDate(0, 0, -historyDays))
-		if scan.Partition == "" || scan.Filtered() && !(s.routine && history) {
+		routinelyReadsHistory := s.routine && scan.Reads(time.Date(1960, 1, 1, 0, 0, 0, 0, time.UTC), now.AddDate(0, 0, -historyDays))
+		if scan.Partition == "" || scan.Filtered() && !routinelyReadsHistory {
 			continue
 		}
 		if i := slices.IndexFunc(exceptions, func(e exception) bool { return e.covers(c, s, scan) }); i >= 0 {

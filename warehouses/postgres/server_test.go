@@ -21,7 +21,7 @@ import (
 // is linguistic, as in most real databases, so text does not sort by its bytes.
 func start(t *testing.T) *realdbt.Warehouse {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "postgres") // a socket's path must be short
+	dir, err := os.MkdirTemp("", "postgres") //nolint:usetesting // t.TempDir is too long for a socket's path
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -129,12 +129,14 @@ func jsonKind(value gjson.Result) any {
 }
 
 func jsonText(value gjson.Result) any {
-	if value.Type == gjson.Null {
+	switch value.Type {
+	case gjson.Null:
 		return nil
-	} else if value.Type == gjson.String {
+	case gjson.String:
 		return value.Str
+	default:
+		return value.Raw
 	}
-	return value.Raw
 }
 
 // canonicalJSON evens out the spacing and numbers inside an object or array,
