@@ -45,12 +45,14 @@
 {%- endmacro %}
 
 {# The command that reads the source again from some days before a date, with
-   one day to spare for whoever runs it tomorrow. #}
-{% macro tidemark_repair(intake, window, date, days_before=0, rebuild=false) -%}
+   one day to spare for whoever runs it tomorrow. A total to date can differ
+   because of any earlier day, so it rereads from the window's first. #}
+{% macro tidemark_repair(intake, window, date, days_before=0, rebuild=false, to_date=false) -%}
+    {% set cause = tidemark_date(window.first_day) if to_date else date -%}
     'To repair: dbt run --select {{ intake }}+ --vars "{tidemark_reread_days: '
     || {{ tidemark_cast(
         'greatest(' ~ (window.cutoff_day + days_before + 1)
-        ~ ' - ' ~ tidemark_day_number(date) ~ ', 1)',
+        ~ ' - ' ~ tidemark_day_number(cause) ~ ', 1)',
         'string'
     ) }}
     {%- if rebuild %}

@@ -18,6 +18,9 @@
 {% set arrived = tidemark_arrived(events, first_read, window.cutoff) %}
 <% endif %>
 {% set first_stored = << recon.FirstStored >> %}
+<% if recon.OpensFromPartials %>
+{% set last_partial = ([first_read, window.held_from] | min) - 1 %}
+<% endif %>
 
 with
 
@@ -132,7 +135,7 @@ input_rows as (
 ),
 
 <% if recon.OpensFromPartials %>
--- The days before the recent ones come from the partials, to read no history.
+-- Older arrivals of older days come from the partials, to read no history.
 day_parts as (
 
     select
@@ -148,7 +151,7 @@ day_parts as (
         << m.PartColumns >>
     from {{ ref('<< m.Partials >>') }}
     where
-        {{ tidemark_between('_arrival_date', window.floor, window.held_from - 1) }}
+        {{ tidemark_between('_arrival_date', window.floor, last_partial) }}
         and _day < {{ tidemark_date(window.first_day) }}
 
 ),
@@ -253,7 +256,8 @@ final as (
         extra_rows,
         {{ tidemark_date_text('_day') }} || ' differs from the source. '
         || {{ tidemark_repair(
-            '<< c.Names.Intake >>', window, '_day', << c.DaysAhead >>, rebuild=true
+            '<< c.Names.Intake >>', window, '_day', << c.DaysAhead >>, rebuild=true<% if m.IsRunning %>,
+            to_date=true<% endif %>
         ) }} as message
     from differing_days
 

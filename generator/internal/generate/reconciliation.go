@@ -79,8 +79,12 @@ func (r reconciliation) PublishedItems() []string {
 
 func (r reconciliation) InScope() string {
 	first := "_day >= {{ tidemark_date(window.first_day) }}"
-	if r.readsAllDays() {
+	switch {
+	case r.readsAllDays():
 		first = "_day is not null"
+	case r.OpensFromPartials():
+		// A recent arrival of an old day is in every later total.
+		first = anyOf(first, "_arrival_date >= {{ tidemark_date(first_read) }}")
 	}
 	return allOf(append([]string{first}, clauses(r.m.Where)...)...)
 }
