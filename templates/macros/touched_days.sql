@@ -177,7 +177,9 @@
 
 {# A day waits if the model holds it as it stood before some arrival date, and
    from that date on it has only late rows whose keys have no other version.
-   The model may also hold a part of that date: its settled digest says so. #}
+   The model may also hold a part of that date: its settled digest says so.
+   Where rows have versions that is not enough, since the part may have held a
+   version that is now erased. Elsewhere the ledger's has_versions is null. #}
 {% macro tidemark_deferred_days(scope, lookback) -%}
     select prefixes._day
     from (
@@ -195,13 +197,19 @@
     ) as prefixes
     left join built on prefixes._day = built._day
     cross join (select count(*) as day_count from built) as whole_model
+    cross join (
+        select count(has_versions) as replaceable from {{ scope.ledger.render() }}
+    ) as whole_ledger
     where
         whole_model.day_count > 0
         and prefixes.days_late > {{ lookback }}
         and prefixes.has_versions_since = 0
         and (
             built.digest = prefixes.digest_before
-            or built.settled_digest = {{ tidemark_settled_digest('digest_before') }}
+            or (
+                whole_ledger.replaceable = 0
+                and built.settled_digest = {{ tidemark_settled_digest('digest_before') }}
+            )
             or (built._day is null and prefixes.rows_before = 0)
         )
 {%- endmacro %}

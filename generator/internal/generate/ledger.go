@@ -63,7 +63,8 @@ func (l ledger) RowItems() []string {
 	if len(filters) == 0 {
 		filters = []string{"''"}
 	}
-	hasVersions, replacedOn := "false", cast(plain("null"), "date").SQL()
+	// Null tells tidemark_deferred_days that no row can replace another.
+	hasVersions, replacedOn := cast(plain("null"), "boolean").SQL(), cast(plain("null"), "date").SQL()
 	if p.Replaceable {
 		hasVersions, replacedOn = "_has_versions", "_replaced_on"
 	}
