@@ -80,6 +80,7 @@ func (a *app) validateFile(ctx context.Context, name, path string, flags validat
 		if options.Rejected, err = validate.CreateRejected(flags.rejected, path, c); err != nil {
 			return outcome{}, err
 		}
+		defer onInterrupt(options.Rejected.Discard)()
 		defer options.Rejected.Discard()
 	}
 	progress := a.newProgress()
