@@ -10,8 +10,8 @@ import (
 	"github.com/shopspring/decimal"
 	"gopkg.in/yaml.v3"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 var advisedVars = regexp.MustCompile(`--vars "(\{.*?\})"`)

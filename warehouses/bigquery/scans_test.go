@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/dbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/analyzer"
 )
 

@@ -15,9 +15,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/analyzer"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/emulator"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 )
 
 const duckDB = "{type: duckdb, path: lint.duckdb, config_options: {autoinstall_known_extensions: false}}"

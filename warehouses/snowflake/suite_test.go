@@ -4,7 +4,7 @@ package snowflake
 import (
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/dbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 

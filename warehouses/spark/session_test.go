@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 // start returns dbt-spark with a local session, which lasts until the test ends.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 // probe is one table of awkward values, and the expressions tried on each row.

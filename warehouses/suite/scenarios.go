@@ -4,9 +4,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/realdbt/replay"
-	"github.com/tidemark-dev/tidemark/generator/internal/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 )
 
 // Project returns the suite's contracts and scenarios. Runs are slow on most

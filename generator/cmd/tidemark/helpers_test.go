@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/cli"
-	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 )
 
 const repository = "../../.."

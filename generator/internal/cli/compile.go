@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/golden"
-	"github.com/tidemark-dev/tidemark/generator/internal/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/golden"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
 // compilation is what compile is asked for, and with the SQL its JSON result.

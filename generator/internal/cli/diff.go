@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/output"
-	"github.com/tidemark-dev/tidemark/generator/internal/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/output"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
 func (a *app) diffCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/simulate"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/simulate"
 )
 
 const clockLayout = "15:04"

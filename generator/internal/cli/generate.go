@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/golden"
-	"github.com/tidemark-dev/tidemark/generator/internal/output"
-	"github.com/tidemark-dev/tidemark/generator/internal/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/golden"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/output"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
 // mostFilesListed is how many written files generate names; it names every removed one.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/draft"
-	"github.com/tidemark-dev/tidemark/generator/internal/odcs"
-	"github.com/tidemark-dev/tidemark/generator/internal/yamldoc"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/draft"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/odcs"
 )
 
 func (a *app) importCommand() *cobra.Command {

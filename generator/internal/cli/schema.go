@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
 func (a *app) schemaCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 )
 
 // pageBlock matches a code block, and any comment above it that names a file to

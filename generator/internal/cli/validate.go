@@ -15,11 +15,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/datafile"
-	"github.com/tidemark-dev/tidemark/generator/internal/project"
-	"github.com/tidemark-dev/tidemark/generator/internal/validate"
-	"github.com/tidemark-dev/tidemark/generator/internal/yamldoc"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/validate"
 )
 
 var dataExtension = regexp.MustCompile(`(?i)\.(csv|tsv|jsonl|ndjson|parquet|gz)$`)

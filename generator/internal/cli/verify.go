@@ -10,15 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/dbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/embedded"
-	"github.com/tidemark-dev/tidemark/generator/internal/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/project"
-	"github.com/tidemark-dev/tidemark/generator/internal/scenario"
-	"github.com/tidemark-dev/tidemark/generator/internal/target"
-	"github.com/tidemark-dev/tidemark/generator/internal/verify"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/project"
-	"github.com/tidemark-dev/tidemark/generator/internal/verify"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
 // verifiedScenario is one entry in the JSON result of verify.

@@ -1,0 +1,202 @@
+package generate
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// This file plans the YAML that documents and configures the models.
+
+var (
+	plainScalar = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_ .,;()'/-]*[A-Za-z0-9_.)]$`)
+	notAString  = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|null)$`)
+)
+
+// yamlScalar writes text on one line. Go's escapes are all valid in YAML.
+func yamlScalar(text string) string {
+	if plainScalar.MatchString(text) && !notAString.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+// jinjaProof keeps text unchanged through the one rendering that dbt gives the
+// strings in a YAML file.
+func jinjaProof(text string) string {
+	if !jinjaOpener.MatchString(text) {
+		return text
+	}
+	return strings.ReplaceAll(text, "{", "{{ '{' }}")
+}
+
+func paragraph(sentences ...string) string {
+	isEmpty := func(sentence string) bool { return sentence == "" }
+	return strings.Join(slices.DeleteFunc(mapped(sentences, strings.TrimSpace), isEmpty), " ")
+}
+
+func yamlText(sentences ...string) string { return yamlScalar(jinjaProof(paragraph(sentences...))) }
+
+// labelled is a sentence such as "Unit: JPY.", or nothing without a value.
+func labelled(label, value string) string {
+	if value = strings.TrimSpace(value); value == "" {
+		return ""
+	}
+	return label + ": " + strings.TrimSuffix(value, ".") + "."
+}
+
+type documentedColumn struct{ Name, Description string }
+
+type documentedRelation struct {
+	Name, Description, Config string
+	Columns                   []documentedColumn
+}
+
+func documented(name string, sentences ...string) documentedColumn {
+	return documentedColumn{Name: yamlScalar(name), Description: yamlText(sentences...)}
+}
+
+func (p *plan) documentFields(fields []*contract.Field) []documentedColumn {
+	return mapped(fields, func(f *contract.Field) documentedColumn {
+		per := ""
+		if len(f.Per) > 0 {
+			per = "Repeated on each row of its " + strings.Join(contract.FieldNames(f.Per), ", ") +
+				"; add it up only where " + p.field(f).step("owns").SQL() + " is true."
+		}
+		return documented(f.Name, f.Description, labelled("Type", string(f.Type)), labelled("Unit", f.Unit), per)
+	})
+}
+
+func (p *plan) documentRow() []documentedColumn {
+	return append(p.documentFields(p.Fields), documented(p.Time.Arrival, "When the row arrived."))
+}
+
+func (p *plan) documentMeasure(measure *contract.Measure) documentedColumn {
+	of, unit := "rows", ""
+	if measure.Field != nil {
+		of = measure.Field.Name
+		if measure.Agg != contract.Count && measure.Agg != contract.CountDistinct {
+			unit = measure.Field.Unit
+		}
+	}
+	return documented(measure.Name, measure.Description, labelled("Aggregate", string(measure.Agg)+" of "+of), labelled("Unit", unit))
+}
+
+// terms states the contract in dbt's docs.
+func (p *plan) terms() string {
+	owners := p.Contract.Owners
+	return paragraph(
+		labelled("Contract", fmt.Sprint(p.Name, ", version ", p.Version)),
+		labelled("Grain", p.Grain.Description),
+		labelled("Key", strings.Join(contract.FieldNames(p.Grain.Key), ", ")),
+		labelled("Delivery", p.Delivery.Guarantee+", keeping the "+string(p.Delivery.Keep)+" copy"),
+		labelled("Producer", owners.Producer),
+		labelled("Consumer", owners.Consumer),
+	)
+}
+
+// configOf adds the contract's tags and owners to the user's own config, which
+// dbt renders as it does any other.
+func (p *plan) configOf(own map[string]any) (string, error) {
+	config := map[string]any{}
+	maps.Copy(config, own)
+
+	tags := mapped(p.tags(), func(tag string) any { return jinjaProof(tag) })
+	switch given := own["tags"].(type) {
+	case []any:
+		tags = append(tags, given...)
+	case string:
+		tags = append(tags, given)
+	}
+	config["tags"] = tags
+
+	meta := map[string]any{}
+	for key, owner := range map[string]string{"owner": p.Contract.Owners.Consumer, "producer": p.Contract.Owners.Producer} {
+		if owner != "" {
+			meta[key] = jinjaProof(owner)
+		}
+	}
+	if given, ok := own["meta"].(map[string]any); ok {
+		maps.Copy(meta, given)
+	}
+	if len(meta) > 0 {
+		config["meta"] = meta
+	}
+
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(config); err != nil {
+		return "", err
+	}
+	return strings.TrimSuffix(text.String(), "\n"), nil
+}
+
+var roleDescriptions = map[contract.Role]string{
+	contract.Intake:     "Every row that was read, typed and judged, by arrival date. Internal.",
+	contract.Ledger:     "Row counts and checksums by arrival date and day, with the cutoff and the hold. Internal.",
+	contract.Staging:    "The accepted rows, typed.",
+	contract.Published:  "The accepted rows as they stood when the hold began.",
+	contract.Quarantine: "The rejected rows as they came.",
+	contract.Audit:      "What became of the rows of each arrival date.",
+	contract.Days:       "The state of each day of each model.",
+}
+
+func (p *plan) documentRole(role contract.Role) (description string, columns []documentedColumn) {
+	description = yamlText(roleDescriptions[role])
+	switch role {
+	case contract.Staging, contract.Published:
+		description = yamlText(p.Description, roleDescriptions[role], p.terms())
+		columns = append(p.documentRow(), documented("_day", p.dayDescription()))
+	case contract.Quarantine:
+		columns = []documentedColumn{documented("_reasons", "Every rule that the row breaks, sorted and joined by commas.")}
+	case contract.Audit:
+		columns = []documentedColumn{
+			documented("input_rows", "Equal to accepted_rows + quarantined_rows + duplicate_rows."),
+			documented("is_held", "Whether a hold keeps these rows out of the models."),
+		}
+	case contract.Days:
+		columns = []documentedColumn{
+			documented("is_stale", "Whether the model lags the published rows of this day."),
+			documented("is_held", "Whether a hold keeps a change to this day out of the model."),
+			documented("is_final", fmt.Sprintf("Whether the day is neither, and more than %d days old.", p.Time.FinalAfter)),
+		}
+	}
+	return description, columns
+}
+
+func (p *plan) dayDescription() string {
+	return "The date of " + p.Time.Event.Name + " in " + p.Time.Zone.String() + "."
+}
+
+func (m model) document() (description string, columns []documentedColumn) {
+	columns = []documentedColumn{documented(m.Model.Day, m.p.dayDescription())}
+	if m.HasMeasures() {
+		columns = append(columns, m.p.documentFields(m.By)...)
+		columns = append(columns, mapped(m.Measures, m.p.documentMeasure)...)
+	} else {
+		columns = append(columns, m.p.documentRow()...)
+	}
+	return yamlText(m.Description, labelled("Kind", string(m.Kind)), m.p.terms()), columns
+}
+
+type documentedSource struct{ Name, Database, Schema, Table, Description string }
+
+func (p *plan) documentSource() documentedSource {
+	s := p.Source
+	source := documentedSource{
+		Name: yamlScalar(s.Name), Schema: yamlText(s.Schema), Table: yamlScalar(s.Table),
+		Description: yamlText(p.Description, p.terms()),
+	}
+	if s.Database != "" {
+		source.Database = yamlText(s.Database)
+	}
+	return source
+}

@@ -1,0 +1,108 @@
+package golden
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
+)
+
+func (c *compilation) Kind(relation dbt.Relation) dbt.Kind {
+	if relation == c.node.Relation && c.previous == nil && !c.written {
+		return ""
+	}
+	return dbt.Table
+}
+
+func (*compilation) Columns(dbt.Relation) ([]dbt.Column, error) {
+	return []dbt.Column{{Name: "some_column", Type: "string"}}, nil
+}
+
+func (c *compilation) Query(sql string) (dbt.Rows, error) {
+	c.statements = append(c.statements, sql)
+	rows, err := c.answer(dbt.QueryName(sql))
+	return dbt.Rows{Values: rows}, err
+}
+
+const pastDigest = "0123456789ab"
+
+// answer gives the rows that templates/macros expect of the query with a name.
+// The second run has a row that is four days late, on a day that then empties.
+func (c *compilation) answer(name string) ([][]any, error) {
+	today := int64(contract.DayOf(c.now))
+	lateDay := today - 4
+	if identifier, ok := strings.CutPrefix(name, "state of "); ok {
+		return c.stateOf(identifier)
+	}
+	switch name {
+	case "clock":
+		return [][]any{{today, today - 90}}, nil
+	case "touched days":
+		return [][]any{
+			{"arrival", lateDay}, {"arrival", today - 1}, {"arrival", today},
+			{"day", lateDay}, {"day", today - 1}, {"day", today},
+		}, nil
+	case "dates kept":
+		return [][]any{{int64(3)}}, nil
+	case "latest arrival":
+		return [][]any{{int64(contract.DayOf(firstNow)), fmt.Sprint(firstNow.Add(-time.Hour).UnixMicro())}}, nil
+	case "emptied days":
+		return [][]any{{contract.Day(lateDay).String()}}, nil
+	case "held from":
+		return [][]any{{nil}}, nil
+	case "expired rows":
+		return [][]any{{int64(0)}}, nil
+	case "batch mark":
+		mark := fmt.Sprintf("%s %016d %08d 2159-12-31 11111111 %s", firstNow.Format(time.DateOnly), firstNow.Add(-10*time.Minute).UnixMicro(), 1, pastDigest)
+		return [][]any{{mark}}, nil
+	case "batch past":
+		return [][]any{{pastDigest}}, nil
+	case "batch adds up":
+		return [][]any{{"yes"}}, nil
+	case "recheck", "arrival dates", "hold":
+		return nil, nil
+	}
+	return nil, fmt.Errorf("only a warehouse can answer this query: use `dbt compile`")
+}
+
+// stateOf returns the state row that a table's own SQL wrote: in this run, or
+// in the last for the table that is being built.
+func (c *compilation) stateOf(identifier string) ([][]any, error) {
+	writer := c.run
+	if identifier == c.node.Relation.Identifier && !c.written {
+		writer = c.previous
+	}
+	at := slices.IndexFunc(c.graph.Models, func(model *dbt.Node) bool { return model.Relation.Identifier == identifier })
+	if at < 0 || writer == nil {
+		return nil, nil
+	}
+	table, err := writer.compile(writer.graph.Node(c.graph.Models[at].Name))
+	if err != nil {
+		return nil, err
+	}
+	definition := literalAs(table.sql, "_definition")
+	// Only the intake spells its state out. The others copy it from there.
+	state := literalAs(table.sql, "_state")
+	for _, name := range table.node.Refs {
+		if parent := writer.compiled[name]; state == "" && parent != nil {
+			state = literalAs(parent.sql, "_state")
+		}
+	}
+	if state == "" || definition == "" {
+		return nil, fmt.Errorf("cannot find the state that %s stores", identifier)
+	}
+	return [][]any{{state, definition}}, nil
+}
+
+// literalAs finds the line that selects a string literal under a name.
+func literalAs(sql, name string) string {
+	for line := range strings.Lines(sql) {
+		if parts := strings.Split(line, "'"); len(parts) == 3 && strings.Contains(parts[2], " as "+name) {
+			return parts[1]
+		}
+	}
+	return ""
+}

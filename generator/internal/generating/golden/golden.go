@@ -1,0 +1,174 @@
+// Package golden compiles the generated files to the plain SQL that a warehouse
+// receives, so that a reviewer can read it and a diff can show how it changes.
+//
+// No warehouse is asked anything. The times are fixed, and the macros' queries
+// get made-up answers: two runs a day apart, the second with a late row.
+package golden
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"gopkg.in/yaml.v3"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
+)
+
+// Files returns the golden SQL, by its path, of the files that generate.Files
+// made of p: on each listed warehouse, every incremental model in both runs,
+// and every reconciliation test. It is empty if the project turned it off.
+func Files(p *project.Project, files map[string]string) (map[string]string, error) {
+	goldens := map[string]string{}
+	if p.Settings.GoldenDir == "" {
+		return goldens, nil
+	}
+	shared, owned := map[string]string{}, map[*contract.Contract][]string{}
+	for file, text := range files {
+		switch owner := generate.Owner(p, file); {
+		case owner == nil || path.Ext(file) != ".sql" && strings.Contains(text, "\nsources:"):
+			// One contract declares a source for all that read it.
+			shared[file] = text
+		case !strings.HasPrefix(file, p.Settings.TestsDir+"/") || strings.HasSuffix(file, "_reconciliation.sql"):
+			owned[owner] = append(owned[owner], file)
+		}
+	}
+	base, err := load(p, shared)
+	if err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	var lock sync.Mutex
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, c := range p.Contracts {
+		group.Go(func() error {
+			own := consumers(c)
+			for _, file := range owned[c] {
+				delete(own, consumerPath(dbt.NodeName(file)))
+				own[file] = files[file]
+			}
+			compiled, err := contractFiles(p, c, base, own)
+			lock.Lock()
+			defer lock.Unlock()
+			maps.Copy(goldens, compiled)
+			return err
+		})
+	}
+	return goldens, group.Wait()
+}
+
+func contractFiles(p *project.Project, c *contract.Contract, base *dbt.Project, own map[string]string) (map[string]string, error) {
+	loaded, err := base.With(own)
+	if err != nil {
+		return nil, err
+	}
+	goldens := map[string]string{}
+	for _, warehouse := range p.Settings.Warehouses {
+		runs, err := newRuns(loaded, warehouse)
+		if err != nil {
+			return nil, err
+		}
+		add := func(r *run, nodes []*dbt.Node, suffix string) {
+			for _, node := range nodes {
+				if err == nil && (node.IsTest || node.Materialized() == "incremental") {
+					goldens[path.Join(p.Settings.GoldenDir, warehouse, c.Name, node.Name+suffix)], err = r.script(node.Name)
+				}
+			}
+		}
+		add(runs.first, runs.first.graph.Models, ".first_build.sql")
+		add(runs.second, runs.second.graph.Models, ".incremental.sql")
+		add(runs.second, runs.second.graph.Tests, ".sql")
+		if err != nil {
+			return nil, err
+		}
+	}
+	return goldens, nil
+}
+
+// Compile returns the plain SQL of a generated model or test, or of one of the
+// project's own models, on any supported warehouse, listed or not.
+func Compile(p *project.Project, name, warehouse string, incremental bool) (string, error) {
+	if err := dbt.CheckWarehouse(warehouse); err != nil {
+		return "", err
+	}
+	onWarehouse := *p
+	if !slices.Contains(p.Settings.Warehouses, warehouse) {
+		onWarehouse.Settings.Warehouses = []string{warehouse}
+	}
+	generated, err := generate.Files(&onWarehouse)
+	if err != nil {
+		return "", err
+	}
+	files := map[string]string{}
+	for _, c := range p.Contracts {
+		maps.Copy(files, consumers(c))
+	}
+	if path.Ext(p.Own[strings.ToLower(name)]) == ".sql" {
+		own, err := dbt.ReadFiles(p.Dir, nil, []string{name})
+		if err != nil {
+			return "", err
+		}
+		maps.DeleteFunc(own, func(file, _ string) bool { return slices.Contains(p.Generated, file) })
+		maps.Copy(generated, own)
+	}
+	for file, text := range generated {
+		delete(files, consumerPath(dbt.NodeName(file)))
+		files[file] = text
+	}
+	loaded, err := load(p, files)
+	if err != nil {
+		return "", err
+	}
+	runs, err := newRuns(loaded, warehouse)
+	if err != nil {
+		return "", err
+	}
+	if node := runs.first.graph.Node(name); node == nil {
+		return "", &UnknownError{Name: name, Known: runs.first.graph.Names()}
+	} else if incremental || node.IsTest {
+		return runs.second.script(name)
+	}
+	return runs.first.script(name)
+}
+
+// UnknownError says that no model or test has the name.
+type UnknownError struct {
+	Name  string
+	Known []string
+}
+
+func (e *UnknownError) Error() string { return fmt.Sprintf("there is no model or test %s", e.Name) }
+
+// load tells dbt where the project keeps macros and tests.
+func load(p *project.Project, files map[string]string) (*dbt.Project, error) {
+	layout, err := yaml.Marshal(dbt.Layout{
+		Name: p.Name, Macros: append([]string{p.Settings.MacrosDir}, p.Paths.Macros...), Tests: []string{p.Settings.TestsDir},
+	})
+	if err != nil {
+		return nil, err
+	}
+	files[dbt.ProjectFile] = string(layout)
+	return dbt.Load(files)
+}
+
+// consumers returns an empty model for each reader of a batch, because the
+// batch looks them up by name, hand-written ones too.
+func consumers(c *contract.Contract) map[string]string {
+	files := map[string]string{}
+	for _, model := range c.Models {
+		for _, name := range model.Consumers {
+			files[consumerPath(name)] = ""
+		}
+	}
+	return files
+}
+
+func consumerPath(name string) string { return name + ".sql" }

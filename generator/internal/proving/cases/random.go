@@ -1,0 +1,164 @@
+package cases
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// RandomContract returns a contract that mixes the features which go together,
+// and its text.
+func RandomContract(seed uint64) (*contract.Contract, string, error) {
+	d := &dice{Rand: rand.New(rand.NewPCG(seed, 1))}
+	d.payload, d.latest = d.IntN(3) == 0, d.IntN(2) == 0
+	d.mutable = d.latest && d.IntN(4) == 0
+	d.per = d.IntN(4) == 0
+	text := strings.Join([]string{
+		"name: c", "version: 1", d.source(), d.grain(), d.clocks(), d.delivery(), d.violations(), d.fields(), d.models(), "",
+	}, "\n")
+	c, problems := contract.Parse(fmt.Sprintf("random contract %d", seed), []byte(text), nil)
+	return c, text, problems.Err()
+}
+
+type dice struct {
+	*rand.Rand
+	payload, latest, mutable, per bool
+}
+
+func (d *dice) any(choices ...string) string { return choices[d.IntN(len(choices))] }
+
+// maybe returns one of the choices once in n times, and otherwise nothing.
+func (d *dice) maybe(n int, choices ...string) string {
+	if d.IntN(n) > 0 {
+		return ""
+	}
+	return d.any(choices...)
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// braces makes a YAML map of the entries that are not empty.
+func braces(entries ...string) string {
+	var kept []string
+	for _, entry := range entries {
+		if entry != "" {
+			kept = append(kept, entry)
+		}
+	}
+	return "{" + strings.Join(kept, ", ") + "}"
+}
+
+func (d *dice) source() string {
+	return "source: " + braces(
+		d.any("name: shop, table: events", "name: shop, table: events", "ref: events"),
+		when(d.payload, "payload: data"+d.maybe(3, ", payload_type: json")),
+		d.maybe(5, "partition: {column: part, within: 2h}", "partition: {column: part, within: 1d, type: date}"),
+		when(d.mutable, "mutable: true"),
+		when(!d.mutable, d.maybe(6, "retention: 6d", "retention: 200h")))
+}
+
+func (d *dice) grain() string {
+	return "grain: " + braces(d.any("key: [id]", "key: [id]", "key: [id, part_no]"), d.maybe(4, "unique: [basket]", "unique: [basket, kind]"))
+}
+
+func (d *dice) clocks() string {
+	return "time: " + braces("event: at_time, arrival: loaded_at",
+		"zone: "+d.any("UTC", "Asia/Tokyo", "America/New_York", "America/Havana", "Australia/Lord_Howe", "Pacific/Kiritimati", "Pacific/Pago_Pago"),
+		d.maybe(2, "safety: 0s", "safety: 3h", "safety: 26h"), d.maybe(4, "max_ahead: 0s", "max_ahead: 3d"), d.maybe(6, "earliest: 2026-01-01"),
+		d.maybe(2, "final_after: 1d", "final_after: 3d"), d.maybe(4, "late_within: 36h", "late_within: 2d"), d.maybe(4, "max_silence: 20h"),
+		when(!d.mutable, d.maybe(4, "recheck: 2d", "recheck: 5d")))
+}
+
+func (d *dice) delivery() string {
+	if d.latest {
+		return "delivery: " + braces("keep: latest", when(!d.mutable, d.maybe(2, "sequence: seq")),
+			d.maybe(2, "delete_when: {op: [delete]}", "delete_when: {op: [delete, purge]}", "delete_when: {op: {not: [put, null]}}"))
+	}
+	return "delivery: " + braces("keep: first", d.maybe(2, "sequence: seq", "redelivery_within: 1d", "redelivery_within: 90m"))
+}
+
+func (d *dice) violations() string {
+	return "on_violation: " + braces(d.maybe(4, "hold_above: 0%", "hold_above: 20%", "hold_above: 50%"),
+		d.maybe(8, "hold_amount: {field: amount, above: 30%}"), d.maybe(4, "min_rows: 3"), d.maybe(4, "waived: [2026-05-02]"), d.maybe(5, "keep_for: 2d"))
+}
+
+// form says where and how a field's raw value is stored.
+func (d *dice) form(name string, text bool) string {
+	place := d.maybe(6, "path: outer."+name, "path: outer.inner."+name, "column: raw_"+name)
+	if place == "" {
+		place = d.maybe(10, "renamed_from: {name: old_"+name+", until: 2026-05-03}")
+	}
+	return strings.Trim(place+", "+when(text, d.maybe(4, "stored_as: text")), ", ")
+}
+
+func (d *dice) fields() string {
+	field := func(name, kind string, rules ...string) string {
+		return "  - " + braces(append([]string{"name: " + name, "type: " + kind, d.form(name, kind != "string")}, rules...)...)
+	}
+	optional := func() string {
+		return d.maybe(3, "required: true", "required: true, since: 2026-05-02", "sensitive: true")
+	}
+	lines := []string{
+		d.any(field("id", "string", d.maybe(3, "pattern: '[a-f]{2}-[0-9]+'")), field("id", "integer")),
+		field("part_no", "integer", "min: 1, max: 3"),
+		d.any(field("at_time", "date"), field("at_time", "timestamp"), field("at_time", "timestamp",
+			d.any("epoch: seconds", "epoch: milliseconds", "epoch: microseconds", "zone: Europe/Berlin", "zone: America/New_York"))),
+		field("seq", d.any("integer", "integer", "timestamp", "string")),
+		field("op", "string"),
+		field("kind", "string", d.maybe(2, "values: [sale, refund, void]"), d.maybe(3, "required: true")),
+		field("basket", d.any("string", "integer")),
+		field("amount", d.any("integer", "decimal"), d.maybe(3, "min: 0", "min: -5, max: 50"), when(d.per, "per: basket"), optional()),
+		field("extra", d.any("string", "decimal", "float", "date", "timestamp"), optional()),
+		d.maybe(3, field("flag", "boolean", optional()), field("details", "json", optional())),
+	}
+	d.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
+	return "fields:\n" + strings.ReplaceAll(strings.Trim(strings.Join(lines, "\n"), "\n"), "\n\n", "\n")
+}
+
+func (d *dice) where(n int) string {
+	return d.maybe(n, "where: {kind: [sale, refund]}", "where: {kind: {not: [refund]}}", "where: {kind: [sale, null], part_no: [1, 2]}")
+}
+
+func (d *dice) measures() string {
+	negate := func() string { return d.maybe(3, "negate_when: {kind: [refund]}") }
+	measures := []string{braces("name: total, agg: sum, field: amount", d.where(5), negate())}
+	for i := range d.IntN(4) {
+		measures = append(measures, braces(fmt.Sprintf("name: m%d", i), d.where(5), d.any(
+			strings.TrimSuffix("agg: count, "+negate(), ", "), "agg: count, field: amount", "agg: count_distinct, field: extra",
+			"agg: avg, field: amount", "agg: min, field: extra", "agg: max, field: extra", "agg: max, field: amount")))
+	}
+	return "measures: [" + strings.Join(measures, ", ") + "]"
+}
+
+// models returns the models, and reconcile, which may name one.
+func (d *dice) models() string {
+	lookback := func() string { return when(!d.per, d.maybe(3, "lookback: 0d", "lookback: 1d", "lookback: 2d")) }
+	by := func() string { return d.maybe(2, "by: [kind]", "by: [kind, part_no]", "by: [op]") }
+	var models []string
+	var against string
+	switch d.IntN(8) {
+	case 0, 1:
+		models = []string{braces("name: to_date, kind: running", by(), d.where(3), d.measures())}
+	case 2:
+		models = []string{braces("name: latest_rows, kind: current", d.where(2), lookback())}
+	case 3:
+		where := d.where(3)
+		models = []string{braces("name: delta, kind: batch", where)}
+		if d.IntN(3) > 0 {
+			models = append(models, braces("name: latest_rows, kind: current, from: delta", where))
+		}
+	}
+	if models == nil || d.IntN(4) == 0 {
+		models = append(models, braces("name: daily, kind: daily", by(), d.where(3), lookback(), d.measures()))
+		against = d.maybe(5, "against: {ref: books, measures: [total]}", "against: {ref: books, measures: {total: booked}, tolerance: 10%}")
+	}
+	return "models:\n  - " + strings.Join(models, "\n  - ") +
+		"\nreconcile: " + braces(d.maybe(2, "days: 2d", "days: 5d"), d.maybe(4, "severity: error"), against)
+}

@@ -1,0 +1,170 @@
+package reference
+
+import (
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// Tally counts the rows of one arrival date.
+type Tally struct {
+	Input, Accepted, Quarantined, Duplicates int64
+	Weight, QuarantinedWeight                decimal.Decimal
+}
+
+// Rebuild is a rebuild from scratch over the rows that arrived up to a cutoff.
+type Rebuild struct {
+	*Rules
+	Cutoff time.Time
+	// Rows is the input. Accepted, Quarantined and Duplicates divide it.
+	Rows, Accepted, Quarantined, Duplicates []*Row
+	Audit                                   map[contract.Day]*Tally
+	// GrainBreaks holds the accepted rows that break the grain, waived or not.
+	GrainBreaks []*Row
+	Hold        *contract.Day
+	// Published, like Accepted, includes the delete markers that won.
+	Published []*Row
+}
+
+// Rebuild deduplicates judged rows and decides the hold.
+func (r *Rules) Rebuild(rows []*Row, cutoff time.Time) *Rebuild {
+	b := &Rebuild{Rules: r, Cutoff: cutoff, Audit: map[contract.Day]*Tally{}}
+	b.Rows = filter(rows, func(row *Row) bool { return row.Arrived && !row.Arrival.After(cutoff) })
+	b.Quarantined = filter(b.Rows, func(row *Row) bool { return !row.Valid() })
+	b.Accepted, b.Duplicates = r.deduplicate(b.Rows)
+	b.count()
+	b.GrainBreaks = r.grainBreaks(b.Accepted)
+
+	holdFrom := func(date contract.Day) {
+		if !slices.Contains(r.c.OnViolation.Waived, date) && (b.Hold == nil || date < *b.Hold) {
+			b.Hold = &date
+		}
+	}
+	for date, tally := range b.Audit {
+		if r.Exceeds(*tally) {
+			holdFrom(date)
+		}
+	}
+	for _, row := range b.GrainBreaks {
+		holdFrom(row.ArrivalDate)
+	}
+	b.Published = b.Accepted
+	if b.Hold != nil {
+		b.Published, _ = r.deduplicate(filter(b.Rows, func(row *Row) bool { return row.ArrivalDate < *b.Hold }))
+	}
+	return b
+}
+
+// CutoffDate returns the date of the cutoff.
+func (b *Rebuild) CutoffDate() contract.Day { return DateIn(b.Cutoff, b.c.Time.Zone) }
+
+func (b *Rebuild) count() {
+	weighed := b.c.OnViolation.HoldAmount != nil
+	for _, row := range b.Rows {
+		tally := b.Audit[row.ArrivalDate]
+		if tally == nil {
+			tally = &Tally{}
+			b.Audit[row.ArrivalDate] = tally
+		}
+		tally.Input++
+		if weighed {
+			tally.Weight = tally.Weight.Add(row.Weight)
+		}
+	}
+	for _, row := range b.Accepted {
+		b.Audit[row.ArrivalDate].Accepted++
+	}
+	for _, row := range b.Duplicates {
+		b.Audit[row.ArrivalDate].Duplicates++
+	}
+	for _, row := range b.Quarantined {
+		tally := b.Audit[row.ArrivalDate]
+		tally.Quarantined++
+		tally.QuarantinedWeight = tally.QuarantinedWeight.Add(row.Weight)
+	}
+}
+
+// Exceeds reports whether an arrival date is above hold_above or hold_amount.
+func (r *Rules) Exceeds(t Tally) bool {
+	rule := r.c.OnViolation
+	if t.Input < int64(rule.MinRows) {
+		return false
+	}
+	return rule.HoldAbove != nil && decimal.NewFromInt(t.Quarantined).GreaterThan(rule.HoldAbove.Mul(decimal.NewFromInt(t.Input))) ||
+		rule.HoldAmount != nil && t.QuarantinedWeight.GreaterThan(rule.HoldAmount.Above.Mul(t.Weight))
+}
+
+// deduplicate divides the valid rows.
+func (r *Rules) deduplicate(rows []*Row) (accepted, duplicates []*Row) {
+	for _, versions := range groups(rows, func(row *Row) string { return row.Key }) {
+		copies := filter(versions, (*Row).Valid)
+		slices.SortFunc(copies, r.ByVersion)
+		if r.c.Delivery.Keep == contract.KeepLatest {
+			slices.Reverse(copies)
+		}
+		overwritten := r.c.Source.Mutable && len(copies) > 0 && newest(versions).After(newest(copies))
+		within := r.c.Delivery.RedeliveryWithin
+		for i, row := range copies {
+			if i == 0 && !overwritten || i > 0 && within > 0 && row.Arrival.Sub(copies[i-1].Arrival) > within {
+				accepted = append(accepted, row)
+			} else {
+				duplicates = append(duplicates, row)
+			}
+		}
+	}
+	return accepted, duplicates
+}
+
+func newest(rows []*Row) time.Time {
+	return slices.MaxFunc(rows, func(a, b *Row) int { return a.Arrival.Compare(b.Arrival) }).Arrival
+}
+
+func (r *Rules) grainBreaks(accepted []*Row) (breaks []*Row) {
+	if len(r.c.Grain.Unique) == 0 {
+		return nil
+	}
+	for _, rows := range r.groupsBy(live(accepted), r.c.Grain.Unique) {
+		slices.SortFunc(rows, r.ByArrival)
+		for i := 1; i < len(rows); i++ {
+			if int(rows[i].ArrivalDate-rows[i-1].ArrivalDate) <= r.c.Reconcile.Days {
+				breaks = append(breaks, rows[i])
+			}
+		}
+	}
+	return breaks
+}
+
+// live leaves out the delete markers.
+func live(rows []*Row) []*Row { return filter(rows, func(row *Row) bool { return !row.Delete }) }
+
+func filter(rows []*Row, keep func(*Row) bool) (kept []*Row) {
+	for _, row := range rows {
+		if keep(row) {
+			kept = append(kept, row)
+		}
+	}
+	return kept
+}
+
+// groups gathers rows by name, in order of first appearance. A row with an
+// empty name is a group of its own.
+func groups(rows []*Row, name func(*Row) string) (all [][]*Row) {
+	index := make(map[string]int, len(rows))
+	for _, row := range rows {
+		id := name(row)
+		if at, ok := index[id]; ok && id != "" {
+			all[at] = append(all[at], row)
+		} else {
+			index[id] = len(all)
+			all = append(all, []*Row{row})
+		}
+	}
+	return all
+}
+
+func (r *Rules) groupsBy(rows []*Row, fields []*contract.Field) [][]*Row {
+	return groups(rows, func(row *Row) string { return r.Group(row, fields) })
+}

@@ -1,0 +1,130 @@
+package reference
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// Table is a relation without its checksums and versions. Its values are
+// contract values, and its rows are in no particular order.
+type Table struct {
+	Columns []target.Column
+	Rows    [][]contract.Value
+}
+
+func column(name string, t contract.Type) target.Column {
+	return target.Column{Name: name, Type: target.Type(t)}
+}
+
+// rowColumns returns the fields and the arrival column, then more.
+func (r *Rules) rowColumns(more ...target.Column) (columns []target.Column) {
+	for _, f := range r.c.Fields {
+		columns = append(columns, column(f.Name, f.Type))
+	}
+	return append(append(columns, column(r.c.Time.Arrival, contract.Timestamp)), more...)
+}
+
+func rowValues(row *Row, more ...contract.Value) []contract.Value {
+	return slices.Concat(row.Values, []contract.Value{row.Arrival}, more)
+}
+
+// Staging returns stg_c for the accepted rows, and c_published for the published.
+func (r *Rules) Staging(rows []*Row) Table {
+	table := Table{Columns: r.rowColumns(column("_arrival_date", contract.Date), column("_day", contract.Date))}
+	rows = live(rows)
+	for _, row := range rows {
+		table.Rows = append(table.Rows, rowValues(row, row.ArrivalDate, row.Day))
+	}
+	for _, f := range r.c.Fields {
+		if len(f.Per) > 0 {
+			table.Columns = append(table.Columns, column("_owns_"+f.Name, contract.Boolean))
+			owners := r.owners(rows, f)
+			for i, row := range rows {
+				table.Rows[i] = append(table.Rows[i], owners[row])
+			}
+		}
+	}
+	return table
+}
+
+// owners returns the rows on which a per field has its value.
+func (r *Rules) owners(rows []*Row, f *contract.Field) map[*Row]bool {
+	owners := map[*Row]bool{}
+	for _, group := range r.groupsBy(rows, f.Per) {
+		owners[slices.MinFunc(group, r.ByArrival)] = true
+	}
+	return owners
+}
+
+// RawType returns the type of the column that holds a field's raw value.
+func RawType(f *contract.Field) target.Type {
+	switch {
+	case f.AsText, f.Origin.InPayload:
+		return "string"
+	case f.Epoch != 0:
+		return "integer"
+	case f.Zone != nil:
+		return "datetime"
+	}
+	return target.Type(f.Type)
+}
+
+// Quarantine returns c_quarantine. A missing raw value is nil, and a typed one
+// is as in Raw.
+func (b *Rebuild) Quarantine() Table {
+	c := b.c
+	var table Table
+	for _, f := range c.Fields {
+		table.Columns = append(table.Columns, target.Column{Name: f.Name, Type: RawType(f)})
+		if f.Sensitive {
+			table.Columns[len(table.Columns)-1].Type = "string"
+		}
+	}
+	if c.Source.Payload != "" {
+		table.Columns = append(table.Columns, column(c.Source.Payload, contract.String))
+	}
+	table.Columns = append(table.Columns, column(c.Time.Arrival, contract.Timestamp),
+		column("_arrival_date", contract.Date), column("_reasons", contract.String))
+
+	// A payload may repeat a sensitive field that has a column of its own.
+	secretPayload := slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return f.Sensitive })
+	for _, row := range b.Quarantined {
+		var values []contract.Value
+		show := func(raw any, secret bool) {
+			keepFor := c.OnViolation.KeepFor
+			switch {
+			case raw == nil, raw == "", keepFor > 0 && int(b.CutoffDate()-row.ArrivalDate) > keepFor:
+				raw = nil
+			case secret:
+				raw = "***"
+			}
+			values = append(values, asText(raw))
+		}
+		payload, _ := b.payload(row.Raw)
+		for _, f := range c.Fields {
+			show(rawValue(f, row, payload), f.Sensitive)
+		}
+		if c.Source.Payload != "" {
+			show(row.Raw[c.Source.Payload], secretPayload)
+		}
+		table.Rows = append(table.Rows, append(values, row.Arrival, row.ArrivalDate, strings.Join(row.Reasons, ",")))
+	}
+	return table
+}
+
+// AuditTable returns c_audit.
+func (b *Rebuild) AuditTable() Table {
+	table := Table{Columns: []target.Column{
+		column("arrival_date", contract.Date), column("input_rows", contract.Integer),
+		column("accepted_rows", contract.Integer), column("quarantined_rows", contract.Integer),
+		column("duplicate_rows", contract.Integer), column("is_held", contract.Boolean),
+	}}
+	for date, t := range b.Audit {
+		held := b.Hold != nil && date >= *b.Hold
+		table.Rows = append(table.Rows, []contract.Value{date, t.Input, t.Accepted, t.Quarantined, t.Duplicates, held})
+	}
+	return table
+}

@@ -1,0 +1,147 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// Random returns a scenario of the given number of runs that mixes everything
+// the derived ones try one at a time. Its last run is complete.
+func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scenario {
+	st := newStory(c, models, seed)
+	starts := append(st.dates(), st.today())
+	for _, change := range st.clockChanges(c.Time.Zone) {
+		starts = append(starts, st.date(change))
+	}
+	st.startOn(pick(st.Rand, starts...) - contract.Day(st.IntN(4)))
+	// A hold hides all that follows it, so most scenarios must stay clear of one.
+	tidy := (st.canHold() || len(c.Grain.Unique) > 0) && !st.oneIn(3)
+	unruly := st.oneIn(2)
+	lasting := Vars{}
+	if st.oneIn(4) {
+		lasting[LookbackDays] = st.IntN(3)
+	}
+	recent := st.oneIn(12)
+	for i := range runs {
+		for range 1 + st.IntN(3) {
+			st.pass()
+			for range st.IntN(6) {
+				st.anyMove(tidy, unruly && i > 0)
+			}
+		}
+		run := st.run()
+		for name, value := range lasting {
+			run.Vars[name] = value
+		}
+		if recent = recent && !st.oneIn(4); recent {
+			run.Vars[RecentDays] = 1
+		}
+		st.anyVars(run, unruly)
+		if run.SkipTests = i+1 < runs; run.SkipTests {
+			st.anyMishap(run, i == 0)
+		}
+	}
+	return st.finish(fmt.Sprintf("random (seed %d)", seed))
+}
+
+// pass moves the clock on, often to just before a midnight.
+func (st *story) pass() {
+	switch st.IntN(8) {
+	case 0, 1:
+		if eve := (st.today() + 1).Start(st.c.Time.Zone).Add(-time.Minute); eve.After(st.clock) {
+			st.clock = eve
+		}
+	case 2, 3, 4:
+		st.wait(1)
+	case 5:
+		st.wait(2 + st.IntN(3))
+	case 6:
+		st.clock = st.clock.Add(time.Duration(st.IntN(600)) * time.Minute)
+	}
+}
+
+// anyMove adds a row or two. A tidy move breaks no rule, and only an unruly one
+// breaks the source's promise.
+func (st *story) anyMove(tidy, unruly bool) {
+	c := st.c
+	var e *event
+	switch choice := st.IntN(20); {
+	case choice < 4:
+		e = st.onTime()
+	case choice < 9:
+		e = st.late(pick(st.Rand, 1, 1, 2, 3, 4, 20))
+	case choice < 11:
+		e = st.redeliver(st.earlier())
+	case choice < 12:
+		e = st.tie(st.late(st.IntN(2)))
+	case choice < 13:
+		e = st.correct(st.earlier())
+	case choice < 15:
+		e = st.move(st.earlier(), st.IntN(5))
+	case choice < 17:
+		e = st.remove(st.earlier())
+	case choice < 19:
+		other := st.earlier()
+		e = st.late(st.IntN(3))
+		for _, f := range c.Fields {
+			share(e, other, f.Per...)
+		}
+		if !tidy {
+			share(e, other, c.Grain.Unique...)
+		}
+	default:
+		pick(st.Rand, st.strays, st.unknown, st.several)()
+		return
+	}
+	if f := pick(st.Rand, c.Fields...); !tidy && st.oneIn(4) {
+		e.raws[f] = pick(st.Rand, st.awkward(f, st.today())...)
+	}
+	switch choice := st.IntN(7); {
+	case choice == 0 && unruly:
+		st.backdate(e, st.IntN(5))
+	case choice == 1 && unruly:
+		st.erase(st.earlier())
+	case choice == 2:
+		e.arrival = e.arrival.Add(c.Time.Safety / 2)
+	}
+}
+
+func (st *story) anyVars(run *Run, unruly bool) {
+	if unruly && st.oneIn(2) || st.oneIn(12) {
+		run.Vars[RereadDays] = pick(st.Rand, 0, 1, 3, 6, 30)
+	}
+	if st.oneIn(10) {
+		run.Vars[pick(st.Rand, RebuildFrom, RebuildTo)] = st.today() - contract.Day(st.IntN(5))
+	}
+	if st.oneIn(10) {
+		run.Vars[FullHistory] = true
+	}
+	if st.c.Source.Retention > 0 && st.oneIn(3) {
+		run.Vars[AllowHistoryLoss] = true
+	}
+}
+
+func (st *story) anyMishap(run *Run, first bool) {
+	tables := slices.DeleteFunc(slices.Clone(st.models), st.isView)
+	switch choice := st.IntN(16); {
+	case choice < 4:
+		run.Fail = []string{pick(st.Rand, tables...)}
+	case choice < 6:
+		run.FailHooks = []string{pick(st.Rand, tables...)}
+	case first:
+	case choice < 8:
+		run.Select = []string{pick(st.Rand, tables...)}
+	case choice < 9:
+		run.Empty = true
+		return
+	case choice < 10:
+		run.At = run.At.Add(-day)
+		return
+	case choice < 11:
+		run.Vars[BatchDate] = st.today() - 1
+	}
+	run.FullRefresh = !first && st.oneIn(10)
+}

@@ -1,0 +1,106 @@
+// Package scenario describes a source table over time and the dbt runs that
+// read it. Scenarios come from a user's files or are derived from a contract.
+package scenario
+
+import (
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// Scenario is a source's rows and the runs over them.
+type Scenario struct {
+	Name     string
+	Contract string
+	Pos      diag.Pos // of its file; zero if it was derived
+	// Columns adds to the source's columns, or changes the type of one.
+	Columns []target.Column
+	Rows    []Row
+	// Against holds the rows of reconcile.against: a day, then each measure.
+	Against [][]contract.Value
+	Runs    []Run
+}
+
+// Row is a source row with the span in which it can be read.
+type Row struct {
+	Values   reference.Raw
+	Readable time.Time // zero: from its arrival
+	Erased   time.Time // zero: never
+}
+
+// Run is one dbt command.
+type Run struct {
+	At          time.Time
+	Pos         diag.Pos
+	Vars        Vars
+	FullRefresh bool
+	Empty       bool
+	Select      []string
+	Fail        []string // models that fail before they write
+	FailHooks   []string // models that fail between their write and their hooks
+	SkipTests   bool
+	Expect      *Expect
+}
+
+// The vars that the generated files read, beside tidemark_now.
+const (
+	LookbackDays     = "tidemark_lookback_days"
+	RereadDays       = "tidemark_reread_days"
+	RecentDays       = "tidemark_recent_days"
+	RebuildFrom      = "tidemark_rebuild_from"
+	RebuildTo        = "tidemark_rebuild_to"
+	AllowHistoryLoss = "tidemark_allow_history_loss"
+	FullHistory      = "tidemark_full_history"
+	BatchDate        = "tidemark_batch_date"
+	BatchFrom        = "tidemark_batch_from"
+	BatchTo          = "tidemark_batch_to"
+)
+
+// Vars holds a run's vars: each an int, bool, contract.Day, time.Time or string.
+type Vars map[string]any
+
+// Var returns a var, or nil if it is not set.
+func Var[T any](vars Vars, name string) *T {
+	if value, ok := vars[name].(T); ok {
+		return &value
+	}
+	return nil
+}
+
+// Invocation returns the run as a command for a target.
+func (r Run) Invocation() target.Invocation {
+	vars := map[string]any{"tidemark_now": reference.Text(r.At)}
+	for name, value := range r.Vars {
+		switch value.(type) {
+		case contract.Day, time.Time:
+			value = reference.Text(value)
+		}
+		vars[name] = value
+	}
+	return target.Invocation{
+		Vars: vars, Select: r.Select, Skip: r.Fail, FailHooks: r.FailHooks, FullRefresh: r.FullRefresh, Empty: r.Empty,
+		Tests: !r.SkipTests && !r.Empty && len(r.Select)+len(r.Fail)+len(r.FailHooks) == 0,
+	}
+}
+
+// Expect is what the author of a scenario says must be so after a run. Whatever
+// is nil is not checked.
+type Expect struct {
+	// Models holds all the rows of a relation, in some of its columns.
+	Models map[string]reference.Table
+	// Audit holds totals over all dates, by the column of c_audit.
+	Audit map[string]int64
+	// Reasons has the _reasons of each quarantined row.
+	Reasons []string
+	// Hold is empty for no hold, and otherwise has its date.
+	Hold                     []contract.Day
+	Stale, Final, Recomputed map[string][]contract.Day
+	// Fires maps a test to texts that its messages must contain.
+	Fires  map[string][]string
+	Passes []string
+	// Refused is a text in the error with which a model must stop.
+	Refused string
+}

@@ -1,0 +1,164 @@
+package scenario
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// Columns returns the columns of a contract's source table, after a scenario's
+// own have been added to them or have replaced them.
+func Columns(c *contract.Contract, own []target.Column) (columns []target.Column) {
+	for _, f := range c.Fields {
+		origins := []contract.Origin{f.Origin}
+		if f.RenamedFrom != nil {
+			origins = append(origins, f.RenamedFrom.Origin)
+		}
+		for _, origin := range origins {
+			if !origin.InPayload {
+				columns = withColumn(columns, origin.Path, reference.RawType(f))
+			}
+		}
+	}
+	if c.Source.PayloadIsJSON {
+		columns = withColumn(columns, []string{c.Source.Payload}, "json")
+	} else if c.Source.Payload != "" {
+		columns = withColumn(columns, []string{c.Source.Payload}, "string")
+	}
+	columns = withColumn(columns, []string{c.Time.Arrival}, "timestamp")
+	if partition := c.Source.Partition; partition != nil {
+		columns = withColumn(columns, []string{partition.Column}, target.Type(partition.Type))
+	}
+	if c.Source.Payload == "" {
+		for _, name := range c.Source.Ignore {
+			columns = withColumn(columns, []string{name}, "string")
+		}
+	}
+	for _, column := range own {
+		columns = withColumn(columns, []string{column.Name}, column.Type)
+		columns[indexOf(columns, column.Name)] = column
+	}
+	return columns
+}
+
+func indexOf(columns []target.Column, name string) int {
+	return slices.IndexFunc(columns, func(column target.Column) bool { return column.Name == name })
+}
+
+// withColumn adds a column or a struct's member, unless it is there.
+func withColumn(columns []target.Column, path []string, t target.Type) []target.Column {
+	at := indexOf(columns, path[0])
+	if at < 0 {
+		at, columns = len(columns), append(columns, target.Column{Name: path[0], Type: t})
+	}
+	if len(path) > 1 {
+		columns[at].Type, columns[at].Members = "struct", withColumn(columns[at].Members, path[1:], t)
+	}
+	return columns
+}
+
+// Source is a scenario's source table as time passes.
+type Source struct {
+	Columns []target.Column
+	c       *contract.Contract
+	rows    []Row
+	judged  []*reference.Row
+}
+
+// Source judges the scenario's rows, once for all its runs.
+func (s *Scenario) Source(c *contract.Contract, rules *reference.Rules) *Source {
+	source := &Source{Columns: Columns(c, s.Columns), c: c, rows: s.Rows}
+	for _, row := range s.Rows {
+		source.judged = append(source.judged, rules.Judge(row.Values))
+	}
+	return source
+}
+
+// At returns the rows that can be read at a time.
+func (s *Source) At(now time.Time) (rows []*reference.Row) {
+	written := func(i int) bool {
+		if readable := s.rows[i].Readable; !readable.IsZero() {
+			return !readable.After(now)
+		}
+		return !s.judged[i].Arrival.After(now)
+	}
+	updated := map[string]time.Time{}
+	for i, row := range s.judged {
+		if s.c.Source.Mutable && row.Key != "" && written(i) && row.Arrival.After(updated[row.Key]) {
+			updated[row.Key] = row.Arrival
+		}
+	}
+	for i, row := range s.judged {
+		erased := !s.rows[i].Erased.IsZero() && !s.rows[i].Erased.After(now)
+		expired := s.c.Source.Retention > 0 && row.Arrived && row.Arrival.Before(now.Add(-s.c.Source.Retention))
+		if written(i) && !erased && !expired && !row.Arrival.Before(updated[row.Key]) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// Input returns the source table with these rows, for a target to load. A row
+// that leaves out the partition column has its arrival there.
+func (s *Source) Input(rows []*reference.Row) target.Input {
+	source := s.c.Source
+	input := target.Input{Source: source.Name, Name: source.Table, Columns: s.Columns}
+	if source.Ref != "" {
+		input.Source, input.Name = "", source.Ref
+	}
+	for _, row := range rows {
+		values := positional(s.Columns, row.Raw)
+		if partition := source.Partition; partition != nil && row.Arrived && !isFieldColumn(s.c, partition.Column) {
+			if _, given := row.Raw[partition.Column]; !given {
+				values[indexOf(s.Columns, partition.Column)] = partitionValue(partition, row.Arrival)
+			}
+		}
+		input.Rows = append(input.Rows, values)
+	}
+	return input
+}
+
+func isFieldColumn(c *contract.Contract, name string) bool {
+	return slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return !f.Origin.InPayload && f.Origin.Path[0] == name })
+}
+
+func partitionValue(partition *contract.Partition, t time.Time) time.Time {
+	if partition.Type == contract.Date {
+		return contract.DayOf(t.UTC()).UTC()
+	}
+	return t
+}
+
+func positional(columns []target.Column, raw reference.Raw) target.Row {
+	row := make(target.Row, len(columns))
+	for i, column := range columns {
+		row[i] = raw[column.Name]
+		if members, ok := row[i].(reference.Raw); ok {
+			row[i] = positional(column.Members, members)
+		}
+	}
+	return row
+}
+
+func againstColumns(against *contract.Against) []target.Column {
+	columns := []target.Column{{Name: against.Day, Type: "date"}}
+	for _, pair := range against.Measures {
+		columns = append(columns, target.Column{Name: pair.Column, Type: "decimal"})
+	}
+	return columns
+}
+
+// AgainstInput returns the relation of reconcile.against, for a target to load.
+func (s *Scenario) AgainstInput(against *contract.Against) target.Input {
+	input := target.Input{Source: against.Source, Name: against.Table, Columns: againstColumns(against)}
+	if against.Ref != "" {
+		input.Source, input.Name = "", against.Ref
+	}
+	for _, row := range s.Against {
+		input.Rows = append(input.Rows, append(target.Row{row[0].(contract.Day).UTC()}, row[1:]...))
+	}
+	return input
+}

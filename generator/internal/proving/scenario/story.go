@@ -1,0 +1,281 @@
+package scenario
+
+import (
+	"encoding/json"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+const day = 24 * time.Hour
+
+var usualStart = time.Date(2026, 5, 1, 0, 0, 0, 0, time.UTC)
+
+// story writes a scenario from start to end: each move adds rows that arrive
+// at its clock, and each run takes in what has arrived.
+type story struct {
+	inventor
+	Scenario
+	models []string
+	clock  time.Time
+	events []*event
+}
+
+// event is a row in the making.
+type event struct {
+	values           map[*contract.Field]contract.Value
+	raws             map[*contract.Field]any // stored in place of a value
+	columns          reference.Raw           // replaces whole columns
+	arrival          time.Time
+	readable, erased time.Time
+	formerNames      bool
+	unknownKey       bool
+}
+
+func newStory(c *contract.Contract, models []string, seed uint64) *story {
+	v := inventor{Rand: rand.New(rand.NewPCG(seed, 0)), c: c, rules: reference.New(c), used: map[*contract.Field][]contract.Value{}}
+	st := &story{inventor: v, models: models}
+	start := max(contract.DayOf(usualStart), c.Time.Earliest+30)
+	dateOf := func(limit contract.Value) contract.Day {
+		if t, ok := limit.(time.Time); ok {
+			return st.date(t)
+		}
+		return limit.(contract.Day)
+	}
+	if event := c.Time.Event; event.Min != nil {
+		start = max(start, dateOf(event.Min)+3)
+	}
+	if event := c.Time.Event; event.Max != nil {
+		start = min(start, dateOf(event.Max)-30)
+	}
+	st.startOn(start)
+	return st
+}
+
+func (st *story) date(t time.Time) contract.Day { return reference.DateIn(t, st.c.Time.Zone) }
+func (st *story) today() contract.Day           { return st.date(st.clock) }
+
+func (st *story) startOn(date contract.Day) { st.clock = date.Start(st.c.Time.Zone).Add(9 * time.Hour) }
+
+// wait lets days pass.
+func (st *story) wait(days int) { st.clock = st.clock.Add(time.Duration(days) * day) }
+
+// run adds a run whose cutoff is the clock. The result is valid until the next run.
+func (st *story) run() *Run {
+	st.Runs = append(st.Runs, Run{At: st.clock.Add(st.c.Time.Safety), Vars: Vars{}})
+	st.clock = st.clock.Add(time.Second)
+	return &st.Runs[len(st.Runs)-1]
+}
+
+// add makes an event arrive now.
+func (st *story) add(values map[*contract.Field]contract.Value) *event {
+	st.clock = st.clock.Add(time.Duration(1+st.IntN(60)) * time.Second)
+	e := &event{values: values, raws: map[*contract.Field]any{}, columns: reference.Raw{}, arrival: st.clock}
+	st.events = append(st.events, e)
+	return e
+}
+
+// happened sets an event's time.
+func (st *story) happened(e *event, t time.Time) *event {
+	e.values[st.c.Time.Event] = t
+	if st.c.Time.Event.Type == contract.Date {
+		e.values[st.c.Time.Event] = st.date(t)
+	}
+	return e
+}
+
+// invent returns the values of a new key: valid, and no delete marker.
+func (st *story) invent() map[*contract.Field]contract.Value {
+	c, values := st.c, map[*contract.Field]contract.Value{}
+	for _, f := range c.Fields {
+		switch {
+		case f == c.Time.Event:
+		case slices.Contains(c.Grain.Key, f), slices.Contains(c.Grain.Unique, f):
+			values[f] = st.fresh(f)
+		case f.Required || f == c.Delivery.Sequence || !st.oneIn(6):
+			values[f] = st.common(f)
+		}
+	}
+	if len(c.Delivery.DeleteWhen) > 0 {
+		st.arrange(values, pick(st.Rand, c.Delivery.DeleteWhen...), false)
+	}
+	return values
+}
+
+// arrange makes a clause hold, or fail, if a valid value can do that.
+func (st *story) arrange(values map[*contract.Field]contract.Value, clause contract.Clause, hold bool) {
+	if hold != clause.Not {
+		values[clause.Field] = pick(st.Rand, clause.Values...)
+	}
+	for attempt := 0; attempt < 20 && hold == clause.Not && contains(clause.Values, values[clause.Field]); attempt++ {
+		if values[clause.Field] = st.fresh(clause.Field); attempt == 19 && !clause.Field.Required {
+			values[clause.Field] = nil
+		}
+	}
+}
+
+// late adds a new key whose event was some days ago.
+func (st *story) late(days int) *event {
+	e := st.add(st.invent())
+	return st.happened(e, e.arrival.Add(-time.Duration(days)*day-time.Minute))
+}
+
+func (st *story) onTime() *event { return st.late(0) }
+
+// several adds a few ordinary rows for today and the days before.
+func (st *story) several() {
+	for _, days := range []int{0, 0, 0, 1, 2} {
+		st.late(days)
+	}
+}
+
+// earlier returns any event so far.
+func (st *story) earlier() *event {
+	if len(st.events) == 0 {
+		st.onTime()
+	}
+	return pick(st.Rand, st.events...)
+}
+
+func (st *story) redeliver(e *event) *event { return st.add(maps.Clone(e.values)) }
+
+// share gives an event another's values of some fields.
+func share(e, other *event, fields ...*contract.Field) *event {
+	for _, f := range fields {
+		e.values[f] = other.values[f]
+	}
+	return e
+}
+
+// correct adds a new version of a key, as a rule with a higher sequence.
+func (st *story) correct(e *event) *event {
+	c := st.c
+	version := share(st.add(st.invent()), e, slices.Concat(c.Grain.Key, c.Grain.Unique, []*contract.Field{c.Time.Event})...)
+	if f := c.Delivery.Sequence; f != nil && e.values[f] != nil && !slices.Contains(c.Grain.Key, f) {
+		if next := step(f, e.values[f], 1, false); len(st.rules.Breaches(f, next)) == 0 && !st.oneIn(5) {
+			version.values[f] = next
+		}
+	}
+	return version
+}
+
+// move corrects a key's event to another day.
+func (st *story) move(e *event, daysAgo int) *event {
+	return st.happened(st.correct(e), st.clock.Add(-time.Duration(daysAgo)*day))
+}
+
+// tie adds another version that nothing but the field order ranks.
+func (st *story) tie(e *event) *event {
+	version := st.correct(e)
+	if f := st.c.Delivery.Sequence; f != nil {
+		share(version, e, f)
+	}
+	version.arrival = e.arrival
+	return version
+}
+
+// remove adds a delete marker, or where there are none moves the key to today.
+func (st *story) remove(e *event) *event {
+	c := st.c
+	if len(c.Delivery.DeleteWhen) == 0 {
+		return st.move(e, 0)
+	}
+	marker := st.correct(e)
+	if !st.oneIn(3) {
+		maps.DeleteFunc(marker.values, func(f *contract.Field, _ contract.Value) bool {
+			return f != c.Delivery.Sequence && !slices.Contains(c.Grain.Key, f)
+		})
+	}
+	for _, clause := range c.Delivery.DeleteWhen {
+		st.arrange(marker.values, clause, true)
+	}
+	return marker
+}
+
+// spoil makes an event break a rule that every contract has.
+func (st *story) spoil(e *event) *event {
+	e.raws[st.c.Time.Event] = nil
+	return e
+}
+
+// backdate makes an event turn up now with an arrival stamp from days ago.
+func (st *story) backdate(e *event, days int) {
+	e.readable, e.arrival = e.arrival.Add(st.c.Time.Safety), e.arrival.Add(-time.Duration(days)*day)
+}
+
+func (st *story) erase(e *event) { e.erased = st.clock.Add(st.c.Time.Safety) }
+
+// finish turns the events into source rows.
+func (st *story) finish(name string) *Scenario {
+	st.Name, st.Contract = name, st.c.Name
+	for _, e := range st.events {
+		if values := st.encode(e); st.inPartition(values) {
+			st.Rows = append(st.Rows, Row{Values: values, Readable: e.readable, Erased: e.erased})
+		}
+	}
+	st.Shuffle(len(st.Rows), func(i, j int) { st.Rows[i], st.Rows[j] = st.Rows[j], st.Rows[i] })
+	if st.c.Reconcile.Against != nil {
+		st.inventTotals()
+	}
+	return &st.Scenario
+}
+
+func (st *story) encode(e *event) reference.Raw {
+	c, row, payload := st.c, reference.Raw{}, reference.Raw{}
+	for _, f := range c.Fields {
+		raw, given := e.raws[f]
+		if !given {
+			raw = st.form(f, e.values[f])
+		}
+		origin := f.Origin
+		if former := f.RenamedFrom; former != nil && (e.formerNames || st.date(e.arrival) < former.Until && st.oneIn(2)) {
+			origin = former.Origin
+		}
+		if raw != nil && origin.InPayload {
+			place(payload, origin.Path, raw)
+		} else if raw != nil {
+			place(row, origin.Path, raw)
+		}
+	}
+	if e.unknownKey {
+		payload[unknownName] = 1
+	}
+	if c.Source.Payload != "" {
+		text, _ := json.Marshal(payload) // strings, and JSON that is known to be valid
+		row[c.Source.Payload] = string(text)
+	}
+	row[c.Time.Arrival] = e.arrival
+	if p := c.Source.Partition; p != nil && !isFieldColumn(c, p.Column) {
+		row[p.Column] = pick[any](st.Rand, nil, partitionValue(p, e.arrival.Add(-p.Within)), partitionValue(p, e.arrival.Add(p.Within)))
+	}
+	maps.Copy(row, e.columns)
+	return row
+}
+
+// inPartition reports whether a row keeps the promise of source.partition,
+// which is in doubt only where that column is also a field.
+func (st *story) inPartition(row reference.Raw) bool {
+	p := st.c.Source.Partition
+	if p == nil {
+		return true
+	}
+	value, hasValue := row[p.Column].(time.Time)
+	arrival, arrived := row[st.c.Time.Arrival].(time.Time)
+	return !hasValue || !arrived || !value.Before(partitionValue(p, arrival.Add(-p.Within))) && !value.After(arrival.Add(p.Within))
+}
+
+// inventTotals gives the other system our final figures, and sometimes not quite.
+func (st *story) inventTotals() {
+	last := st.Runs[len(st.Runs)-1].At
+	rebuild := st.rules.Rebuild(st.Source(st.c, st.rules).At(last), last)
+	st.Against = st.rules.AgainstRows(rebuild.Published)
+	for _, row := range st.Against {
+		if st.oneIn(4) {
+			row[1] = step(nil, row[1], pick[int64](st.Rand, -1, 1, 1000), false)
+		}
+	}
+}

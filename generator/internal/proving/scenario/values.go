@@ -1,0 +1,196 @@
+package scenario
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// inventor makes up values that keep a contract's rules.
+type inventor struct {
+	*rand.Rand
+	c     *contract.Contract
+	rules *reference.Rules
+	// used holds the values that each field has had.
+	used map[*contract.Field][]contract.Value
+}
+
+func pick[T any](r *rand.Rand, items ...T) T { return items[r.IntN(len(items))] }
+
+func (v *inventor) oneIn(n int) bool { return v.IntN(n) == 0 }
+
+func contains(values []contract.Value, value contract.Value) bool {
+	return slices.ContainsFunc(values, func(other contract.Value) bool { return reference.Compare(value, other) == 0 })
+}
+
+// fresh returns a valid value that the field has not had, as long as there is
+// one. It is nil only if the field's rules allow nothing.
+func (v *inventor) fresh(f *contract.Field) (valid contract.Value) {
+	const attempts, enoughRepeats = 200, 12
+	for attempt, repeats := 0, 0; attempt < attempts && repeats < enoughRepeats; attempt++ {
+		// Narrow limits need a narrow spread, and many keys a wide one.
+		value := v.candidate(f, pick(v.Rand, 0, len(v.used[f])+attempt, len(v.used[f])+attempt))
+		if value == "" || len(v.rules.Breaches(f, value)) > 0 {
+			continue
+		}
+		if valid = value; !contains(v.used[f], value) {
+			v.used[f] = append(v.used[f], value)
+			break
+		}
+		repeats++
+	}
+	return valid
+}
+
+// common returns one of a few valid values, so that rows fall into groups and
+// conditions go both ways.
+func (v *inventor) common(f *contract.Field) contract.Value {
+	const few = 3
+	if named := v.named(f); len(named) > 0 && v.oneIn(2) {
+		return pick(v.Rand, named...)
+	}
+	if len(v.used[f]) < max(few, len(f.Values)) {
+		return v.fresh(f)
+	}
+	return pick(v.Rand, v.used[f][:max(few, len(f.Values))]...)
+}
+
+// named returns the valid values of a field that a model's conditions name.
+func (v *inventor) named(f *contract.Field) (values []contract.Value) {
+	for _, m := range v.c.Models {
+		clauses := m.Where
+		for _, measure := range m.Measures {
+			clauses = slices.Concat(clauses, measure.Where, measure.NegateWhen)
+		}
+		for _, clause := range clauses {
+			for _, value := range clause.Values {
+				if clause.Field == f && value != nil && len(v.rules.Breaches(f, value)) == 0 {
+					values = append(values, value)
+				}
+			}
+		}
+	}
+	return values
+}
+
+// candidate returns a value that is likely to be valid. A higher n spreads wider.
+func (v *inventor) candidate(f *contract.Field, n int) contract.Value {
+	switch {
+	case len(f.Values) > 0:
+		return pick(v.Rand, f.Values...)
+	case f.Pattern != "":
+		return v.matching(f.Pattern)
+	case f.Type == contract.Boolean:
+		return v.oneIn(2)
+	case f.Type == contract.JSON:
+		return fmt.Sprintf(pick(v.Rand, `{"n":%d}`, `[%d,"x"]`), n)
+	case f.Type == contract.String:
+		prefix, _ := f.Min.(string)
+		// These sort one way by their bytes and another way in most collations.
+		return fmt.Sprint(prefix, pick(v.Rand, "a", "B", "é", "_"), n)
+	}
+	steps := int64(v.IntN(4 + 4*n))
+	switch {
+	case f.Min != nil:
+		return step(f, f.Min, steps, v.oneIn(4))
+	case f.Max != nil:
+		return step(f, f.Max, -steps, v.oneIn(4))
+	}
+	origin := map[contract.Type]contract.Value{
+		contract.Integer: int64(-1), contract.Decimal: decimal.New(-1, 0), contract.Float: -1.0,
+		contract.Date: contract.DayOf(usualStart), contract.Timestamp: usualStart,
+	}
+	return step(f, origin[f.Type], steps, v.oneIn(4))
+}
+
+// step moves a value of an ordered type by n steps, the type's smallest if fine.
+func step(f *contract.Field, value contract.Value, n int64, fine bool) contract.Value {
+	switch value := value.(type) {
+	case int64:
+		return value + n
+	case decimal.Decimal:
+		if fine {
+			return value.Add(decimal.New(n, -reference.Scale))
+		}
+		return value.Add(decimal.New(35*n, -2))
+	case float64:
+		if fine {
+			return value + float64(n)*max(math.Abs(value), 1)/(1<<20)
+		}
+		return value + float64(n)/4
+	case contract.Day:
+		return value + contract.Day(n)
+	case time.Time:
+		if fine {
+			return value.Add(time.Duration(n) * max(f.Epoch, time.Microsecond))
+		}
+		return value.Add(time.Duration(n) * time.Hour)
+	}
+	return value
+}
+
+// matching returns a text that a pattern is likely to match.
+func (v *inventor) matching(pattern string) string {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return ""
+	}
+	var text strings.Builder
+	v.spell(parsed, &text)
+	return text.String()
+}
+
+func (v *inventor) spell(re *syntax.Regexp, text *strings.Builder) {
+	const spare = 4 // repeats beyond the least
+	times := 1
+	switch re.Op {
+	case syntax.OpLiteral:
+		text.WriteString(string(re.Rune))
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		text.WriteRune(v.among([]rune{'a', 'z'}))
+	case syntax.OpCharClass:
+		if len(re.Rune) > 0 {
+			text.WriteRune(v.among(re.Rune))
+		}
+	case syntax.OpAlternate:
+		v.spell(pick(v.Rand, re.Sub...), text)
+		return
+	case syntax.OpQuest:
+		times = v.IntN(2)
+	case syntax.OpStar:
+		times = v.IntN(spare)
+	case syntax.OpPlus:
+		times = 1 + v.IntN(spare)
+	case syntax.OpRepeat:
+		if times = re.Min + v.IntN(spare); re.Max >= 0 {
+			times = min(times, re.Max)
+		}
+	default:
+	}
+	for range times {
+		for _, part := range re.Sub {
+			v.spell(part, text)
+		}
+	}
+}
+
+// among returns a character from pairs of bounds, a visible one if it finds one.
+func (v *inventor) among(bounds []rune) (r rune) {
+	for range 20 {
+		at := 2 * v.IntN(len(bounds)/2)
+		if r = bounds[at] + v.Int32N(min(bounds[at+1]-bounds[at]+1, 96)); unicode.IsPrint(r) {
+			break
+		}
+	}
+	return r
+}

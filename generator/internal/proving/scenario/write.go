@@ -1,0 +1,154 @@
+package scenario
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// localLayout is a time with no offset, which a scenario reads in the contract's zone.
+const localLayout = "2006-01-02 15:04:05.999999999"
+
+// YAML returns the scenario as a file, without its expected values.
+func (s *Scenario) YAML(c *contract.Contract) (string, error) {
+	w := writer{c.Time.Zone}
+	file := &yaml.Node{Kind: yaml.MappingNode}
+	put(file, "format", w.scalar(formatVersion))
+	put(file, "contract", w.scalar(c.Name))
+	if len(s.Columns) > 0 {
+		types := flow(yaml.MappingNode)
+		for _, column := range s.Columns {
+			put(types, column.Name, w.scalar(string(column.Type)))
+		}
+		put(file, "columns", types)
+	}
+	columns, rows := Columns(c, s.Columns), &yaml.Node{Kind: yaml.SequenceNode}
+	for _, row := range s.Rows {
+		node := w.record(columns, row.Values)
+		if !row.Readable.IsZero() {
+			put(node, readableKey, w.scalar(row.Readable))
+		}
+		if !row.Erased.IsZero() {
+			put(node, erasedKey, w.scalar(row.Erased))
+		}
+		rows.Content = append(rows.Content, node)
+	}
+	put(file, "rows", rows)
+	if len(s.Against) > 0 {
+		totals := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, row := range s.Against {
+			node := flow(yaml.MappingNode)
+			for i, column := range againstColumns(c.Reconcile.Against) {
+				put(node, column.Name, w.scalar(row[i]))
+			}
+			totals.Content = append(totals.Content, node)
+		}
+		put(file, "against", totals)
+	}
+	runs := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, run := range s.Runs {
+		runs.Content = append(runs.Content, w.run(run))
+	}
+	put(file, "runs", runs)
+
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(file); err != nil {
+		return "", fmt.Errorf("writing scenario %s: %w", s.Name, err)
+	}
+	return text.String(), nil
+}
+
+type writer struct{ zone *time.Location }
+
+func flow(kind yaml.Kind) *yaml.Node { return &yaml.Node{Kind: kind, Style: yaml.FlowStyle} }
+
+func put(mapping *yaml.Node, key string, value *yaml.Node) {
+	mapping.Content = append(mapping.Content, writer{}.scalar(key), value)
+}
+
+func (w writer) scalar(value any) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode}
+	switch value := value.(type) {
+	case nil:
+		node.Value = "null"
+	case string:
+		node.Value, node.Tag = value, "!!str"
+		if strings.Contains(value, "\n") {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+	case float64:
+		node.Value = strconv.FormatFloat(value, 'g', -1, 64)
+	case time.Time:
+		// An offset with seconds, from before standard time, cannot be written.
+		if _, offset := value.In(w.zone).Zone(); offset%60 == 0 && value.Year() > 1 && value.Year() < 9999 {
+			value = value.In(w.zone)
+		}
+		node.Value = value.Format(localLayout + "Z07:00")
+	default:
+		node.Value = reference.Text(value)
+	}
+	return node
+}
+
+func (w writer) record(columns []target.Column, raw reference.Raw) *yaml.Node {
+	node := flow(yaml.MappingNode)
+	for _, column := range columns {
+		value, given := raw[column.Name]
+		if t, ok := value.(time.Time); ok && column.Type == "date" {
+			value = contract.DayOf(t)
+		} else if ok && column.Type == "datetime" {
+			value = t.Format(localLayout)
+		}
+		if members, ok := value.(reference.Raw); ok {
+			put(node, column.Name, w.record(column.Members, members))
+		} else if given {
+			put(node, column.Name, w.scalar(value))
+		}
+	}
+	return node
+}
+
+func (w writer) run(run Run) *yaml.Node {
+	node := flow(yaml.MappingNode)
+	put(node, "at", w.scalar(run.At))
+	if len(run.Vars) > 0 {
+		vars := flow(yaml.MappingNode)
+		for _, name := range slices.Sorted(maps.Keys(run.Vars)) {
+			put(vars, name, w.scalar(run.Vars[name]))
+		}
+		put(node, "vars", vars)
+	}
+	flag := func(key string, value, byDefault bool) {
+		if value != byDefault {
+			put(node, key, w.scalar(value))
+		}
+	}
+	models := func(key string, names []string) {
+		list := flow(yaml.SequenceNode)
+		for _, name := range names {
+			list.Content = append(list.Content, w.scalar(name))
+		}
+		if len(names) > 0 {
+			put(node, key, list)
+		}
+	}
+	flag("full_refresh", run.FullRefresh, false)
+	flag("empty", run.Empty, false)
+	models("select", run.Select)
+	models("fail", run.Fail)
+	models("fail_hooks", run.FailHooks)
+	flag("tests", !run.SkipTests, true)
+	return node
+}

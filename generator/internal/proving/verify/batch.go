@@ -1,0 +1,108 @@
+package verify
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// batchHistory is what is known of a batch model. Rows are as lines spells them.
+type batchHistory struct {
+	pinned bool
+	// published is all that the batch could hold when it was last compared, and
+	// rows what it held. Both are nil if it has been written since.
+	published, rows []string
+	// has holds the rows that each consumer may have. A batch with no consumers
+	// has one with an empty name, which takes each batch as it is built.
+	has map[string][]string
+}
+
+func (p *play) batchLines(m *contract.Model, rows []*reference.Row) []string {
+	return p.lines(m.Name, p.rules.Model(m, rows))
+}
+
+// pinnedRows returns the rows that the run's vars pin a batch to, and whether they do.
+func (p *play) pinnedRows(want *reference.Rebuild) ([]*reference.Row, bool) {
+	day := scenario.Var[contract.Day](p.run.Vars, scenario.BatchDate)
+	from, to := scenario.Var[time.Time](p.run.Vars, scenario.BatchFrom), scenario.Var[time.Time](p.run.Vars, scenario.BatchTo)
+	switch {
+	case day == nil && (from == nil || to == nil):
+		return nil, false
+	case want == nil:
+		return nil, true
+	case day != nil:
+		return want.OfDay(*day), true
+	}
+	return want.Between(*from, *to), true
+}
+
+func (p *play) checkBatch(ctx context.Context, m *contract.Model) error {
+	h := p.batches[m]
+	if h == nil {
+		h = &batchHistory{has: map[string][]string{}}
+		p.batches[m] = h
+	}
+	consumers := m.Consumers
+	if len(consumers) == 0 {
+		consumers = []string{""}
+	}
+	if p.written(m.Name) {
+		before := *h
+		pinnedRows, pinned := p.pinnedRows(p.want)
+		h.pinned, h.published, h.rows = pinned, nil, nil
+		var err error
+		switch {
+		case !p.comparable(m.Name):
+		case pinned:
+			err = p.compare(ctx, m.Name, p.rules.Model(m, pinnedRows))
+		default:
+			err = p.checkDelta(ctx, m, consumers, before)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, consumer := range consumers {
+		switch {
+		case !p.written(consumer) && (consumer != "" || !p.written(m.Name)):
+		case h.published != nil && (consumer == "" || p.built(consumer)):
+			h.has[consumer] = h.published
+		default:
+			// The batch is not known, so the consumer may have any row that was ever published.
+			for _, rebuild := range p.rebuilds {
+				h.has[consumer] = slices.Concat(h.has[consumer], p.batchLines(m, rebuild.Published))
+			}
+			slices.Sort(h.has[consumer])
+		}
+	}
+	return nil
+}
+
+// checkDelta holds a batch to its promises: it has only published rows, and all
+// those that a consumer lacks; and where nothing is new, it stays as it was.
+func (p *play) checkDelta(ctx context.Context, m *contract.Model, consumers []string, before batchHistory) error {
+	table, err := p.fetch(ctx, m.Name, p.rules.Columns(m))
+	if err != nil {
+		return err
+	}
+	h := p.batches[m]
+	h.published, h.rows = p.batchLines(m, p.want.Published), p.lines(m.Name, table)
+	if extra := without(h.rows, h.published); len(extra) > 0 {
+		return &Mismatch{Subject: m.Name, Problem: "has rows that are not published", Got: extra}
+	}
+	upToDate := before.published != nil && !p.run.FullRefresh
+	for _, consumer := range consumers {
+		if lost := without(without(h.published, h.has[consumer]), h.rows); len(lost) > 0 {
+			return &Mismatch{Subject: m.Name, Problem: "lacks rows that have not been consumed", Want: lost}
+		}
+		upToDate = upToDate && slices.Equal(h.has[consumer], before.published)
+	}
+	if upToDate && slices.Equal(h.published, before.published) && !slices.Equal(h.rows, before.rows) {
+		return &Mismatch{Subject: m.Name, Problem: "changed though nothing is new", Want: without(before.rows, h.rows), Got: without(h.rows, before.rows)}
+	}
+	return nil
+}

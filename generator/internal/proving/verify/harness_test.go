@@ -1,0 +1,76 @@
+//go:build cgo
+
+package verify_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func parseContract(t testing.TB, text string) *contract.Contract {
+	t.Helper()
+	c, problems := contract.Parse("c.yml", []byte(text), nil)
+	return must(c, problems.Err())(t)
+}
+
+func parseScenario(t testing.TB, c *contract.Contract, text string) *scenario.Scenario {
+	t.Helper()
+	s, problems := scenario.Parse("", "s.yml", []byte("format: 1\ncontract: "+c.Name+"\n"+text), []*contract.Contract{c})
+	return must(s, problems.Err())(t)
+}
+
+func generated(t testing.TB, c *contract.Contract) map[string]string {
+	t.Helper()
+	return must(generate.Files(&project.Project{
+		Name: "test", Contracts: []*contract.Contract{c},
+		Settings: project.Settings{ModelsDir: "models/tidemark", MacrosDir: "macros/tidemark", TestsDir: "tests/tidemark"},
+	}))(t)
+}
+
+// opener commits a model before its hooks, so that a failure can part them.
+func opener(files map[string]string) verify.Opener {
+	return func() (target.Target, error) { return embedded.Open(files, embedded.Autocommit()) }
+}
+
+func modelsOf(t testing.TB, open verify.Opener) []string {
+	t.Helper()
+	db := must(open())(t)
+	defer func() { _ = db.Close() }()
+	return db.Models()
+}
+
+// exact fails the test, with a shrunk scenario, unless the scenario passes.
+func exact(t testing.TB, c *contract.Contract, s *scenario.Scenario, open verify.Opener) {
+	t.Helper()
+	if mismatch := must(verify.Play(t.Context(), c, s, open))(t); mismatch != nil {
+		t.Errorf("%s: %v", s.Name, must(verify.Shrink(t.Context(), c, s, mismatch, open, time.Minute))(t))
+	}
+}
+
+func TestCases(t *testing.T) {
+	for _, k := range must(cases.All())(t) {
+		t.Run(k.Name, func(t *testing.T) {
+			t.Parallel()
+			exact(t, k.Contract, k.Scenario, opener(generated(t, k.Contract)))
+		})
+	}
+}

@@ -1,0 +1,75 @@
+//go:build cgo
+
+package verify_test
+
+import (
+	"fmt"
+	"os"
+	"sync/atomic"
+	"testing"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+)
+
+// seeds returns the first seed and the count that a variable gives as
+// "first+count", or else a few.
+func seeds(t *testing.T, variable string, few uint64) (first, count uint64) {
+	t.Helper()
+	text := os.Getenv(variable)
+	if text == "" {
+		return 0, few
+	}
+	if _, err := fmt.Sscanf(text, "%d+%d", &first, &count); err != nil || count == 0 {
+		t.Fatalf("%s=%s: write the first seed and the count, as in 0+10000", variable, text)
+	}
+	return first, count
+}
+
+// TestRandomScenarios is the property test. A seed fixes the contract, the rows,
+// the schedule and the crashes. For a long run, set TIDEMARK_SEEDS=0+10000.
+func TestRandomScenarios(t *testing.T) {
+	// Neighbouring seeds share a contract, whose files are then parsed only once.
+	const perContract = 4
+	first, count := seeds(t, "TIDEMARK_SEEDS", 40)
+	var scenarios, runs, rows atomic.Int64
+	t.Cleanup(func() { t.Logf("%d scenarios, %d runs, %d rows", scenarios.Load(), runs.Load(), rows.Load()) })
+	for group := first / perContract; group*perContract < first+count; group++ {
+		t.Run(fmt.Sprint("contract ", group), func(t *testing.T) {
+			t.Parallel()
+			c, text, err := cases.RandomContract(group)
+			open := opener(generated(t, must(c, err)(t)))
+			models := modelsOf(t, open)
+			for seed := max(first, group*perContract); seed < min(first+count, (group+1)*perContract) && !t.Failed(); seed++ {
+				s := scenario.Random(c, models, seed, [perContract]int{2, 2, 3, 4}[seed%perContract])
+				// The tests cost as much as another run.
+				s.Runs[len(s.Runs)-1].SkipTests = seed%3 != 0
+				exact(t, c, s, open)
+				scenarios.Add(1)
+				runs.Add(int64(len(s.Runs)))
+				rows.Add(int64(len(s.Rows)))
+			}
+			if t.Failed() {
+				t.Log(text)
+			}
+		})
+	}
+}
+
+// TestDerivedScenarios does to random contracts what verify does to a user's.
+// For more of them, set TIDEMARK_CONTRACTS=0+100.
+func TestDerivedScenarios(t *testing.T) {
+	first, count := seeds(t, "TIDEMARK_CONTRACTS", 2)
+	for seed := first; seed < first+count; seed++ {
+		t.Run(fmt.Sprint("contract ", seed), func(t *testing.T) {
+			t.Parallel()
+			c, text, err := cases.RandomContract(seed)
+			open := opener(generated(t, must(c, err)(t)))
+			for _, s := range scenario.Derive(c, modelsOf(t, open), seed) {
+				if exact(t, c, s, open); t.Failed() {
+					t.Fatal(text)
+				}
+			}
+		})
+	}
+}

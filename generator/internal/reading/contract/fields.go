@@ -1,0 +1,270 @@
+package contract
+
+import (
+	"cmp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+)
+
+const (
+	mostFields  = 10000
+	mostRepeats = 255 // Postgres's limit
+)
+
+var (
+	allTypes   = []Type{String, Integer, Decimal, Float, Boolean, Date, Timestamp, JSON}
+	epochUnits = map[string]time.Duration{"seconds": time.Second, "milliseconds": time.Millisecond, "microseconds": time.Microsecond}
+	// keyTypes lists the keys that only some types of field can have.
+	keyTypes = []struct {
+		key   string
+		types []Type
+	}{
+		{"min", typesBut(String, Boolean, JSON)},
+		{"max", typesBut(String, Boolean, JSON)},
+		{"values", typesBut(JSON)},
+		{"pattern", []Type{String}},
+		{"epoch", []Type{Timestamp}},
+		{"zone", []Type{Timestamp}},
+	}
+)
+
+func typesBut(excluded ...Type) []Type {
+	return slices.DeleteFunc(slices.Clone(allTypes), func(t Type) bool { return slices.Contains(excluded, t) })
+}
+
+// lacks reports whether a valid type is none of the allowed ones.
+func lacks(allowed []Type, t Type) bool {
+	return slices.Contains(allTypes, t) && !slices.Contains(allowed, t)
+}
+
+func listTypes(types []Type) string {
+	return strings.Join(mapped(types, func(t Type) string { return string(t) }), ", ")
+}
+
+func (p *parser) readFields(n *node) {
+	items := p.List(n)
+	p.notEmpty(n, "a contract needs at least one field")
+	if len(items) > mostFields {
+		p.Errorf(n, "limit", "there are more fields than the limit of %d", mostFields)
+	}
+	for _, item := range items {
+		field := p.readField(item)
+		p.c.Fields = append(p.c.Fields, field)
+		if p.fields[field.Name] == nil {
+			p.fields[field.Name] = field
+		}
+	}
+	for i, item := range items {
+		field := p.c.Fields[i]
+		field.Per = p.groupFields(item.Get("per"), "a per group")
+		p.notEmpty(item.Get("per"), "per needs at least one field")
+		if slices.Contains(field.Per, field) {
+			p.conflict(item.Get("per"), field.Name+" cannot be counted per itself", "name the fields of the group, such as order_id")
+		}
+	}
+}
+
+func (p *parser) readField(n *node) *Field {
+	field := &Field{
+		Name:        p.columnName(n.Get("name")),
+		Type:        word(n.Get("type"), Type("")),
+		Required:    p.Bool(n.Get("required")),
+		Pattern:     p.pattern(n.Get("pattern")),
+		Unit:        p.prose(n.Get("unit")),
+		Description: p.prose(n.Get("description")),
+		AsText:      n.Get("stored_as") != nil,
+		Epoch:       epochUnits[word(n.Get("epoch"), "")],
+		Zone:        p.zone(n.Get("zone")),
+		Sensitive:   p.Bool(n.Get("sensitive")),
+		Since:       p.date(n.Get("since")),
+	}
+	misplaced := false
+	for _, rule := range keyTypes {
+		if at := n.Key(rule.key); at != nil && lacks(rule.types, field.Type) {
+			misplaced = true
+			p.conflict(at, rule.key+" does not apply to a field of type "+string(field.Type), "it applies to: "+listTypes(rule.types))
+		}
+	}
+	if !misplaced {
+		p.limits(n, field)
+	}
+	if field.Epoch != 0 {
+		p.conflict(n.Key("zone"), "zone does not go with epoch", "an epoch is an instant already")
+	}
+	field.Origin = p.origin(n, field.Name)
+	field.RenamedFrom = p.rename(n.Get("renamed_from"), field.Origin)
+	return field
+}
+
+func (p *parser) limits(n *node, field *Field) {
+	field.Min, field.Max = p.value(n.Get("min"), field), p.value(n.Get("max"), field)
+	if field.Min != nil && field.Max != nil && compareLimits(field.Min, field.Max) > 0 {
+		p.conflict(n.Get("max"), "max is below min, so no value is valid", "swap or correct them")
+	}
+	p.notEmpty(n.Get("values"), "values needs at least one value")
+	for _, item := range p.List(n.Get("values")) {
+		if item.Kind == yamldoc.Null && !isNullWord(item) {
+			p.invalid(item, `a field that is not required may be missing anyway; for the text, write "null"`, "null cannot be listed in values")
+		}
+		if value := p.value(item, field); value != nil && !p.allowed[fieldValue{field, FormatValue(value)}] {
+			p.allowed[fieldValue{field, FormatValue(value)}] = true
+			field.Values = append(field.Values, value)
+		}
+	}
+}
+
+func compareLimits(a, b Value) int {
+	switch a := a.(type) {
+	case int64:
+		return cmp.Compare(a, b.(int64))
+	case float64:
+		return cmp.Compare(a, b.(float64))
+	case Day:
+		return cmp.Compare(a, b.(Day))
+	case decimal.Decimal:
+		return a.Cmp(b.(decimal.Decimal))
+	default:
+		return a.(time.Time).Compare(b.(time.Time))
+	}
+}
+
+func (p *parser) origin(n *node, name string) Origin {
+	if column := n.Get("column"); column != nil {
+		p.conflict(n.Key("path"), "path does not go with column", "keep one of them")
+		return Origin{Path: p.path(column)}
+	}
+	origin := Origin{InPayload: p.c.Source.Payload != "", Path: []string{name}}
+	if path := n.Get("path"); path != nil {
+		origin.Path = p.path(path)
+	}
+	return origin
+}
+
+// path reads dotted text, or a list whose parts may themselves hold dots.
+func (p *parser) path(n *node) []string {
+	if n.Is(yamldoc.List) {
+		p.notEmpty(n, "the path is empty")
+		return mapped(n.Items, p.sourceText)
+	}
+	parts := strings.Split(p.sourceText(n), ".")
+	if n != nil && slices.Contains(parts, "") {
+		p.invalid(n, `for a name that holds a dot, write the path as a list: [a, "b.c"]`, "the path %s has an empty part", diag.Quote(n.Text))
+	}
+	if n != nil && parts[0] == "$" {
+		p.invalid(n, "write the keys alone, such as order.total", "a path is not JSONPath, and does not start with $")
+	}
+	return parts
+}
+
+func (p *parser) rename(n *node, current Origin) *Rename {
+	if n == nil {
+		return nil
+	}
+	name, until := n, Day(0)
+	switch change := p.c.Change; {
+	case n.Kind == yamldoc.Map:
+		name = n.Get("name")
+		if day := p.date(n.Get("until")); day != nil {
+			until = *day
+		}
+	case p.root.Get("change", "effective") == nil || p.root.Get("change", "migration") == nil:
+		p.conflict(n, "renamed_from has no end date", "set change.effective and change.migration, or write {name: ..., until: YYYY-MM-DD}")
+	case change.Effective != nil:
+		until = *change.Effective + Day(change.Migration)
+	}
+	former := Origin{InPayload: current.InPayload, Path: p.path(name)}
+	if slices.Equal(former.Path, current.Path) {
+		p.conflict(name, "renamed_from names the place that the field has now", "give its former name")
+	}
+	return &Rename{Origin: former, Until: until}
+}
+
+// pattern reads a regular expression that every warehouse can match alike.
+func (p *parser) pattern(n *node) string {
+	text, ok := p.Text(n)
+	if !ok {
+		return ""
+	}
+	tree, err := syntax.Parse(text, syntax.Perl)
+	switch {
+	case text == "":
+		p.invalid(n, "remove the key", "the pattern is empty, so no value is valid")
+		return ""
+	case err != nil:
+		p.invalid(n, "patterns use RE2 syntax, with no look-around or back-references", "%.200s", err)
+		return ""
+	}
+	parts := []*syntax.Regexp{tree}
+	if tree.Op == syntax.OpConcat {
+		parts = tree.Sub
+	}
+	for i, part := range parts {
+		if i == 0 && part.Op == syntax.OpBeginText || i == len(parts)-1 && part.Op == syntax.OpEndText {
+			continue
+		}
+		p.checkPortable(n, part)
+	}
+	return text
+}
+
+func (p *parser) checkPortable(at *node, tree *syntax.Regexp) {
+	switch tree.Op {
+	case syntax.OpWordBoundary, syntax.OpNoWordBoundary:
+		p.invalid(at, "spell out the characters around the word", `a pattern cannot use \b or \B, which warehouses read differently`)
+	case syntax.OpBeginText, syntax.OpEndText, syntax.OpBeginLine, syntax.OpEndLine:
+		p.invalid(at, "the whole value must match, so leave the anchors out", "a pattern can have anchors only at its two ends")
+	case syntax.OpRepeat:
+		if max(tree.Min, tree.Max) > mostRepeats {
+			p.invalid(at, "Postgres refuses more; split it in two", "a pattern cannot have a repeat count above %d", mostRepeats)
+		}
+	}
+	for _, sub := range tree.Sub {
+		p.checkPortable(at, sub)
+	}
+}
+
+// fieldOfType resolves a field's name, for a use that only some types allow.
+func (p *parser) fieldOfType(n *node, use string, allowed ...Type) *Field {
+	name, ok := p.Text(n)
+	if !ok || len(p.c.Fields) == 0 {
+		return nil
+	}
+	field := p.fields[name]
+	if field == nil {
+		if problem := p.Errorf(n, "unknown-name", "there is no field %s", diag.Quote(name)); problem.Message != "" {
+			problem.Hint = p.Suggest(name, FieldNames(p.c.Fields))
+		}
+		return nil
+	}
+	if lacks(allowed, field.Type) {
+		hint := "use a field of type " + listTypes(allowed)
+		switch {
+		case field.Type == Float && slices.Contains(allowed, Decimal):
+			hint = "floats are inexact, so the result would depend on the warehouse and the order of the rows; use decimal"
+		case field.Type == JSON:
+			hint = "warehouses cannot compare JSON; read a value out of it as a field with a path"
+		}
+		p.Errorf(n, "wrong-field-type", "%s has type %s, so it cannot be %s", name, field.Type, use).Hint = hint
+		return nil
+	}
+	return field
+}
+
+// groupFields resolves the fields whose values, compared exactly, form a group.
+func (p *parser) groupFields(n *node, use string) []*Field {
+	var fields []*Field
+	p.distinct(n, func(item *node) string {
+		if field := p.fieldOfType(item, use, typesBut(JSON, Float)...); field != nil {
+			fields = append(fields, field)
+		}
+		return item.Text
+	})
+	return fields
+}

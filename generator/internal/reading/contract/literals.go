@@ -1,0 +1,170 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+)
+
+var (
+	decimalForm = regexp.MustCompile(`^[+-]?0*[0-9]{1,18}(\.[0-9]{1,9}0{0,30})?$`)
+	floatForm   = regexp.MustCompile(`^[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$`)
+	// A string typed with one of these would silently match no row.
+	likelySlip    = regexp.MustCompile(`[,\x{3001}\x{ff0c}\x{a0}\x{200b}\x{feff}]|^[\pZ\p{Pi}]|\pZ$`)
+	timestampForm = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:\d\d)$`)
+)
+
+// ParseValue reads a value as a contract writes it, in min, max, values or a
+// condition. The error says what was expected.
+func ParseValue(t Type, text string) (Value, error) {
+	switch t {
+	case String:
+		if text == "" || strings.ContainsRune(text, 0) {
+			return nil, errors.New("an empty string counts as missing, and warehouses cannot store a NUL")
+		}
+		return text, nil
+	case Integer:
+		if value, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return value, nil
+		}
+		return nil, errors.New("write a whole number within 64 bits, with no separators")
+	case Decimal:
+		if decimalForm.MatchString(text) {
+			return decimal.RequireFromString(text), nil
+		}
+		return nil, errors.New("write at most 18 digits before the point and 9 after it")
+	case Float:
+		if value, err := strconv.ParseFloat(text, 64); err == nil && floatForm.MatchString(text) {
+			return value, nil
+		}
+		return nil, errors.New("write a finite number such as 1.5 or 2e10")
+	case Boolean:
+		if lower := strings.ToLower(text); lower == "true" || lower == "false" {
+			return lower == "true", nil
+		}
+		return nil, errors.New("write true or false")
+	case Date:
+		if day, err := ParseDay(text); err == nil && day.UTC().Year() >= 1 {
+			return day, nil
+		}
+		return nil, errors.New("write a real date as YYYY-MM-DD")
+	case Timestamp:
+		value, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
+		if year := value.UTC().Year(); err == nil && timestampForm.MatchString(text) && year >= 1 && year <= 9999 {
+			return value.UTC(), nil
+		}
+		return nil, errors.New("write a time with its offset, such as 2026-05-01T00:00:00+09:00")
+	default:
+		return nil, fmt.Errorf("a %s field has no values to compare with", t)
+	}
+}
+
+// FormatValue writes a value as ParseValue reads it, and nil as null. Two
+// values of one type are equal exactly when their texts are.
+func FormatValue(value Value) string {
+	switch value := value.(type) {
+	case nil:
+		return "null"
+	case time.Time:
+		return value.UTC().Format(time.RFC3339Nano)
+	default:
+		return fmt.Sprint(value)
+	}
+}
+
+// value reads a value of the field's type, or returns nil.
+func (p *parser) value(n *node, field *Field) Value {
+	if n == nil || !slices.Contains(allTypes, field.Type) {
+		return nil
+	}
+	if !isNullWord(n) {
+		if _, ok := p.Text(n); !ok {
+			return nil
+		}
+	}
+	if !n.Quoted && field.Type == String && likelySlip.MatchString(n.Text) {
+		p.invalid(n, "write several values as [a, b]; if this is one value as the source sends it, put it in straight quotes",
+			"%s holds a comma, a curly quote or an invisible character", diag.Quote(n.Text))
+	}
+	value, err := ParseValue(field.Type, n.Text)
+	if err != nil {
+		p.invalid(n, err.Error(), "%s is not a valid %s for %s", diag.Quote(n.Text), field.Type, field.Name)
+	}
+	return value
+}
+
+// isNullWord reports an unquoted NULL or Null: null to YAML, but also a code
+// that a source may well send.
+func isNullWord(n *node) bool {
+	return n.Kind == yamldoc.Null && (n.Text == "NULL" || n.Text == "Null")
+}
+
+func (p *parser) condition(n *node) Condition {
+	if n.Is(yamldoc.Scalar) {
+		p.invalid(n, "write it like {event_type: [purchase, refund]}", "a condition is a map from field to values, not SQL")
+	}
+	var condition Condition
+	for _, entry := range p.Entries(n) {
+		clause := Clause{Field: p.fieldOfType(entry.Key, "in a condition", typesBut(JSON, Float)...)}
+		values := entry.Value
+		if values.Kind == yamldoc.Map {
+			p.Require(p.Map(values, "not"), "not")
+			clause.Not, values = true, values.Get("not")
+		}
+		if clause.Field == nil || values == nil {
+			continue
+		}
+		items := yamldoc.OneOrMany(values)
+		if len(items) == 0 {
+			p.invalid(values, "list at least one; null matches a missing value", "the condition on %s has no values", clause.Field.Name)
+		}
+		for _, item := range items {
+			clause.Values = append(clause.Values, p.conditionValue(item, clause.Field))
+		}
+		condition = append(condition, clause)
+	}
+	return condition
+}
+
+func (p *parser) conditionValue(n *node, field *Field) Value {
+	if isNullWord(n) && field.Type == String {
+		p.invalid(n, fmt.Sprintf("write null for a missing value, or %q for the text", n.Text), "%s is ambiguous here", n.Text)
+	}
+	if n.Kind == yamldoc.Null {
+		return nil
+	}
+	value := p.value(n, field)
+	if value != nil && field.Values != nil && !p.allowed[fieldValue{field, FormatValue(value)}] {
+		problem := p.Errorf(n, "invalid-value", "%s is not among the values of %s, so no accepted row has it", diag.Quote(n.Text), field.Name)
+		if problem.Message != "" {
+			problem.Hint = p.Suggest(n.Text, mapped(field.Values, FormatValue))
+		}
+	}
+	return value
+}
+
+// clauses returns the condition as texts that do not depend on the order in which it was written.
+func (c Condition) clauses() []string {
+	return slices.Sorted(slices.Values(mapped(c, func(clause Clause) string {
+		values := mapped(clause.Values, func(value Value) string { return fmt.Sprintf("%T %s", value, FormatValue(value)) })
+		slices.Sort(values)
+		return fmt.Sprintf("%q %v %q", clause.Field.Name, clause.Not, slices.Compact(values))
+	})))
+}
+
+func mapped[T any](items []T, text func(T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return texts
+}

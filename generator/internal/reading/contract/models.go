@@ -1,0 +1,280 @@
+package contract
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+)
+
+const (
+	mostModels      = 1000
+	mostConfigBytes = 256 << 10
+	readTwice       = "a batch may be read twice, so adding its rows onto a stored total would count them twice"
+)
+
+// ownedConfig lists the dbt configs on which the promise rests.
+var ownedConfig = []string{
+	"materialized", "incremental_strategy", "partition_by", "unique_key", "on_schema_change",
+	"incremental_predicates", "predicates", "partitions", "require_partition_filter",
+	"partition_expiration_days", "event_time", "use_replace_on_for_insert_overwrite", "enabled",
+}
+
+var configKeyForm = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+var aggTypes = map[Agg][]Type{
+	Count:         allTypes,
+	CountDistinct: typesBut(JSON),
+	Sum:           {Integer, Decimal},
+	Avg:           {Integer, Decimal},
+	Min:           typesBut(Boolean, JSON),
+	Max:           typesBut(Boolean, JSON),
+}
+
+// kindKeys lists the keys that only some kinds of model can have.
+var kindKeys = []struct {
+	key   string
+	kinds []Kind
+	why   string
+}{
+	{"by", []Kind{Daily, Running}, "it has a row for each key; use kind: daily for totals"},
+	{"measures", []Kind{Daily, Running}, "it has a row for each key; use kind: daily for totals"},
+	{"lookback", []Kind{Daily, Current}, "only daily and current models can defer a day"},
+	{"from", []Kind{Current}, "only a current model can read a batch: " + readTwice},
+	{"consumers", []Kind{Batch}, "only a batch waits for its consumers"},
+}
+
+func (p *parser) relations(n *node) {
+	p.c.Relations = make(map[Role]Relation, len(Roles))
+	for _, role := range Roles {
+		relation := p.relation(n.Get(string(role)))
+		if relation.Name == "" {
+			relation.Name = role.DefaultName(p.c.Name)
+			p.checkLength(p.root.Get("name"), relation.Name, backupSuffix)
+		}
+		p.c.Relations[role] = relation
+	}
+}
+
+func (p *parser) relation(n *node) Relation {
+	relation := Relation{Name: p.modelName(n.Get("name")), Folder: ReadFolder(&p.Reader, n.Get("folder"))}
+	for _, entry := range p.Entries(n.Get("config")) {
+		name := p.matching(entry.Key, configKeyForm, "write it as config() takes it, such as post_hook, with no + in front")
+		if slices.Contains(ownedConfig, name) {
+			p.conflict(entry.Key, "tidemark sets "+name+" itself, because exact results depend on it", "remove it")
+		}
+	}
+	if p.configBytes += n.Get("config").Size(); p.configBytes > mostConfigBytes && n.Get("config") != nil {
+		p.Errorf(n.Key("config"), "limit", "the contract's configs are larger than the limit of %d KiB", mostConfigBytes>>10)
+	} else if config, _ := n.Get("config").Plain().(map[string]any); len(config) > 0 {
+		relation.Config = config
+	}
+	return relation
+}
+
+func (p *parser) models(n *node) {
+	items := p.List(n)
+	for _, item := range items {
+		p.c.Models = append(p.c.Models, p.model(item))
+	}
+	if len(items) > mostModels {
+		p.Errorf(n, "limit", "there are more models than the limit of %d", mostModels)
+		return
+	}
+	for i, item := range items {
+		if model := p.c.Models[i]; model.Kind == Current {
+			model.From = p.modelOfKind(item.Get("from"), Batch)
+			if batch := model.From; batch != nil && len(batch.Where) > 0 && !slices.Equal(batch.Where.clauses(), model.Where.clauses()) {
+				p.conflict(item.Get("from"), "the batch "+batch.Name+" has a where that this model does not share",
+					"give both the same where, or leave it out of the batch")
+			}
+		}
+	}
+	for i, item := range items {
+		if model := p.c.Models[i]; model.Kind == Batch {
+			p.consumers(item.Get("consumers"), model)
+		}
+		p.checkModelColumns(item, p.c.Models[i])
+	}
+}
+
+func (p *parser) model(n *node) *Model {
+	model := &Model{
+		Relation:    p.relation(n),
+		Kind:        word(n.Get("kind"), Kind("")),
+		Description: p.prose(n.Get("description")),
+		Day:         defaultDayColumn,
+		By:          p.groupFields(n.Get("by"), "grouped by"),
+		Where:       p.condition(n.Get("where")),
+	}
+	if day := n.Get("day"); day != nil {
+		model.Day = p.modelName(day)
+	}
+	if lookback := n.Get("lookback"); lookback != nil {
+		model.Lookback = new(p.days(lookback, 0))
+		if at := slices.IndexFunc(p.c.Fields, func(f *Field) bool { return len(f.Per) > 0 }); at >= 0 {
+			p.conflict(n.Key("lookback"), "no day can be deferred, because "+p.c.Fields[at].Name+" has per",
+				"its amount can move between days, and would count twice or not at all while one waits; remove lookback")
+		}
+	}
+	for _, item := range p.List(n.Get("measures")) {
+		model.Measures = append(model.Measures, p.measure(item))
+	}
+	if model.HasMeasures() {
+		p.Require(n, "measures")
+		p.notEmpty(n.Get("measures"), "the model needs at least one measure")
+	}
+	for _, rule := range kindKeys {
+		if slices.Contains([]Kind{Daily, Running, Current, Batch}, model.Kind) && !slices.Contains(rule.kinds, model.Kind) {
+			p.conflict(n.Key(rule.key), fmt.Sprintf("a %s model cannot have %s", model.Kind, rule.key), rule.why)
+		}
+	}
+	return model
+}
+
+func (p *parser) measure(n *node) *Measure {
+	measure := &Measure{
+		Name:        p.columnName(n.Get("name")),
+		Description: p.prose(n.Get("description")),
+		Agg:         word(n.Get("agg"), Agg("")),
+		Where:       p.condition(n.Get("where")),
+		NegateWhen:  p.condition(n.Get("negate_when")),
+	}
+	types, known := aggTypes[measure.Agg]
+	if !known {
+		return measure
+	}
+	measure.Field = p.fieldOfType(n.Get("field"), "used in "+string(measure.Agg), types...)
+	if measure.Agg != Count {
+		p.Require(n, "field")
+	}
+	p.notEmpty(n.Get("negate_when"), "negate_when needs at least one field")
+	if measure.Agg != Count && measure.Agg != Sum {
+		p.conflict(n.Key("negate_when"), "negate_when does not go with "+string(measure.Agg), "only a count or a sum can subtract a row")
+	}
+	return measure
+}
+
+func (p *parser) modelOfKind(n *node, kind Kind) *Model {
+	name, ok := p.Text(n)
+	if !ok {
+		return nil
+	}
+	if model := p.c.Model(name); model != nil && model.Kind == kind {
+		return model
+	}
+	p.Errorf(n, "unknown-name", "the contract has no %s model %s", kind, diag.Quote(name)).
+		Hint = p.Suggest(name, mapped(p.c.ModelsOfKind(kind), func(m *Model) string { return m.Name }))
+	return nil
+}
+
+func (p *parser) consumers(n *node, batch *Model) {
+	batch.Consumers = p.distinct(n, func(item *node) string {
+		name := p.dbtName(item)
+		switch model := p.c.Model(name); {
+		case model != nil && model.HasMeasures():
+			p.conflict(item, fmt.Sprintf("the %s model %s cannot consume a batch", model.Kind, name), readTwice)
+		case model != nil && model.From != batch, slices.ContainsFunc(Roles, func(r Role) bool { return p.c.Relations[r].Name == name }):
+			p.conflict(item, name+" does not read this batch, so the batch would wait for ever",
+				"a generated consumer is a current model with from: "+batch.Name)
+		}
+		return name
+	})
+	for _, model := range p.c.Models {
+		if model.From == batch && !slices.Contains(batch.Consumers, model.Name) {
+			batch.Consumers = append(batch.Consumers, model.Name)
+		}
+	}
+}
+
+func (p *parser) checkModelColumns(n *node, model *Model) {
+	const hint = "rename the measure, or set the model's day; names are compared without case"
+	names := nameSet{}
+	fields := model.By
+	if model.Kind == Current || model.Kind == Batch {
+		fields = p.c.Fields
+		p.claim(names, nil, p.c.Time.Arrival, "the arrival column", "")
+	}
+	for _, field := range fields {
+		names[fold(field.Name)] = "a field"
+	}
+	day := n.Get("day")
+	if day == nil {
+		day = n
+	}
+	p.claim(names, day, model.Day, "the model's day column", hint)
+	for i, item := range p.List(n.Get("measures")) {
+		p.claim(names, item.Get("name"), model.Measures[i].Name, fmt.Sprintf("the measure on line %d", item.Pos.Line), hint)
+	}
+}
+
+func (p *parser) reconcile(n *node) {
+	reconcile := Reconcile{Days: defaultReconcileDays, Severity: word(n.Get("severity"), "warn")}
+	if days := n.Get("days"); days != nil && strings.Trim(days.Text, "+-.0123456789") == "" {
+		reconcile.Days = p.Int(days, 1, int(longestDuration/oneDay))
+	} else if days != nil {
+		reconcile.Days = p.positiveDays(days)
+	}
+	if against := n.Get("against"); against.Is(yamldoc.Map) {
+		reconcile.Against = p.against(against)
+	}
+	p.c.Reconcile = reconcile
+}
+
+func (p *parser) against(n *node) *Against {
+	against := &Against{
+		Ref:    p.dbtName(n.Get("ref")),
+		Source: p.dbtName(n.Get("source")),
+		Table:  p.dbtName(n.Get("table")),
+		Model:  p.modelOfKind(n.Get("model"), Daily),
+		Day:    p.sourceText(n.Get("day")),
+	}
+	if n.Get("ref") == nil {
+		p.Require(n, "source", "table")
+	} else {
+		p.conflict(n.Key("source"), "source does not go with ref", "compare with either a source or a model")
+		p.conflict(n.Key("table"), "table does not go with ref", "compare with either a source or a model")
+	}
+	if against.Tolerance, against.Relative = p.amount(n.Get("tolerance")); against.Relative {
+		against.Tolerance = p.share(n.Get("tolerance"))
+	}
+	if daily := p.c.ModelsOfKind(Daily); n.Get("model") == nil && len(daily) == 1 {
+		against.Model = daily[0]
+	} else {
+		p.Require(n, "model")
+	}
+	if against.Model == nil {
+		return against
+	}
+	if against.Day == "" {
+		against.Day = against.Model.Day
+	}
+	measures := n.Get("measures")
+	p.notEmpty(measures, "name at least one measure to compare")
+	if measures.Is(yamldoc.Map) {
+		for _, entry := range measures.Entries {
+			p.compare(against, entry.Key, entry.Value)
+		}
+		return against
+	}
+	p.distinct(measures, func(item *node) string { return p.compare(against, item, item) })
+	return against
+}
+
+// compare pairs a measure with the other relation's column, and returns its name.
+func (p *parser) compare(against *Against, measure, column *node) string {
+	name, measures := p.String(measure), against.Model.Measures
+	switch i := slices.IndexFunc(measures, func(m *Measure) bool { return m.Name == name }); {
+	case i < 0:
+		p.Errorf(measure, "unknown-name", "%s has no measure %s", against.Model.Name, diag.Quote(name)).
+			Hint = p.Suggest(name, mapped(measures, func(m *Measure) string { return m.Name }))
+	case measures[i].Agg != Count && measures[i].Agg != Sum:
+		p.conflict(measure, name+" is not a count or a sum", "only those add up to a total for the day")
+	default:
+		against.Measures = append(against.Measures, AgainstMeasure{measures[i], p.sourceText(column)})
+	}
+	return name
+}

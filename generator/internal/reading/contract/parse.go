@@ -1,0 +1,247 @@
+package contract
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+)
+
+type node = yamldoc.Node
+
+// The defaults of keys that are left out.
+const (
+	defaultSafety        = 10 * time.Minute
+	defaultMaxAhead      = oneDay
+	defaultEarliest      = Day(365) // 1971-01-01
+	defaultFinalAfter    = 14
+	defaultReconcileDays = 14
+	defaultDayColumn     = "event_date"
+)
+
+// Parse reads and validates a contract, laid over defaults, which may be nil.
+// It returns either the contract or everything that is wrong with it.
+func Parse(file string, data []byte, defaults *yamldoc.Node) (*Contract, diag.List) {
+	root, problems := yamldoc.Parse(file, data)
+	if root == nil {
+		return nil, problems
+	}
+	p := &parser{
+		Reader:  yamldoc.Reader{Diags: problems},
+		c:       &Contract{File: file, Positions: map[string]diag.Pos{}},
+		fields:  map[string]*Field{},
+		allowed: map[fieldValue]bool{},
+	}
+	if root.Kind != yamldoc.Map {
+		p.Errorf(root, "wrong-type", "the file is not a contract: expected keys such as name, source and fields").
+			Hint = "start one with `tidemark init`"
+		return nil, p.Diags
+	}
+	p.root = yamldoc.Merge(defaults, root)
+	p.contract()
+	if p.Diags.HasErrors() {
+		return nil, p.Diags.Sorted()
+	}
+	p.notePositions("", p.root)
+	return p.c, nil
+}
+
+// CheckDefaults reports what is wrong with shared defaults, whatever contract
+// they come to lie under.
+func CheckDefaults(defaults *yamldoc.Node) diag.List {
+	var r yamldoc.Reader
+	contractKey.checkKeys(&r, defaults, true)
+	for _, own := range []string{"name", "fields", "models"} {
+		if at := defaults.Key(own); at != nil {
+			r.Errorf(at, "conflict", "%s cannot have a default", own).Hint = "write it in each contract"
+		}
+	}
+	return r.Diags
+}
+
+// parser fills a Contract. After an error it carries on with zero values, to
+// find the other errors; a nil field or an empty type has been reported.
+type parser struct {
+	yamldoc.Reader
+	root        *node
+	c           *Contract
+	fields      map[string]*Field
+	allowed     map[fieldValue]bool // what the fields list under values
+	configBytes int
+}
+
+type fieldValue struct {
+	field *Field
+	text  string
+}
+
+func (p *parser) contract() {
+	root, c := p.root, p.c
+	contractKey.checkKeys(&p.Reader, root, false)
+	c.Name = p.modelName(root.Get("name"))
+	c.Version = p.Int(root.Get("version"), 1, math.MaxInt32)
+	c.Description = p.prose(root.Get("description"))
+	c.Owners = Owners{p.prose(root.Get("owners", "producer")), p.prose(root.Get("owners", "consumer"))}
+	c.Tags = p.distinct(root.Get("tags"), p.sourceText)
+	p.source(root.Get("source"))
+	p.change(root.Get("change"))
+	p.readFields(root.Get("fields"))
+	p.grain(root.Get("grain"))
+	p.clocks(root.Get("time"))
+	p.delivery(root.Get("delivery"))
+	p.onViolation(root.Get("on_violation"))
+	p.relations(root.Get("relations"))
+	p.models(root.Get("models"))
+	p.reconcile(root.Get("reconcile"))
+	p.checkDelivery()
+	p.checkRetention()
+	p.checkFieldRoles()
+	p.checkColumnNames()
+	p.checkModelNames()
+}
+
+func (p *parser) notePositions(prefix string, n *node) {
+	for _, entry := range n.Entries {
+		path := prefix + entry.Key.Text
+		p.c.Positions[path] = entry.Key.Pos
+		if entry.Key.Text != "config" { // its keys are dbt's, of any depth and length
+			p.notePositions(path+".", entry.Value)
+		}
+	}
+	for _, item := range n.Items {
+		if name := item.Get("name"); name != nil {
+			p.c.Positions[prefix+name.Text] = item.Pos
+			p.notePositions(prefix+name.Text+".", item)
+		}
+	}
+}
+
+func (p *parser) source(n *node) {
+	source := &p.c.Source
+	if source.Ref = p.dbtName(n.Get("ref")); n.Get("ref") == nil {
+		p.Require(n, "name", "table")
+		source.Name, source.Table = p.dbtName(n.Get("name")), p.dbtName(n.Get("table"))
+		source.Schema, source.Database = source.Name, p.namespace(n.Get("database"))
+		if schema := n.Get("schema"); schema != nil {
+			source.Schema = p.namespace(schema)
+		}
+	} else {
+		for _, name := range []string{"name", "table", "schema", "database"} {
+			// A shared default for sources does not concern a contract that reads a model.
+			if at := n.Key(name); at != nil && at.Pos.File == p.c.File {
+				p.conflict(at, "source."+name+" does not go with source.ref", "read either a source or a model")
+			}
+		}
+	}
+	source.Payload = p.sourceColumn(n.Get("payload"))
+	source.PayloadIsJSON = word(n.Get("payload_type"), "text") == "json"
+	if n.Get("payload") == nil {
+		p.conflict(n.Key("payload_type"), "payload_type needs source.payload", "name the column that holds the JSON")
+	}
+	if partition := n.Get("partition"); partition != nil {
+		source.Partition = &Partition{
+			Column: p.sourceText(partition.Get("column")),
+			Type:   word(partition.Get("type"), Timestamp),
+			Within: p.duration(partition.Get("within"), 0),
+		}
+	}
+	source.Retention = p.positiveDuration(n.Get("retention"))
+	source.Mutable = p.Bool(n.Get("mutable"))
+	source.Ignore = p.distinct(n.Get("ignore"), p.sourceText)
+}
+
+func (p *parser) change(n *node) {
+	p.c.Change = Change{
+		Notice:    p.days(n.Get("notice"), 0),
+		Migration: p.days(n.Get("migration"), 0),
+		Effective: p.date(n.Get("effective")),
+	}
+}
+
+func (p *parser) grain(n *node) {
+	p.c.Grain = Grain{
+		Description: p.prose(n.Get("description")),
+		Key:         p.groupFields(n.Get("key"), "a key"),
+		Unique:      p.groupFields(n.Get("unique"), "unique"),
+	}
+	p.notEmpty(n.Get("key"), "grain.key needs at least one field")
+}
+
+func (p *parser) clocks(n *node) {
+	p.c.Time = Time{
+		Event:      p.fieldOfType(n.Get("event"), "the event time", Timestamp, Date),
+		Arrival:    p.sourceColumn(n.Get("arrival")),
+		Zone:       p.zone(n.Get("zone")),
+		Safety:     p.duration(n.Get("safety"), defaultSafety),
+		Earliest:   defaultEarliest,
+		MaxAhead:   p.duration(n.Get("max_ahead"), defaultMaxAhead),
+		FinalAfter: p.days(n.Get("final_after"), defaultFinalAfter),
+		LateWithin: p.positiveDuration(n.Get("late_within")),
+		MaxSilence: p.positiveDuration(n.Get("max_silence")),
+		Recheck:    p.positiveDays(n.Get("recheck")),
+	}
+	if earliest := p.date(n.Get("earliest")); earliest != nil {
+		p.c.Time.Earliest = *earliest
+	}
+}
+
+func (p *parser) delivery(n *node) {
+	p.c.Delivery = Delivery{
+		Guarantee:        word(n.Get("guarantee"), "at_least_once"),
+		Keep:             word(n.Get("keep"), KeepFirst),
+		Sequence:         p.fieldOfType(n.Get("sequence"), "the sequence", typesBut(JSON)...),
+		RedeliveryWithin: p.positiveDuration(n.Get("redelivery_within")),
+		DeleteWhen:       p.condition(n.Get("delete_when")),
+	}
+	p.notEmpty(n.Get("delete_when"), "an empty delete_when would delete every key")
+}
+
+func (p *parser) onViolation(n *node) {
+	policy := &p.c.OnViolation
+	if above := n.Get("hold_above"); above != nil {
+		policy.HoldAbove = new(p.share(above))
+	}
+	if amount := n.Get("hold_amount"); amount != nil {
+		policy.HoldAmount = &HoldAmount{
+			Field: p.fieldOfType(amount.Get("field"), "an amount", Integer, Decimal),
+			Above: p.share(amount.Get("above")),
+		}
+	}
+	policy.MinRows = max(1, p.Int(n.Get("min_rows"), 1, math.MaxInt32))
+	for _, item := range yamldoc.OneOrMany(n.Get("waived")) {
+		if day := p.date(item); day != nil {
+			policy.Waived = append(policy.Waived, *day)
+		}
+	}
+	slices.Sort(policy.Waived)
+	policy.Waived = slices.Compact(policy.Waived)
+	policy.KeepFor = p.positiveDays(n.Get("keep_for"))
+}
+
+// conflict reports a key or value, if it is written, that cannot stand.
+func (p *parser) conflict(at *node, message, hint string) {
+	if at != nil {
+		p.Errorf(at, "conflict", "%s", message).Hint = hint
+	}
+}
+
+func (p *parser) invalid(at *node, hint, format string, args ...any) {
+	p.Errorf(at, "invalid-value", format, args...).Hint = hint
+}
+
+// notEmpty reports a list or map that is written with nothing in it.
+func (p *parser) notEmpty(n *node, message string) {
+	if n != nil && n.Kind != yamldoc.Scalar && len(n.Items)+len(n.Entries) == 0 {
+		p.invalid(n, "", "%s", message)
+	}
+}
+
+// word returns a value that checkKeys has held to its list of words.
+func word[T ~string](n *node, otherwise T) T {
+	if n == nil {
+		return otherwise
+	}
+	return T(n.Text)
+}

@@ -1,0 +1,47 @@
+// Package project reads what tidemark needs to know of a dbt project.
+package project
+
+import (
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+)
+
+// Project is a dbt project with its contracts. Paths are relative to Dir and
+// use forward slashes.
+type Project struct {
+	Dir       string
+	Name      string
+	Settings  Settings
+	Defaults  *yamldoc.Node        // what tidemark.yml lays under every contract; may be nil
+	Contracts []*contract.Contract // sorted by name
+	// Declared holds the source tables that the project's own files declare.
+	Declared map[SourceTable]bool
+	Paths    Paths
+	// Generated lists the files on disk that carry tidemark's header, and the
+	// temporary files of an interrupted run.
+	Generated []string
+	// Own maps the lower-case name of each of the project's own models, seeds
+	// and snapshots to its file.
+	Own map[string]string
+}
+
+// Paths are the folders that dbt_project.yml names.
+type Paths struct {
+	Models, Macros, Tests, Seeds, Snapshots, Analyses []string
+	// Artifacts are the folders that dbt itself fills.
+	Artifacts []string
+}
+
+// Settings is tidemark.yml with its defaults filled in.
+type Settings struct {
+	Warehouses   []string // as listed; DuckDB is supported whether or not it is
+	ContractsDir string   // contracts
+	ModelsDir    string   // <first model path>/tidemark
+	MacrosDir    string   // <first macro path>/tidemark
+	TestsDir     string   // <first test path>/tidemark
+	FixturesDir  string   // fixtures
+	GoldenDir    string   // fixtures/golden; empty when turned off
+}
+
+// SourceTable is the pair of names that dbt's source() takes.
+type SourceTable struct{ Source, Table string }

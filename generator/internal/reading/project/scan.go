@@ -1,0 +1,220 @@
+package project
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	ignore "github.com/sabhiram/go-gitignore"
+	"gopkg.in/yaml.v3"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
+)
+
+// largestOwnFile bounds the project's own YAML, which tools often write.
+const largestOwnFile = 64 << 20
+
+// ownFiles is what the project's hand-written files define, by lower-case name.
+type ownFiles struct {
+	nodes     map[string][]string // the files of models, seeds and snapshots
+	described map[string]diag.Pos // entries under models: in properties files
+}
+
+type scanner struct {
+	ownFiles
+	project  *Project
+	ignored  *ignore.GitIgnore // nil without a .dbtignore
+	seen     map[string]bool
+	problems diag.List
+}
+
+// scan fills in Declared, Generated and Own from the files on disk.
+func (p *Project) scan() (ownFiles, diag.List) {
+	p.Declared, p.Own = map[SourceTable]bool{}, map[string]string{}
+	s := scanner{ownFiles: ownFiles{map[string][]string{}, map[string]diag.Pos{}}, project: p, seen: map[string]bool{}}
+	if ignored, err := ignore.CompileIgnoreFile(p.onDisk(".dbtignore")); err == nil {
+		s.ignored = ignored
+	}
+	// The default golden folder is searched even when unused, for its leftovers.
+	for _, root := range append(p.Paths.parsed(), p.Settings.GoldenDir, p.Settings.defaultGoldenDir()) {
+		if root != "" {
+			s.walk(root)
+		}
+	}
+	slices.Sort(p.Generated)
+	return s.ownFiles, s.problems
+}
+
+func (p *Project) onDisk(file string) string {
+	if filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(p.Dir, file)
+}
+
+// walk visits files as dbt does: it follows no link to a folder below the root.
+func (s *scanner) walk(dir string) {
+	if s.seen[dir] || slices.Contains(s.project.Paths.Artifacts, dir) {
+		return
+	}
+	s.seen[dir] = true
+	entries, err := os.ReadDir(s.project.onDisk(dir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.problems = append(s.problems, cannotRead(dir, err)...)
+	}
+	for _, entry := range entries {
+		switch file := path.Join(dir, entry.Name()); {
+		case strings.HasSuffix(file, stamp.TempSuffix) && entry.Type().IsRegular() && isLocal(file):
+			s.project.Generated = append(s.project.Generated, file)
+		case isHidden(entry.Name()):
+		case entry.IsDir():
+			s.walk(file)
+		default:
+			if err := s.visit(file, entry); err != nil {
+				s.problems = append(s.problems, cannotRead(file, err)...)
+			}
+		}
+	}
+}
+
+func (s *scanner) visit(file string, entry fs.DirEntry) error {
+	p, extension := s.project, path.Ext(file)
+	if !entry.Type().IsRegular() {
+		if info, err := os.Stat(p.onDisk(file)); err != nil || !info.Mode().IsRegular() {
+			return nil //nolint:nilerr // a dangling link defines nothing
+		}
+	}
+	if extension == ".sql" || isYAML(file) {
+		head, err := s.read(file, stamp.HeadBytes)
+		if err != nil {
+			return err
+		}
+		if stamp.Present(string(head)) {
+			if entry.Type().IsRegular() && isLocal(file) {
+				p.Generated = append(p.Generated, file)
+			}
+			return nil
+		}
+	}
+	switch {
+	case s.ignored != nil && s.ignored.MatchesPath(file):
+	case isYAML(file) && within(file, p.Paths.parsed()...):
+		return s.readProperties(file)
+	case (extension == ".sql" || extension == ".py") && within(file, p.Paths.Models...),
+		extension == ".csv" && within(file, p.Paths.Seeds...):
+		s.define(strings.TrimSuffix(entry.Name(), extension), file)
+	case extension == ".sql" && within(file, p.Paths.Snapshots...):
+		return s.readSnapshots(file)
+	}
+	return nil
+}
+
+func (s *scanner) read(file string, limit int64) ([]byte, error) {
+	opened, err := os.Open(s.project.onDisk(file))
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	return io.ReadAll(io.LimitReader(opened, limit))
+}
+
+func (s *scanner) define(name, file string) {
+	name = strings.ToLower(name)
+	s.nodes[name] = append(s.nodes[name], file)
+	s.project.Own[name] = file
+}
+
+var snapshotBlock = regexp.MustCompile(`\{%-?\s*snapshot\s+(\w+)`)
+
+func (s *scanner) readSnapshots(file string) error {
+	data, err := s.read(file, largestOwnFile)
+	for _, match := range snapshotBlock.FindAllSubmatch(data, -1) {
+		s.define(string(match[1]), file)
+	}
+	return err
+}
+
+// readProperties is as lenient as dbt: these files are not tidemark's to judge.
+func (s *scanner) readProperties(file string) error {
+	data, err := s.read(file, largestOwnFile+1)
+	if err != nil {
+		return err
+	}
+	if len(data) > largestOwnFile {
+		return errors.New("it is larger than the limit of 64 MiB")
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil || len(document.Content) == 0 {
+		return err
+	}
+	root := document.Content[0]
+	for _, source := range named(root, "sources") {
+		for _, table := range named(source.node, "tables") {
+			s.project.Declared[SourceTable{source.name, table.name}] = true
+		}
+	}
+	for _, snapshot := range named(root, "snapshots") {
+		s.define(snapshot.name, file)
+	}
+	for _, model := range named(root, "models") {
+		s.described[strings.ToLower(model.name)] = diag.Pos{File: file, Line: model.node.Line}
+	}
+	return nil
+}
+
+type namedNode struct {
+	name string
+	node *yaml.Node
+}
+
+// named returns the entries of the list under a key that have a name.
+func named(parent *yaml.Node, key string) []namedNode {
+	var found []namedNode
+	if list := lookUp(parent, key, map[*yaml.Node]bool{}); list != nil {
+		for _, item := range list.Content {
+			if name := lookUp(item, "name", map[*yaml.Node]bool{}); name != nil {
+				found = append(found, namedNode{name.Value, item})
+			}
+		}
+	}
+	return found
+}
+
+// lookUp finds a key through aliases and merges. As in dbt, the last copy wins.
+func lookUp(n *yaml.Node, key string, visited map[*yaml.Node]bool) *yaml.Node {
+	if n = resolved(n); visited[n] || n.Kind != yaml.MappingNode {
+		return nil
+	}
+	visited[n] = true
+	var merged []*yaml.Node
+	for i := len(n.Content) - 2; i >= 0; i -= 2 {
+		switch value := resolved(n.Content[i+1]); {
+		case n.Content[i].Value == key:
+			return value
+		case n.Content[i].Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case n.Content[i].Tag == "!!merge":
+			merged = append(merged, value)
+		}
+	}
+	for _, source := range merged {
+		if value := lookUp(source, key, visited); value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
+func resolved(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}

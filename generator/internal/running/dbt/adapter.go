@@ -1,0 +1,68 @@
+package dbt
+
+import "github.com/tidemark-dev/tidemark/generator/internal/running/jinja"
+
+// adapterValue is dbt's adapter object.
+type adapterValue struct{ *context }
+
+func (a adapterValue) Attr(name string) (any, bool) {
+	switch name {
+	case "dispatch":
+		return jinja.Func(a.dispatch), true
+	case "type":
+		return returning(a.graph.invocation.Warehouse), true
+	case "quote":
+		return jinja.Func(a.quote), true
+	case "has_dbr_capability":
+		return jinja.Func(func(jinja.Call) any { return true }), true
+	case "get_relation":
+		return jinja.Func(a.getRelation), true
+	case "get_columns_in_relation":
+		return jinja.Func(a.columns), true
+	}
+	return nil, false
+}
+
+func (a adapterValue) dispatch(call jinja.Call) any {
+	name := jinja.Arg[string](call.Bind("macro_name", "macro_namespace"), 0)
+	macros := a.graph.project.macros
+	for _, prefix := range a.graph.adapter.prefixes {
+		if macro, ok := macros[prefix+"__"+name]; ok {
+			return macro
+		}
+	}
+	macro, ok := macros["default__"+name]
+	if !ok {
+		call.Fail("no macro implements %s for %s", name, a.graph.invocation.Warehouse)
+	}
+	return macro
+}
+
+func (a adapterValue) quote(call jinja.Call) any {
+	quote := a.graph.adapter.quote
+	return call.Keep(quote + jinja.Arg[string](call.Bind("identifier"), 0) + quote)
+}
+
+func (a adapterValue) getRelation(call jinja.Call) any {
+	args := call.Bind("database", "schema", "identifier")
+	database, _ := args.Any(0).(string) // none on Spark
+	return a.existing(a.graph.relation(database, jinja.Arg[string](args, 1), jinja.Arg[string](args, 2)))
+}
+
+func (a adapterValue) columns(call jinja.Call) any {
+	relation := jinja.Arg[relationValue](call.Bind("relation"), 0).Relation
+	list := jinja.NewList()
+	if a.existing(relation) == nil {
+		return list
+	}
+	columns, err := a.db.Columns(relation)
+	if err != nil {
+		call.Fail("%w", err)
+	}
+	for _, column := range columns {
+		list.Items = append(list.Items, jinja.Attrs{
+			"name": column.Name, "column": column.Name, "dtype": column.Type, "data_type": column.Type,
+		})
+	}
+	return list
+}

@@ -1,0 +1,154 @@
+//go:build cgo
+
+package embedded
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
+)
+
+// entry is what the runner remembers of a relation, to spare DuckDB questions.
+type entry struct {
+	kind    dbt.Kind
+	columns []dbt.Column // nil until they are asked for
+	// definition is the query of a view, or the column list of an input.
+	definition string
+	// shapedAt is the clock when the relation's columns last changed.
+	shapedAt int
+	// lookups holds the answers to look-ups in a table, until it is written.
+	lookups map[string]dbt.Rows
+}
+
+type relationKey struct{ schema, identifier string }
+
+func keyOf(relation dbt.Relation) relationKey {
+	return relationKey{strings.ToLower(relation.Schema), strings.ToLower(relation.Identifier)}
+}
+
+// remember records a relation that was just created, with its columns if known.
+func (r *runner) remember(relation dbt.Relation, created entry) {
+	r.clock++
+	created.shapedAt = r.clock
+	old := r.relations[keyOf(relation)]
+	if old.kind == created.kind && old.columns != nil && slices.Equal(old.columns, created.columns) {
+		created.shapedAt = old.shapedAt
+	}
+	r.relations[keyOf(relation)] = created
+}
+
+func (r *runner) columns(ctx context.Context, relation dbt.Relation) ([]dbt.Column, error) {
+	known := r.relations[keyOf(relation)]
+	if known.columns != nil {
+		return known.columns, nil
+	}
+	columns, err := r.db.columns(ctx, relation.String())
+	if err == nil && known.kind == dbt.Table {
+		known.columns = columns
+		r.relations[keyOf(relation)] = known
+	}
+	return columns, err
+}
+
+// makeRoom prepares for a "create or replace" of the given kind.
+func (r *runner) makeRoom(relation dbt.Relation, kind dbt.Kind) (sql string) {
+	switch old := r.relations[keyOf(relation)].kind; {
+	case old == "" && relation.Schema != defaultSchema:
+		return "create schema if not exists " + Quoted(relation.Schema) + ";\n"
+	case old != "" && old != kind:
+		return "drop " + string(old) + " " + relation.String() + ";\n"
+	}
+	return ""
+}
+
+var (
+	firstWord = regexp.MustCompile(`^(?:\s|\(|--.*\n|/\*[^*]*\*/)*(\w*)`)
+	// inert matches the places where a semicolon ends nothing.
+	inert = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*`)
+)
+
+// verb returns the first word of SQL that is one statement, and else "".
+func verb(sql string) string {
+	if strings.Contains(sql, ";") && strings.Contains(inert.ReplaceAllString(sql, ""), ";") {
+		return ""
+	}
+	return strings.ToLower(firstWord.FindStringSubmatch(sql[:min(len(sql), 2000)])[1])
+}
+
+func isSelect(verb string) bool { return verb == "select" || verb == "with" || verb == "from" }
+
+func cappedIfSelect(sql string) string {
+	if bare := strings.TrimRight(sql, "; \t\n"); isSelect(verb(bare)) {
+		return capped(bare)
+	}
+	return sql
+}
+
+// lookup matches a select of bare columns of one table by a date. It can return
+// no more than the table holds, and nothing else can change its answer.
+var lookup = regexp.MustCompile(`^(?:--.*\n)*\s*select\s[\w\s,]+\sfrom\s+"` + catalog + `"\."(\w+)"\."(\w+)"\s+where\s+\w+ = date '[\d-]+'\s*$`)
+
+// ask runs a macro's query. Each model asks for the state of several tables,
+// so a look-up is answered once for as long as its table stays the same.
+func (r *runner) ask(ctx context.Context, sql string) (dbt.Rows, error) {
+	var key relationKey
+	if parts := lookup.FindStringSubmatch(sql); parts != nil {
+		key = keyOf(dbt.Relation{Schema: parts[1], Identifier: parts[2]})
+	}
+	table := r.relations[key]
+	if table.kind != dbt.Table || r.stale {
+		return r.Query(ctx, cappedIfSelect(sql))
+	}
+	if rows, ok := table.lookups[sql]; ok {
+		return rows, nil
+	}
+	rows, err := r.db.query(ctx, sql)
+	if err == nil {
+		table.lookups = map[string]dbt.Rows{sql: rows}
+		r.relations[key] = table
+	}
+	return rows, err
+}
+
+func (r *runner) noteWrite(relation dbt.Relation) { clear(r.relations[keyOf(relation)].lookups) }
+
+var writes = []string{"delete", "insert", "update", "merge"}
+
+// noteStatement is called with the SQL that files run by themselves.
+func (r *runner) noteStatement(sql string) {
+	if first := verb(sql); !isSelect(first) && !slices.Contains(writes, first) {
+		r.stale, r.db.tainted = true, true
+	}
+	// A with clause can lead to a write too, so any mention of one counts.
+	lower := strings.ToLower(sql)
+	if slices.ContainsFunc(writes, func(word string) bool { return strings.Contains(lower, word) }) {
+		for _, known := range r.relations {
+			clear(known.lookups)
+		}
+	}
+}
+
+// refresh forgets all that was remembered, if it may be wrong.
+func (r *runner) refresh(ctx context.Context) error {
+	if !r.stale {
+		return nil
+	}
+	rows, err := r.db.query(ctx, "select lower(table_schema), lower(table_name), table_type = 'VIEW'"+
+		" from information_schema.tables where table_catalog = '"+catalog+"'")
+	if err != nil {
+		return err
+	}
+	r.clock++
+	r.relations, r.stale = map[relationKey]entry{}, false
+	for _, row := range rows.Values {
+		found := entry{kind: dbt.Table, shapedAt: r.clock}
+		if row[2].(bool) {
+			found.kind = dbt.View
+		}
+		r.relations[relationKey{row[0].(string), row[1].(string)}] = found
+	}
+	return nil
+}

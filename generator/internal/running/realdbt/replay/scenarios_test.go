@@ -1,0 +1,154 @@
+//go:build cgo
+
+package replay_test
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+func play(t *testing.T, c *contract.Contract, s *scenario.Scenario) {
+	t.Helper()
+	t.Run(s.Name, func(t *testing.T) {
+		t.Parallel()
+		replay.Verify(t, c, s, openTwin(t, filesOf(t, c)))
+	})
+}
+
+func TestCases(t *testing.T) {
+	t.Parallel()
+	// These cover what the suite's scenarios do not; the long mode plays all.
+	routine := []string{
+		"amount_per_order", "backfill_between_runs", "erased_at_the_source", "expired_source", "grain_changes",
+		"lookback_defers_a_day", "not_additive", "six_purchases", "very_late",
+	}
+	all, err := cases.All()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, found := range all {
+		if at := slices.Index(routine, found.Name); at >= 0 {
+			routine = slices.Delete(routine, at, at+1)
+		} else if !replay.Long() {
+			continue
+		}
+		play(t, found.Contract, found.Scenario)
+	}
+	if len(routine) > 0 {
+		t.Errorf("there are no cases %v", routine)
+	}
+}
+
+func TestTheWarehouseSuite(t *testing.T) {
+	t.Parallel()
+	p := suiteProject(t)
+	for _, s := range p.Scenarios {
+		play(t, p.Contract(t, s.Contract), s)
+	}
+}
+
+func TestDerivedScenarios(t *testing.T) {
+	t.Parallel()
+	p := suiteProject(t)
+	for _, c := range p.Contracts {
+		if c.Name != "orders" && !replay.Long() {
+			continue
+		}
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			played := 0
+			for _, s := range scenario.Derive(c, replay.Models(t, duckDB, filesOf(t, c)), 1) {
+				if replay.Long() || strings.HasPrefix(s.Name, "recent days") || strings.HasPrefix(s.Name, "batches") {
+					play(t, c, s)
+					played++
+				}
+			}
+			if played < 2 {
+				t.Errorf("only %d scenarios were derived", played)
+			}
+		})
+	}
+}
+
+// TestRealChanges replays four years of commits. The last figures are those
+// that are published with the file.
+func TestRealChanges(t *testing.T) {
+	t.Parallel()
+	dir := inRepository(t, "../shared/data")
+	if _, err := os.Stat(filepath.Join(dir, "changes.csv")); errors.Is(err, fs.ErrNotExist) {
+		realdbt.Unavailable(t, err)
+	}
+	c := parseContract(t, `
+name: changes
+version: 1
+source: {name: git, table: changes}
+grain: {key: [change_id]}
+time: {event: authored_at, arrival: committed_at, zone: America/New_York}
+fields:
+  - {name: change_id, type: string}
+  - {name: authored_at, type: timestamp}
+  - {name: area, type: string}
+  - {name: message_lines, type: integer}
+models:
+  - {name: daily, kind: daily, measures: [{name: lines, agg: sum, field: message_lines}]}
+`)
+	s, problems := scenario.Parse(dir, "changes.yml", []byte(`
+format: 1
+contract: changes
+rows_from: changes.csv
+runs:
+  - {at: 2022-06-01 14:00, every: 170d, until: 2025-12-01 00:00, tests: false}
+  - at: 2026-01-02 02:00
+    expect: {audit: {input: 4264, accepted: 4157, quarantined: 0, duplicates: 107}}
+`), []*contract.Contract{c})
+	if problems.HasErrors() || len(s.Runs) < 8 {
+		t.Fatal(problems)
+	}
+	db := openTwin(t, filesOf(t, c))
+	replay.Verify(t, c, s, db)
+	days, err := db.Read(t.Context(), "daily", []target.Column{{Name: "lines", Type: "decimal"}})
+	var lines decimal.Decimal
+	for _, day := range days {
+		lines = lines.Add(day[0].(decimal.Decimal))
+	}
+	if err != nil || len(days) != 1086 || lines.String() != "68451" {
+		t.Errorf("%s lines on %d days, %v", lines, len(days), err)
+	}
+}
+
+func TestAWrongModelIsCaught(t *testing.T) {
+	t.Parallel()
+	found, err := cases.Named("local_midnight")
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := filesOf(t, found.Contract)
+	db := openTwin(t, files)
+	for name, content := range files {
+		files[name] = strings.ReplaceAll(content, "Asia/Tokyo", "UTC")
+	}
+	if err := db.SetFiles(t.Context(), files); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := verify.Run(t.Context(), found.Contract, found.Scenario, db); err == nil || !strings.Contains(err.Error(), "-dbt +embedded") {
+		t.Errorf("the embedded runner and dbt ran different files, and the twin said %v", err)
+	}
+	if mismatch, err := verify.Run(t.Context(), found.Contract, found.Scenario, realdbt.OpenForTest(t, duckDB, files)); mismatch == nil {
+		t.Errorf("days in UTC passed for days in Tokyo: %v", err)
+	}
+}

@@ -1,0 +1,189 @@
+package cost
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// Source is the source table, and the date or timestamp that partitions it.
+type Source struct{ Name, Table, PartitionColumn string }
+
+// Meter is an embedded target that records what each statement reads.
+type Meter struct {
+	embedded.Target
+	source     Source
+	onBigQuery *dbt.Graph
+	views      map[string]*view  // by identifier, in lower case
+	tables     map[string]*table // likewise; each is forgotten when it is written
+	statements []Statement
+}
+
+type view struct {
+	sql  string
+	tree tree // nil until it is needed
+}
+
+// Open returns an empty database with files that were generated for BigQuery.
+func Open(files map[string]string, source Source) (*Meter, error) {
+	m := &Meter{source: source, views: map[string]*view{}, tables: map[string]*table{}}
+	err := m.readConfigs(files)
+	if err != nil {
+		return nil, err
+	}
+	if m.Target, err = embedded.Open(files, embedded.Autocommit(), embedded.Observe(m.observe)); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Meter) readConfigs(files map[string]string) error {
+	project, err := dbt.Load(files)
+	if err == nil {
+		m.onBigQuery, err = project.Parse(dbt.Invocation{Warehouse: "bigquery", Command: "run"})
+	}
+	return err
+}
+
+// SetFiles implements embedded.Target.
+func (m *Meter) SetFiles(files map[string]string) error {
+	if err := m.readConfigs(files); err != nil {
+		return err
+	}
+	return m.Target.SetFiles(files)
+}
+
+// Load implements target.Target.
+func (m *Meter) Load(ctx context.Context, input target.Input) error {
+	clear(m.tables)
+	return m.Target.Load(ctx, input)
+}
+
+// Append implements embedded.Target.
+func (m *Meter) Append(ctx context.Context, input target.Input) error {
+	clear(m.tables)
+	return m.Target.Append(ctx, input)
+}
+
+// Take returns the statements since it was last called.
+func (m *Meter) Take() []Statement {
+	taken := m.statements
+	m.statements = nil
+	return taken
+}
+
+var deletion = regexp.MustCompile(`(?i)^delete\s+from\b`)
+
+func (m *Meter) observe(ctx context.Context, statement embedded.Statement) error {
+	node, sql, step := statement.Node, statement.SQL, "build"
+	identifier := strings.ToLower(node.Relation.Identifier)
+	switch statement.Step {
+	case embedded.DefineView:
+		if known := m.views[identifier]; known == nil || known.sql != sql {
+			m.views[identifier] = &view{sql: sql}
+		}
+		return nil
+	case embedded.Apply:
+		defer delete(m.tables, identifier)
+		return m.overwrite(ctx, node)
+	case embedded.Create:
+		defer delete(m.tables, identifier)
+		delete(m.views, identifier)
+	case embedded.RunHook:
+		defer clear(m.tables)
+		// A deletion is billed for all the columns of the partitions it changes.
+		step, sql = "hook", deletion.ReplaceAllString(sql, "select * from")
+	case embedded.MacroQuery:
+		step = "query: " + dbt.QueryName(sql)
+	case embedded.Stage, embedded.RunTest:
+	}
+	reads, err := m.reads(ctx, sql)
+	if err != nil {
+		return fmt.Errorf("estimating the cost of %s (%s): %w", node.Name, step, err)
+	}
+	m.record(node, step, reads...)
+	return nil
+}
+
+func (m *Meter) record(node *dbt.Node, step string, reads ...Read) {
+	m.statements = append(m.statements, Statement{Node: node.Name, Step: step, Test: node.IsTest, Reads: reads})
+}
+
+func (m *Meter) reads(ctx context.Context, sql string) ([]Read, error) {
+	query, err := m.parse(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	a := &analysis{meter: m, ctx: ctx}
+	a.query(query, nil).needAll()
+	if a.err != nil {
+		return nil, a.err
+	}
+	byTable := map[*table][]*scan{}
+	for _, s := range a.scans {
+		byTable[s.table] = append(byTable[s.table], s)
+	}
+	var reads []Read
+	for t, scans := range byTable {
+		needed := map[string]bool{}
+		for _, s := range scans {
+			if !s.empty {
+				maps.Copy(needed, s.needed)
+			}
+		}
+		read, err := m.measure(ctx, t, func(column string) bool { return needed[column] }, func(day contract.Day) bool {
+			return slices.ContainsFunc(scans, func(s *scan) bool { return s.leaves(day) })
+		})
+		if err != nil {
+			return nil, err
+		}
+		reads = append(reads, read)
+	}
+	slices.SortFunc(reads, func(a, b Read) int { return cmp.Compare(a.Table, b.Table) })
+	return reads, nil
+}
+
+func every[T any](T) bool { return true }
+
+// overwrite records dbt-bigquery's dynamic insert_overwrite. It lists the
+// partitions of its temporary table, and then either copies them, which is
+// free, or merges: that reads the temporary table and the partitions it replaces.
+func (m *Meter) overwrite(ctx context.Context, node *dbt.Node) error {
+	config := m.onBigQuery.Node(node.Name)
+	if strategy := config.Setting("incremental_strategy", "merge"); strategy != "insert_overwrite" {
+		return fmt.Errorf("cannot estimate the cost of the strategy %s", strategy)
+	}
+	model, err := m.table(ctx, node.Relation.Identifier, node.Relation.String())
+	if err != nil {
+		return err
+	}
+	staged := &table{name: model.name, spelled: embedded.StagedTable, partition: model.partition, columns: model.columns}
+	listed, err := m.measure(ctx, staged, func(column string) bool { return column == staged.partition }, every)
+	if err != nil {
+		return err
+	}
+	listed.Temp = true
+	m.record(node, "partitions", listed)
+	if config.Flag("partition_by.copy_partitions") {
+		return nil
+	}
+	added, err := m.measure(ctx, staged, every, every)
+	if err != nil {
+		return err
+	}
+	added.Temp = true
+	replaced, err := m.measure(ctx, model, every, func(day contract.Day) bool {
+		return day != NoDay && slices.ContainsFunc(added.Partitions, func(p Partition) bool { return p.Day == day })
+	})
+	m.record(node, "merge", replaced, added)
+	return err
+}

@@ -1,0 +1,102 @@
+package cost
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+)
+
+// table is a stored table as it stands. Column names are in lower case.
+type table struct {
+	name, spelled string
+	partition     string // empty if it has no partitions
+	columns       []dbt.Column
+	// sizes has a row for each partition: its day, its rows, and the bytes of
+	// each column. It is nil until it is needed.
+	sizes [][]any
+}
+
+func (m *Meter) table(ctx context.Context, identifier, spelled string) (*table, error) {
+	key := strings.ToLower(identifier)
+	if known := m.tables[key]; known != nil {
+		return known, nil
+	}
+	t := &table{name: identifier, spelled: spelled}
+	if strings.EqualFold(identifier, m.source.Table) {
+		t.partition = strings.ToLower(m.source.PartitionColumn)
+	}
+	for _, model := range m.onBigQuery.Models {
+		if model.Relation.Identifier == identifier {
+			t.name, t.partition = model.Name, strings.ToLower(model.Setting("partition_by.field", ""))
+		}
+	}
+	empty, err := m.Query(ctx, "select * from "+spelled+" limit 0")
+	if err != nil {
+		return nil, err
+	}
+	for _, column := range empty.Columns {
+		t.columns = append(t.columns, dbt.Column{Name: strings.ToLower(column.Name), Type: column.Type})
+	}
+	m.tables[key] = t
+	return t, nil
+}
+
+// sizeOf returns SQL for the logical bytes of a column, as BigQuery counts them.
+func sizeOf(column dbt.Column) string {
+	name := embedded.Quoted(column.Name)
+	kind, _, _ := strings.Cut(column.Type, "(")
+	switch kind {
+	case "BOOLEAN":
+		return "count(" + name + ")"
+	case "DECIMAL", "HUGEINT":
+		return "16 * count(" + name + ")"
+	case "VARCHAR", "JSON", "STRUCT":
+		return "coalesce(sum(2 + strlen(" + name + "::varchar)), 0)"
+	}
+	return "8 * count(" + name + ")"
+}
+
+func (m *Meter) weigh(ctx context.Context, t *table) error {
+	list := []string{"null", "count(*)"}
+	if t.partition != "" {
+		list[0] = "floor(epoch(" + embedded.Quoted(t.partition) + ") / 86400)::bigint"
+	}
+	for _, column := range t.columns {
+		list = append(list, sizeOf(column))
+	}
+	rows, err := m.Query(ctx, fmt.Sprintf("select %s from %s group by 1 order by 1 nulls first", strings.Join(list, ", "), t.spelled))
+	t.sizes = rows.Values
+	return err
+}
+
+func (m *Meter) measure(ctx context.Context, t *table, needs func(column string) bool, leaves func(contract.Day) bool) (Read, error) {
+	read := Read{Table: t.name}
+	if t.sizes == nil {
+		if err := m.weigh(ctx, t); err != nil {
+			return read, err
+		}
+	}
+	var needed []int
+	for i, column := range t.columns {
+		if needs(column.Name) {
+			read.Columns, needed = append(read.Columns, column.Name), append(needed, i)
+		}
+	}
+	for _, row := range t.sizes {
+		partition := Partition{Day: NoDay, Rows: row[1].(int64)}
+		if day, ok := row[0].(int64); ok {
+			partition.Day = contract.Day(day)
+		}
+		if leaves(partition.Day) {
+			for _, i := range needed {
+				partition.Bytes += row[2+i].(int64)
+			}
+			read.Partitions = append(read.Partitions, partition)
+		}
+	}
+	return read, nil
+}

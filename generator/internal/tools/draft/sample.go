@@ -1,0 +1,128 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+)
+
+// How much of a sample is looked at.
+const (
+	sampleRows    = 50_000
+	sampleValues  = 2_000_000
+	sampleColumns = 2000
+	deepestMember = 4
+	mostMembers   = 100 // an object with more keys is a map, and stays JSON
+)
+
+var payloadName = regexp.MustCompile(`^(data|payload|body|message|event|json|raw|record|value)(_(data|json|payload))?$`)
+
+// sampler learns a table from the records of a file.
+type sampler struct {
+	table  *Table
+	format datafile.Format
+	rows   int
+}
+
+// FromSample reads the start of a file. With a payload name, the file may have
+// that column or hold bare events.
+func FromSample(file *datafile.Reader, payload string) (*Table, error) {
+	name, _, _ := strings.Cut(path.Base(file.Name), ".")
+	s := &sampler{table: &Table{Origin: file.Pos(0), Name: name}, format: file.Format}
+	root := &profile{}
+	for values := 0; s.rows < sampleRows && values < sampleValues; {
+		record, err := file.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if record.Malformed != "" {
+			if len(s.table.Notes) == 0 {
+				s.note(file.Pos(record.Line), "lines that are not JSON objects were passed over; here, "+record.Malformed)
+			}
+			continue
+		}
+		s.rows++
+		values += root.addMembers(record.Object, 0)
+	}
+	s.table.Notes = append(s.table.Notes, file.Notes...)
+	if s.rows == 0 {
+		return nil, append(s.table.Notes, diag.Errorf(file.Pos(0), "cannot-draft", "the sample has no rows to learn the types from"))
+	}
+	if root.overflows {
+		return nil, diag.List{diag.Errorf(file.Pos(0), "cannot-draft", "the sample has more than %d columns", sampleColumns)}
+	}
+	s.columns(root, payload)
+	return s.table, nil
+}
+
+func (s *sampler) note(pos diag.Pos, message string) {
+	s.table.Notes = append(s.table.Notes, diag.Diagnostic{Pos: pos, Severity: diag.Warning, Rule: "data-file", Message: message})
+}
+
+func (s *sampler) columns(root *profile, payload string) {
+	at := slices.IndexFunc(root.members, func(p *profile) bool {
+		if payload != "" {
+			return datafile.Fold(p.name) == datafile.Fold(payload)
+		}
+		return payloadName.MatchString(FieldName(p.name)) && p.isObject() && p.holdsTime()
+	})
+	s.table.Payload = payload
+	for i, p := range root.members {
+		switch {
+		case i == at:
+			s.table.Payload, s.table.PayloadIsJSON = s.columnName(p.name), p.counts[kindObject] > p.counts[kindJSONText]
+			for _, member := range p.members {
+				s.add(member, []string{member.name}, true)
+			}
+		case payload != "" && at < 0 && strength(arrivalNames, p.name) == 0:
+			s.add(p, []string{p.name}, true)
+		default:
+			s.add(p, []string{s.columnName(p.name)}, false)
+		}
+	}
+}
+
+// columnName is the column that a name in the file stands for. Warehouses
+// ignore case, and a header such as "Event ID" is a label for event_id.
+func (s *sampler) columnName(name string) string {
+	if folded := datafile.Fold(name); folded == FieldName(name) && (s.format == datafile.CSV || strings.EqualFold(folded, name)) {
+		return folded
+	}
+	return name
+}
+
+func (s *sampler) add(p *profile, path []string, inPayload bool) {
+	if !CanName(p.name) {
+		s.note(s.table.Origin, fmt.Sprintf("%s was left out, because a contract cannot name it", diag.Quote(p.name)))
+		return
+	}
+	// JSON within text cannot be reached by a path.
+	if p.isObject() && p.counts[kindJSONText] == 0 && len(p.members) > 0 && len(p.members) <= mostMembers && !p.overflows {
+		for _, member := range p.members {
+			s.add(member, append(slices.Clone(path), member.name), inPayload)
+		}
+		return
+	}
+	column := &Column{
+		Name: FieldName(strings.Join(path, "_")), Path: path, InPayload: inPayload,
+		Rows: s.rows, Gaps: max(0, s.rows-p.filled), Distinct: len(p.distinct),
+	}
+	p.decide(column, s.format == datafile.CSV && !p.inJSON)
+	if s.format == datafile.JSONLines && !inPayload && column.AsText {
+		column.Doubt = strings.TrimPrefix(column.Doubt+"; the sample has it in quotes", "; ")
+	}
+	if column.Type == contract.Float && amountName.MatchString(column.Name) {
+		column.Doubt = "a float cannot be summed; make it a decimal if it is money"
+	}
+	s.table.Columns = append(s.table.Columns, column)
+}

@@ -1,0 +1,109 @@
+package draft
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// Table is what is known of a source before it has a contract.
+type Table struct {
+	Origin      diag.Pos // where it was learned from
+	Name        string
+	Description string
+	Columns     []*Column
+	Arrival     string // if the input states it
+	// Payload is the column that holds those with InPayload.
+	Payload       string
+	PayloadIsJSON bool
+	// Placeholder means that the columns are made up.
+	Placeholder bool
+	Notes       diag.List
+}
+
+// Column is a column, a struct member or a payload key.
+type Column struct {
+	Name      string // as a field
+	Path      []string
+	InPayload bool
+	Type      contract.Type
+	AsText    bool
+	Epoch     string
+	Local     bool   // a time with no offset
+	Doubt     string // why the type is a guess
+
+	Description    string
+	Required       bool
+	Values         []string
+	DeclaredUnique bool
+
+	Rows, Gaps, Distinct int // in a sample
+}
+
+// placeholder returns a table of made-up columns, to start from nothing.
+func placeholder() *Table {
+	column := func(name string, t contract.Type) *Column { return &Column{Name: name, Path: []string{name}, Type: t} }
+	return &Table{Name: "events", Placeholder: true, Columns: []*Column{
+		column("event_id", contract.String), column("event_time", contract.Timestamp), column("amount", contract.Integer),
+	}}
+}
+
+// Find returns the column that a user means by a name, or nil.
+func Find(columns []*Column, name string) *Column {
+	folded := FieldName(name)
+	for _, matches := range []func(*Column) bool{
+		func(c *Column) bool { return c.Name == name },
+		func(c *Column) bool { return c.Name == folded || strings.Join(c.Path, ".") == name },
+	} {
+		if at := slices.IndexFunc(columns, matches); at >= 0 {
+			return columns[at]
+		}
+	}
+	return nil
+}
+
+// Chosen is Find for the value of a flag, with an error if there is none.
+func Chosen(columns []*Column, flag, name string, origin diag.Pos) (*Column, error) {
+	if found := Find(columns, name); found != nil {
+		return found, nil
+	}
+	var names []string
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	return nil, diag.List{diag.Errorf(origin, "unknown-name", "%s names %s, but there is no such field", flag, diag.Quote(name)).WithHint(diag.Suggest(name, names))}
+}
+
+// NameApart gives each column a name that no other has, nor any of taken.
+func NameApart(columns []*Column, taken ...string) {
+	seen, repeats := map[string]bool{}, map[string]int{}
+	for _, name := range taken {
+		seen[strings.ToLower(name)] = true
+	}
+	for _, c := range columns {
+		for base := c.Name; seen[strings.ToLower(c.Name)]; {
+			repeats[base]++
+			c.Name = fmt.Sprintf("%s_%d", base, 1+repeats[base])
+		}
+		seen[strings.ToLower(c.Name)] = true
+	}
+}
+
+// Place returns the key and value that say where a field's raw value sits, with
+// no value where its name says so already.
+func (c *Column) Place(hasPayload bool) Pair {
+	key := "column"
+	if c.InPayload {
+		key = "path"
+	}
+	switch {
+	case len(c.Path) == 1 && c.InPayload == hasPayload && c.Path[0] == c.Name:
+		return Pair{key, nil}
+	case c.Path[0] == "$" || slices.ContainsFunc(c.Path, func(part string) bool { return strings.Contains(part, ".") }):
+		return Pair{key, Texts(c.Path)}
+	}
+	return Pair{key, Text(strings.Join(c.Path, "."))}
+}

@@ -1,0 +1,87 @@
+package simulate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// kind is all that any strategy can tell of a row. Counting rows by kind once
+// makes the time of a replay independent of the number of rows.
+type kind struct {
+	day, utcDay contract.Day
+	behind      bool // its event time is not after that of every row of earlier nights
+	repeat      bool // an earlier copy has its key
+}
+
+// night is the rows that one run is the first to see.
+type night struct {
+	at    int64
+	today contract.Day
+	rows  map[kind]int
+}
+
+// arrivals is a workload, sorted into nights.
+type arrivals struct {
+	*Workload
+	nights []night
+	rows   int     // those that arrive by the last run
+	first  []int32 // by key, the index of its first copy
+}
+
+func sortIntoNights(w *Workload, clock time.Duration) *arrivals {
+	a := &arrivals{Workload: w, first: firstCopies(w)}
+	times := w.runTimes(clock)
+	for i, at := range times {
+		a.nights = append(a.nights, night{at: at, today: w.Start + contract.Day(i+1), rows: map[kind]int{}})
+	}
+	watermarks := eventWatermarks(w.Rows, times)
+	for i, row := range w.Rows {
+		n, _ := slices.BinarySearch(times, row.Arrival)
+		if n == len(times) {
+			continue
+		}
+		a.rows++
+		a.nights[n].rows[kind{
+			day:    w.dayOf(row.Event),
+			utcDay: contract.DayOf(time.UnixMicro(row.Event).UTC()),
+			behind: row.Event <= watermarks[n],
+			repeat: a.isRepeat(i),
+		}]++
+	}
+	return a
+}
+
+func (a *arrivals) isRepeat(index int) bool { return int(a.first[a.Rows[index].Key]) != index }
+
+func (a *arrivals) rowsPerDay() float64 { return float64(a.rows) / float64(len(a.nights)) }
+
+func firstCopies(w *Workload) []int32 {
+	first := slices.Repeat([]int32{-1}, w.Keys)
+	for i, row := range w.Rows {
+		if best := first[row.Key]; best < 0 || byArrival(row, w.Rows[best]) < 0 {
+			first[row.Key] = int32(i)
+		}
+	}
+	return first
+}
+
+func byArrival(a, b Row) int {
+	return cmp.Or(cmp.Compare(a.Arrival, b.Arrival), cmp.Compare(a.Event, b.Event))
+}
+
+// eventWatermarks returns, for each run, the newest event of the runs before it.
+func eventWatermarks(rows []Row, times []int64) []int64 {
+	marks := slices.Repeat([]int64{math.MinInt64}, len(times)+2)
+	for _, row := range rows {
+		n, _ := slices.BinarySearch(times, row.Arrival)
+		marks[n+1] = max(marks[n+1], row.Event)
+	}
+	for n := 1; n < len(marks); n++ {
+		marks[n] = max(marks[n], marks[n-1])
+	}
+	return marks
+}

@@ -1,0 +1,91 @@
+//go:build cgo
+
+package simulate
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+func simulated(t *testing.T, w *Workload, o Options) *Report {
+	t.Helper()
+	report, err := Run(t.Context(), w, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestTheGeneratedFilesAreExactAndCheap(t *testing.T) {
+	t.Parallel()
+	w, o := draw(t, Published(tokyo(t))), Defaults()
+	r := simulated(t, w, o)
+	o.HistoryDays = 40
+	ours, young := r.find(t, "tidemark"), simulated(t, w, o).find(t, "tidemark")
+	if ours.Runs != 30 || ours.Days != 19 || ours.RunsWrong+young.RunsWrong > 0 || !ours.Estimate {
+		t.Errorf("got %+v", ours.Accuracy)
+	}
+	// No exact model can read less than each new row once.
+	if least := 50e6 * 82; ours.BytesPerNight < least {
+		t.Errorf("%g bytes a night is less than the %g that arrive", ours.BytesPerNight, least)
+	}
+	cheaper := r.find(t, "touched-3-weekly-all").BytesPerNight / ours.BytesPerNight
+	growth := ours.BytesPerNight / young.BytesPerNight
+	t.Logf("%.1f times cheaper than weekly everything; %.3f times the cost at 40 days; %.2f times the cost of weekly 14 days",
+		cheaper, growth, ours.BytesPerNight/r.find(t, "touched-3-weekly-14").BytesPerNight)
+	if cheaper < 5 || growth > 1.2 {
+		t.Error("want at least 5 times cheaper, and at most 1.2 times the cost at 40 days")
+	}
+
+	const chart = "../../../../docs/error-against-cost.svg"
+	if saved, err := os.ReadFile(chart); err != nil || strings.ReplaceAll(string(saved), "\r", "") != r.ErrorAgainstCost() {
+		t.Errorf("the chart is stale (%v): run tidemark simulate --chart docs/error-against-cost.svg, and update the figures in docs/simulate.md", err)
+	}
+}
+
+func shortWorkload(t *testing.T) Synthetic {
+	t.Helper()
+	s := Published(tokyo(t))
+	s.Days, s.EventsPerDay = minNights, 200
+	return s
+}
+
+func coupon(t *testing.T, old, replacement string) *contract.Contract {
+	t.Helper()
+	c, problems := contract.Parse("c.yml", []byte(strings.Replace(couponContract, old, replacement, 1)), nil)
+	if c == nil {
+		t.Fatal(problems)
+	}
+	return c
+}
+
+// This also shows that exactness is found by running the files, not assumed.
+func TestRepeatsBeyondTheContractsWindowAreFoundWrong(t *testing.T) {
+	t.Parallel()
+	s, o := shortWorkload(t), Defaults()
+	s.Redelivered, s.RedeliveredWithin = 0.2, 3*time.Hour
+	o.Contract = coupon(t, "redelivery_within: 1d", "redelivery_within: 1h")
+	r := simulated(t, draw(t, s), o)
+	near(t, "the error", r.find(t, "tidemark").TotalError, 0.2*2/3, 0.03)
+	if !strings.Contains(r.Text(), "wrong after 8 of 8 runs") {
+		t.Error(r.Text())
+	}
+}
+
+// This also shows that the made-up history is billed when a statement reads it.
+func TestLookingUpKeysInAllHistoryCostsMoreAsItGrows(t *testing.T) {
+	t.Parallel()
+	w, o := draw(t, shortWorkload(t)), Defaults()
+	o.Contract = coupon(t, ", redelivery_within: 1d", "")
+	old := simulated(t, w, o).find(t, "tidemark")
+	o.HistoryDays = 40
+	young := simulated(t, w, o).find(t, "tidemark")
+	// Eight bytes of hash for each row are the least that a look-up can read.
+	if more := old.BytesPerNight - young.BytesPerNight; old.RunsWrong > 0 || more < 0.95*360*50e6*8 {
+		t.Errorf("360 more days cost %g more bytes a night; %d runs are wrong", more, old.RunsWrong)
+	}
+}

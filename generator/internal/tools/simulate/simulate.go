@@ -1,0 +1,146 @@
+package simulate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// Options say which strategies to compare, and how to price them.
+type Options struct {
+	RunAt      time.Duration // the time on the clock of each night's run
+	Lookbacks  []int
+	WeeklyDays int
+	// A DailyRows of zero prices the workload's own volume.
+	Pricing
+	Budget      float64 // the share of events that a recommendation may miscount
+	CheapEnough float64 // the dollars a month below which a full refresh is advised
+	// Contract, if there is one, lends its settings to the files that are billed.
+	Contract *contract.Contract
+	// Progress, if set, hears of each stage and the share of it that is done.
+	Progress func(stage string, done float64)
+}
+
+// Defaults returns the options that go with the published workload.
+func Defaults() Options {
+	return Options{
+		RunAt:       2 * time.Hour,
+		Lookbacks:   []int{1, 2, 3, 5, 7, 14},
+		WeeklyDays:  14,
+		Pricing:     Pricing{DailyRows: 50_000_000, HistoryDays: 400, DollarsPerTiB: 6.25},
+		Budget:      0.001,
+		CheapEnough: 10,
+	}
+}
+
+// Outcome is how wrong and how costly one strategy is.
+type Outcome struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Family Family `json:"family"`
+	// Estimate marks a cost that is scaled up from a sample.
+	Estimate bool `json:"estimate"`
+	Accuracy
+	Cost
+
+	lookback int
+}
+
+// Summary describes the workload that was replayed.
+type Summary struct {
+	Description string `json:"description"`
+	Zone        string `json:"zone"`
+	Rows        int    `json:"rows"`
+	Repeats     int    `json:"repeats"`
+	Runs        int    `json:"runs"`
+	RunAt       string `json:"run_at"`
+}
+
+// Report is all that a simulation found.
+type Report struct {
+	Workload       Summary        `json:"workload"`
+	Pricing        Pricing        `json:"pricing"`
+	Lag            Lag            `json:"lag"`
+	Strategies     []Outcome      `json:"strategies"`
+	RunningTotals  []Outcome      `json:"running_totals"`
+	Tidemark       *Breakdown     `json:"tidemark"` // nil in a build without DuckDB
+	Recommendation Recommendation `json:"recommendation"`
+	Notes          []string       `json:"notes"`
+}
+
+// Run replays the workload against every strategy, the generated files included.
+func Run(ctx context.Context, w *Workload, o Options) (*Report, error) {
+	a, report, err := compareHandWritten(w, &o)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.addGenerated(ctx, report, o); err != nil {
+		return nil, fmt.Errorf("running the generated files: %w", err)
+	}
+	return report, nil
+}
+
+// compareHandWritten fills in the options that depend on the workload.
+func compareHandWritten(w *Workload, o *Options) (*arrivals, *Report, error) {
+	if err := o.check(); err != nil {
+		return nil, nil, err
+	}
+	if o.Progress == nil {
+		o.Progress = func(string, float64) {}
+	}
+	o.Progress("sorting rows into nights", 0)
+	a := sortIntoNights(w, o.RunAt)
+	if a.rows == 0 {
+		return nil, nil, errors.New("no row arrives before the last run")
+	}
+	if o.DailyRows == 0 {
+		o.DailyRows = a.rowsPerDay()
+	}
+	report := &Report{
+		Workload: Summary{w.Description, w.Zone.String(), len(w.Rows), len(w.Rows) - w.Keys, w.Nights, time.Time{}.Add(o.RunAt).Format("15:04")},
+		Pricing:  o.Pricing,
+		Lag:      a.lag(),
+		Notes:    append([]string{}, w.Notes...),
+	}
+	daily := dailyStrategies(slices.Compact(slices.Sorted(slices.Values(o.Lookbacks))), o.WeeklyDays)
+	for i, s := range daily {
+		o.Progress("replaying strategies", share(i, len(daily)))
+		report.Strategies = append(report.Strategies, a.outcome(s, o.Pricing))
+	}
+	for _, s := range runningStrategies {
+		report.RunningTotals = append(report.RunningTotals, a.outcome(s, o.Pricing))
+	}
+	o.Progress("searching for a recommendation", 0)
+	report.Recommendation = a.recommend(*o)
+	return a, report, nil
+}
+
+func (o Options) check() error {
+	isAmount := func(x float64) bool { return x >= 0 && x <= math.MaxInt64>>20 }
+	switch {
+	case len(o.Lookbacks) == 0 || slices.Min(o.Lookbacks) < 1 || slices.Max(o.Lookbacks) > maxNights:
+		return fmt.Errorf("lookbacks must be from 1 to %d days", maxNights)
+	case o.WeeklyDays < week || o.WeeklyDays > maxNights:
+		return fmt.Errorf("the weekly window must be from %d to %d days", week, maxNights)
+	case o.HistoryDays < 1 || o.HistoryDays > maxNights:
+		return fmt.Errorf("history must be from 1 to %d days", maxNights)
+	case !isAmount(o.DailyRows) || !isAmount(o.DollarsPerTiB) || !isAmount(o.CheapEnough):
+		return errors.New("daily rows and prices must be plain amounts, not below zero")
+	}
+	return nil
+}
+
+func (a *arrivals) outcome(s strategy, p Pricing) Outcome {
+	accuracy, log := a.replay(s)
+	return Outcome{ID: s.id, Name: s.name, Family: s.family, Accuracy: accuracy, Cost: a.bill(s, log, p), lookback: s.lookback}
+}
+
+// family returns the daily strategies of the given families, in order.
+func (r *Report) family(families ...Family) []Outcome {
+	return slices.DeleteFunc(slices.Clone(r.Strategies), func(o Outcome) bool { return !slices.Contains(families, o.Family) })
+}

@@ -1,0 +1,179 @@
+package validate
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// version is what is remembered of a row: its key, arrival, whether it is a
+// delete marker, and the values of packer.fields.
+type version struct {
+	reference.Row
+	line        int
+	last        time.Time // the latest arrival among it and the copies that it beat
+	quarantined bool
+}
+
+// packer turns a version into a short string and back.
+type packer struct {
+	c      *contract.Contract
+	rules  *reference.Rules
+	fields []int
+	buffer []byte
+}
+
+const (
+	flagDelete = 1 << iota
+	flagQuarantined
+)
+
+// newPacker keeps only the values that can change the report. Of two copies
+// with one sequence and arrival, it matters which wins only if they differ in
+// grain.unique or delete_when, so the field order is needed just that far.
+func newPacker(c *contract.Contract, rules *reference.Rules) packer {
+	deciding := 0
+	for i, f := range c.Fields {
+		marks := slices.ContainsFunc(c.Delivery.DeleteWhen, func(clause contract.Clause) bool { return clause.Field == f })
+		if marks || slices.Contains(c.Grain.Unique, f) {
+			deciding = i + 1
+		}
+	}
+	p := packer{c: c, rules: rules}
+	for i, f := range c.Fields {
+		orders := i < deciding && f.Type != contract.JSON && !slices.Contains(c.Grain.Key, f)
+		if orders || f == c.Delivery.Sequence || slices.Contains(c.Grain.Unique, f) {
+			p.fields = append(p.fields, i)
+		}
+	}
+	return p
+}
+
+func (p *packer) pack(v *version) string {
+	var flags byte
+	if v.Delete {
+		flags |= flagDelete
+	}
+	if v.quarantined {
+		flags |= flagQuarantined
+	}
+	out := appendText(append(p.buffer[:0], flags), v.Key)
+	out = binary.AppendVarint(out, v.Arrival.UnixMicro())
+	out = binary.AppendVarint(out, v.last.UnixMicro()-v.Arrival.UnixMicro())
+	out = binary.AppendVarint(out, int64(v.line))
+	for _, i := range p.fields {
+		out = appendValue(out, v.Values[i])
+	}
+	p.buffer = out
+	return string(out)
+}
+
+func appendText(out []byte, text string) []byte {
+	return append(binary.AppendVarint(out, int64(len(text))), text...)
+}
+
+// appendValue writes a text, whose length is -1 for a null, or else a byte that
+// says null in the same way, followed by a number.
+func appendValue(out []byte, value contract.Value) []byte {
+	var number int64
+	switch v := value.(type) {
+	case nil:
+		return binary.AppendVarint(out, -1)
+	case string:
+		return appendText(out, v)
+	case decimal.Decimal:
+		return appendText(out, v.String())
+	case int64:
+		number = v
+	case float64:
+		number = int64(math.Float64bits(v))
+	case contract.Day:
+		number = int64(v)
+	case time.Time:
+		number = v.UnixMicro()
+	case bool:
+		if v {
+			number = 1
+		}
+	}
+	return binary.AppendVarint(append(out, 0), number)
+}
+
+// cursor reads a packed version from left to right.
+type cursor string
+
+func (c *cursor) number() int64 {
+	n, size := binary.Varint([]byte((*c)[:min(len(*c), binary.MaxVarintLen64)]))
+	*c = (*c)[size:]
+	return n
+}
+
+func (c *cursor) text(length int64) string {
+	text := (*c)[:length]
+	*c = (*c)[length:]
+	return string(text)
+}
+
+func (c *cursor) value(t contract.Type) contract.Value {
+	length := c.number()
+	if length < 0 {
+		return nil
+	}
+	switch t {
+	case contract.Integer:
+		return c.number()
+	case contract.Float:
+		return math.Float64frombits(uint64(c.number()))
+	case contract.Date:
+		return contract.Day(c.number())
+	case contract.Timestamp:
+		return time.UnixMicro(c.number()).UTC()
+	case contract.Boolean:
+		return c.number() == 1
+	case contract.Decimal:
+		return decimal.RequireFromString(c.text(length))
+	default:
+		return c.text(length)
+	}
+}
+
+func isQuarantined(packed string) bool { return packed[0]&flagQuarantined != 0 }
+
+// splitKey returns the key, and a cursor at the arrival.
+func splitKey(packed string) (string, cursor) {
+	c := cursor(packed[1:])
+	key := c.text(c.number())
+	return key, c
+}
+
+func keyOf(packed string) string {
+	key, _ := splitKey(packed)
+	return key
+}
+
+func (p *packer) arrivalDate(packed string) contract.Day {
+	_, c := splitKey(packed)
+	return reference.DateIn(time.UnixMicro(c.number()), p.c.Time.Zone)
+}
+
+func (p *packer) unpack(packed string) *version {
+	v := &version{quarantined: isQuarantined(packed)}
+	var c cursor
+	v.Key, c = splitKey(packed)
+	v.Delete = packed[0]&flagDelete != 0
+	arrival := c.number()
+	v.Arrival, v.last = time.UnixMicro(arrival), time.UnixMicro(arrival+c.number())
+	v.ArrivalDate = reference.DateIn(v.Arrival, p.c.Time.Zone)
+	v.line = int(c.number())
+	v.Values = make([]contract.Value, len(p.c.Fields))
+	for _, i := range p.fields {
+		v.Values[i] = c.value(p.c.Fields[i].Type)
+	}
+	return v
+}

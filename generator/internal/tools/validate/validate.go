@@ -1,0 +1,111 @@
+// Package validate judges a data file against a contract, with no warehouse.
+// The evaluator judges each row; this package deduplicates and decides the hold
+// as the rows stream by, remembering only a few bytes for each key.
+package validate
+
+import (
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+)
+
+const (
+	batchRows   = 512
+	batchBytes  = 1 << 20
+	mostBatches = 8 // that are being judged at once
+)
+
+// Options are the parts of a run that the file does not give.
+type Options struct {
+	// Now is when the rows of a file with no arrival column arrive.
+	Now time.Time
+	// Rejected, if set, gets each quarantined row.
+	Rejected *Rejected
+	// Progress, if set, is told the rows so far and their share of the file,
+	// which is zero if unknown.
+	Progress func(rows int64, share float64)
+}
+
+// batch is a run of rows on its way from the reader to the counts.
+type batch struct {
+	lines   []int
+	raws    []reference.Raw
+	share   float64
+	err     error // what ended the reading, io.EOF included
+	judged  chan struct{}
+	rows    []*reference.Row
+	unknown [][]string
+}
+
+// Run reads the file to its end.
+func Run(ctx context.Context, c *contract.Contract, file *datafile.Reader, options Options) (*Report, error) {
+	rules, mapper := reference.New(c), datafile.NewMapper(c, file)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	batches := make(chan *batch, min(runtime.GOMAXPROCS(0), mostBatches))
+	go func() {
+		defer close(batches)
+		for ctx.Err() == nil {
+			b := readBatch(file, mapper, c.Time.Arrival, options.Now)
+			go b.judge(rules)
+			if batches <- b; b.err != nil {
+				return
+			}
+		}
+	}()
+
+	counts := newCounter(c, rules, options)
+	var err error
+	for b := range batches {
+		// After an error this only waits for the reader to let go of the file.
+		if <-b.judged; err == nil {
+			if err = counts.addBatch(b); err != nil {
+				cancel()
+			}
+		}
+	}
+	if err == nil {
+		return nil, ctx.Err()
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	report := counts.finish()
+	report.describe(file, mapper)
+	return report, nil
+}
+
+func readBatch(file *datafile.Reader, mapper *datafile.Mapper, arrival string, now any) *batch {
+	b := &batch{judged: make(chan struct{}), lines: make([]int, 0, batchRows), raws: make([]reference.Raw, 0, batchRows)}
+	for size := 0; len(b.raws) < batchRows && size < batchBytes; {
+		var record datafile.Record
+		var raw reference.Raw
+		if record, b.err = file.Next(); b.err != nil {
+			break
+		}
+		if raw, b.err = mapper.Row(record); b.err != nil {
+			break
+		}
+		if !mapper.HasArrival && raw[arrival] == nil {
+			raw[arrival] = now
+		}
+		b.lines, b.raws = append(b.lines, record.Line), append(b.raws, raw)
+		size += max(record.Size(), len(record.JSON))
+	}
+	b.share, _ = file.Progress()
+	return b
+}
+
+func (b *batch) judge(rules *reference.Rules) {
+	defer close(b.judged)
+	b.rows, b.unknown = make([]*reference.Row, len(b.raws)), make([][]string, len(b.raws))
+	for i, raw := range b.raws {
+		b.rows[i], b.unknown[i] = rules.Judge(raw), rules.UnknownNames(raw)
+	}
+}
