@@ -1,6 +1,11 @@
 package dbt
 
-import "github.com/tidemark-dev/tidemark/generator/internal/running/jinja"
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/running/jinja"
+)
 
 // adapterValue is dbt's adapter object.
 type adapterValue struct{ *context }
@@ -17,6 +22,8 @@ func (a adapterValue) Attr(name string) (any, bool) {
 		return jinja.Func(func(jinja.Call) any { return true }), true
 	case "get_relation":
 		return jinja.Func(a.getRelation), true
+	case "drop_relation":
+		return jinja.Func(a.dropRelation), true
 	case "get_columns_in_relation":
 		return jinja.Func(a.columns), true
 	}
@@ -62,7 +69,32 @@ func (a adapterValue) columns(call jinja.Call) any {
 	for _, column := range columns {
 		list.Items = append(list.Items, jinja.Attrs{
 			"name": column.Name, "column": column.Name, "dtype": column.Type, "data_type": column.Type,
+			"is_string": returning(a.isString(column)),
 		})
 	}
 	return list
+}
+
+// isString is dbt's Column.is_string(). Only BigQuery's adapter counts the type
+// named string, so the answer is false for text on Spark and Databricks.
+func (a adapterValue) isString(column Column) bool {
+	name, _, _ := strings.Cut(strings.ToLower(column.Type), "(")
+	if a.graph.invocation.Warehouse == "bigquery" {
+		return name == "string"
+	}
+	return slices.Contains([]string{"text", "character varying", "character", "varchar"}, name)
+}
+
+func (a adapterValue) dropRelation(call jinja.Call) any {
+	relation := jinja.Arg[relationValue](call.Bind("relation"), 0)
+	if !a.executes() {
+		return nil
+	}
+	if relation.kind == "" {
+		call.Fail("tried to drop the relation %s, but its type is null: get it from load_relation", relation)
+	}
+	if _, err := a.db.Query("drop " + string(relation.kind) + " if exists " + relation.spelled); err != nil {
+		call.Fail("%w", err)
+	}
+	return nil
 }

@@ -17,6 +17,24 @@ type Hook struct {
 	InTransaction bool
 }
 
+// defaultConfig has the keys that dbt gives every node. config.get returns these
+// values, even none, in preference to its caller's default.
+func defaultConfig(node *Node) *jinja.Dict {
+	config := jinja.NewDict("enabled", true, "alias", nil, "schema", nil, "database", nil, "tags", jinja.NewList(), "meta", jinja.NewDict())
+	if node.IsTest {
+		config.Set("materialized", "test")
+		config.Set("severity", "ERROR")
+		return config
+	}
+	for _, key := range []string{"incremental_strategy", "unique_key", "full_refresh", "event_time"} {
+		config.Set(key, nil)
+	}
+	config.Set("materialized", "view")
+	config.Set("on_schema_change", "ignore")
+	config.Set("contract", jinja.NewDict("enforced", false, "alias_types", true))
+	return config
+}
+
 // configure applies one config() call. Hooks and tags add up; the rest replace.
 func (n *Node) configure(settings *jinja.Dict) (err error) {
 	for _, key := range settings.Keys() {

@@ -13,8 +13,9 @@ import (
 type context struct {
 	graph    *Graph
 	node     *Node
-	db       Database // nil at parse
-	compiled string   // known to hooks only
+	db       Database       // nil at parse
+	compiled string         // known to hooks only
+	results  map[string]any // of store_result; nil where load_result has taken one
 }
 
 func (c *context) executes() bool { return c.db != nil }
@@ -32,7 +33,7 @@ func (c *context) Attr(name string) (any, bool) {
 	case "config":
 		return configValue{c}, true
 	case "model":
-		return c.graph.nodeValue(c.node), true
+		return nodeValue{c.node, c.graph.project.layout.Name, c.executes()}, true
 	case "graph":
 		return c.graphValue(), true
 	case "adapter":
@@ -45,6 +46,10 @@ func (c *context) Attr(name string) (any, bool) {
 		return jinja.Func(c.source), true
 	case "run_query":
 		return jinja.Func(c.runQuery), true
+	case "store_result":
+		return jinja.Func(c.storeResult), true
+	case "load_result":
+		return jinja.Func(c.loadResult), true
 	case "log", "print":
 		return jinja.Func(c.log), true
 	case "exceptions":
@@ -64,7 +69,12 @@ func (c *context) Attr(name string) (any, bool) {
 
 func (g *Graph) sharedNames() jinja.Attrs {
 	run := g.invocation
+	arguments := jinja.NewDict("which", run.Command, "vars", g.vars, "empty", run.Empty, "select", jinja.NewTuple(), "exclude", jinja.NewTuple())
+	if run.FullRefresh {
+		arguments.Set("full_refresh", true) // dbt leaves the key out when it is false
+	}
 	return jinja.Attrs{
+		"invocation_args_dict": arguments,
 		"target": jinja.NewDict("type", run.Warehouse, "name", "tidemark", "schema", run.Schema,
 			"database", orNone(g.relation("", "", "").Database)),
 		"flags":          jinja.Attrs{"WHICH": run.Command, "EMPTY": run.Empty, "FULL_REFRESH": run.FullRefresh},
@@ -171,6 +181,30 @@ func (c *context) runQuery(call jinja.Call) any {
 	return result
 }
 
+func (c *context) storeResult(call jinja.Call) any {
+	args := call.Bind("name", "response", "agate_table")
+	if c.results == nil {
+		c.results = map[string]any{}
+	}
+	table := args.Or(2, jinja.NewTuple())
+	c.results[call.Keep(jinja.Arg[string](args, 0))] = jinja.NewDict("response", args.Any(1), "data", table, "table", table)
+	return ""
+}
+
+// loadResult hands a stored result out once. As in dbt, asking again is an
+// error until the name is stored again, unless the name is "main".
+func (c *context) loadResult(call jinja.Call) any {
+	name := jinja.Arg[string](call.Bind("name"), 0)
+	result, stored := c.results[name]
+	if stored && result == nil {
+		call.Fail("the 'statement' result named '%s' has already been loaded into a variable", name)
+	}
+	if stored && name != "main" {
+		c.results[name] = nil
+	}
+	return result
+}
+
 // graphValue has no nodes at parse, as in dbt.
 func (c *context) graphValue() any {
 	if !c.executes() {
@@ -178,7 +212,7 @@ func (c *context) graphValue() any {
 	}
 	nodes := jinja.NewDict()
 	for _, node := range slices.Concat(c.graph.Models, c.graph.Tests) {
-		value := c.graph.nodeValue(node)
+		value := nodeValue{node, c.graph.project.layout.Name, true}
 		nodes.Set(value.id(), value)
 	}
 	return jinja.NewDict("nodes", nodes)
@@ -187,9 +221,22 @@ func (c *context) graphValue() any {
 type nodeValue struct {
 	*Node
 	project string
+	linked  bool // dbt fills depends_on in only after it has parsed every file
 }
 
-func (g *Graph) nodeValue(node *Node) nodeValue { return nodeValue{node, g.project.layout.Name} }
+func (n nodeValue) parents() *jinja.List {
+	ids := jinja.NewList()
+	if !n.linked {
+		return ids
+	}
+	for _, name := range n.Sources {
+		ids.Items = append(ids.Items, "source."+n.project+"."+name.Source+"."+name.Table)
+	}
+	for _, name := range n.Refs {
+		ids.Items = append(ids.Items, "model."+n.project+"."+name)
+	}
+	return ids
+}
 
 func (n nodeValue) resourceType() string {
 	if n.IsTest {
@@ -218,6 +265,10 @@ func (n nodeValue) Attr(name string) (any, bool) {
 		return n.Relation.Identifier, true
 	case "config":
 		return n.config, true
+	case "raw_code":
+		return n.file.code, true
+	case "depends_on":
+		return jinja.NewDict("nodes", n.parents()), true
 	case "checksum":
 		sum := sha256.Sum256([]byte(n.file.code))
 		return jinja.Attrs{"name": "sha256", "checksum": hex.EncodeToString(sum[:])}, true
@@ -251,7 +302,10 @@ func (c configValue) Attr(name string) (any, bool) {
 		if !c.executes() {
 			return "" // whatever was set, as in dbt
 		}
-		if value, _ := c.node.config.Get(args.Any(0)); value != nil {
+		if value, set := c.node.config.Get(args.Any(0)); set {
+			return value
+		}
+		if value, known := defaultConfig(c.node).Get(args.Any(0)); known {
 			return value
 		}
 		return args.Or(1, nil)

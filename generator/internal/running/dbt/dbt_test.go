@@ -78,6 +78,15 @@ func TestTheContext(t *testing.T) {
 		{"{{ " + fromText + "('2026-05-02T02:00:00+09:00').timestamp() }} {{ " + fromText + "('2026-05-02 02:00') }}", "1777654800.0 2026-05-02 02:00:00"},
 		{"{{ modules.datetime.date.fromordinal(1) }} {{ modules.datetime.date.fromisoformat('1970-01-01').toordinal() }}", "0001-01-01 719163"},
 		{`{{ modules.re.fullmatch('a|ab', 'ab').group() }} {{ modules.re.fullmatch('a', 'a\n') }} {{ modules.re.search('(x)?(b)', 'ab').groups() }}`, "ab None (None, 'b')"},
+		{"{% set d = modules.datetime.date.fromisoformat('2026-03-01') %}{% set t = modules.datetime.timedelta %}" +
+			"{{ d - t(days=1) }} {{ t(weeks=1) + d }} {{ d - t(hours=1) }} {{ d + t(hours=-1) }} {{ (d - (d + 2 * t(1))).days }} {{ d < d + t(1) }} {{ d == d }}",
+			"2026-02-28 2026-03-08 2026-03-01 2026-02-28 -2 True True"},
+		{"{% set t = modules.datetime.timedelta(hours=7, minutes=30) %}{{ run_started_at + t }} {{ t.total_seconds() }}", "2026-05-02 00:30:00.000001+00:00 27000.0"},
+		{"{{ load_result('a') }} {{ store_result('a', response=[1]) }}{{ load_result('a').response }}", "None [1]"},
+		{"{{ model.raw_code[:8] }} {{ ref('other').name }} {{ model.depends_on.nodes }}", "{{ model renamed ['model.tidemark.other']"},
+		{"{{ config(contract={'enforced': false}, event_time=none, incremental_predicates=[]) }}{{ config.get('event_time', 1) }} {{ config.get('unique_key', 1) }}", "None None"},
+		{"{{ invocation_args_dict.which }} {{ invocation_args_dict.get('full_refresh') }} {{ invocation_args_dict.vars.n }}", "run None 3"},
+		{"{% for c in adapter.get_columns_in_relation(this) %}{{ c.is_string() }}{% endfor %}", "False"},
 		{"{{ local_md5('abc') }}", "900150983cd24fb0d6963f7d28e17f72"},
 		{"-- depends_on: {{ ref('other').name }}\n{% if execute %}{{ ref('other').name }}{% endif %}", "-- depends_on: renamed\nrenamed"},
 	} {
@@ -101,6 +110,8 @@ func TestEachWarehouseSpellsAndDispatchesItsOwnWay(t *testing.T) {
 func TestWhatDbtRefusesIsRefused(t *testing.T) {
 	for _, c := range [][2]string{
 		{"\n{% if execute %}{{ ref('other') }}{% endif %}", "models/m.sql:2: dbt cannot infer"},
+		{"{{ store_result('a', 1) }}{{ load_result('a') }}{{ load_result('a') }}", "has already been loaded"},
+		{"{{ adapter.drop_relation(this) }}", "its type is null"},
 		{"{{ ref('m') }}", "depends on itself"},
 		{"{{ ref('off') }}", "which is disabled"},
 		{"{{ var('unset') }}", "the var unset is not set"},

@@ -20,7 +20,8 @@ var modules = jinja.Attrs{
 			"fromordinal":   jinja.Func(dateFromOrdinal),
 			"fromisoformat": jinja.Func(dateFromText),
 		},
-		"datetime": jinja.Attrs{"fromisoformat": jinja.Func(datetimeFromText)},
+		"timedelta": jinja.Func(newTimedelta),
+		"datetime":  jinja.Attrs{"fromisoformat": jinja.Func(datetimeFromText)},
 	},
 }
 

@@ -174,7 +174,12 @@ func (n *nodeRun) Query(sql string) (dbt.Rows, error) {
 	if err := n.observe(MacroQuery, sql); err != nil {
 		return dbt.Rows{}, err
 	}
-	return n.ask(n.ctx, sql)
+	rows, err := n.ask(n.ctx, sql)
+	if err != nil {
+		return rows, err
+	}
+	// The statement may have dropped a relation that the same node asks about next.
+	return rows, n.refresh(n.ctx)
 }
 
 // test returns the message of each row, or the whole row if it has no message.

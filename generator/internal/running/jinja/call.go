@@ -61,6 +61,29 @@ func (c Call) Keywords() *Dict {
 	return dict
 }
 
+func (c *Call) addKeyword(keyword string, value any) {
+	c.run.step(len(c.keywords))
+	if slices.Contains(c.keywords, keyword) {
+		fail("the argument %s is given twice", keyword)
+	}
+	c.keywords, c.values = append(slices.Clip(c.keywords), keyword), append(slices.Clip(c.values), value)
+}
+
+// addKeywords adds the operand of ** to the call.
+func (c *Call) addKeywords(operand any) {
+	dict, ok := operand.(*Dict)
+	if !ok {
+		fail("** takes a dictionary, not %s", kind(operand))
+	}
+	for _, key := range dict.keys {
+		keyword, ok := key.(string)
+		if !ok {
+			fail("the name of an argument cannot be %s", kind(key))
+		}
+		c.addKeyword(keyword, dict.values[key])
+	}
+}
+
 func (c Call) lookup(position int, name string) (any, bool) {
 	positional := len(c.values) - len(c.keywords)
 	if position < positional {
@@ -134,8 +157,9 @@ func Arg[T any](a Args, position int, fallback ...T) T {
 var functions = map[string]any{
 	"range": Func(rangeOf),
 	"dict": Func(func(call Call) any {
-		call.check(call.keywords)
-		return call.Keywords()
+		dict := NewDict()
+		update(dict, call)
+		return dict
 	}),
 	"namespace": Func(func(call Call) any {
 		call.check(call.keywords)

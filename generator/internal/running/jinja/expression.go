@@ -204,31 +204,59 @@ func (c *compiler) test(operand expression) expression {
 	if c.sees("if") {
 		fail("dbt would read this 'if' as an argument: put the test in parentheses")
 	}
-	call := c.arguments(name, c.accept("("))
+	call := c.testArguments(name)
 	return func(s *scope) any { return holds(operand(s), call(s)) != negated }
+}
+
+// testArguments also reads one argument without parentheses, as in `x is in list`.
+func (c *compiler) testArguments(test string) func(*scope) Call {
+	token := c.args.Current()
+	startsValue := slices.Contains([]tokens.Type{tokens.Name, tokens.String, tokens.Integer, tokens.Float}, token.Type) || c.sees("[") || c.sees("{")
+	if !startsValue || c.sees("else") || c.sees("or") || c.sees("and") {
+		return c.arguments(test, c.accept("("))
+	}
+	argument := defined(c.postfix(c.primary()))
+	return func(s *scope) Call { return Call{run: s.run, callee: test, values: []any{argument(s)}} }
 }
 
 // arguments reads up to the closing parenthesis, if one was opened.
 func (c *compiler) arguments(callee string, opened bool) func(*scope) Call {
 	var values []expression
 	var keywords []string
-	if opened {
-		c.commaSeparated(")", func() {
-			if c.args.Current(tokens.Name) != nil && spelled(c.args.Peek(), "=") {
-				keyword := c.name()
-				if slices.Contains(keywords, keyword) {
-					fail("the argument %s is given twice", keyword)
-				}
-				keywords = append(keywords, keyword)
-				c.expect("=")
-			} else if keywords != nil {
-				fail("an argument without a name follows one with a name")
+	var starred, doubleStarred expression
+	argument := func() {
+		switch {
+		case doubleStarred != nil:
+			fail("an argument follows one with **")
+		case c.accept("**"):
+			doubleStarred = c.expression()
+		case starred == nil && c.accept("*"):
+			starred = c.expression()
+		case c.args.Current(tokens.Name) != nil && spelled(c.args.Peek(), "="):
+			keyword := c.name()
+			if slices.Contains(keywords, keyword) {
+				fail("the argument %s is given twice", keyword)
 			}
+			c.expect("=")
+			keywords, values = append(keywords, keyword), append(values, c.expression())
+		case keywords != nil || starred != nil:
+			fail("an argument without a name follows one with a name or with *")
+		default:
 			values = append(values, c.expression())
-		})
+		}
+	}
+	if opened {
+		c.commaSeparated(")", argument)
 	}
 	return func(s *scope) Call {
-		return Call{run: s.run, callee: callee, values: evaluate(s, values), keywords: keywords}
+		call := Call{run: s.run, callee: callee, values: evaluate(s, values), keywords: keywords}
+		if starred != nil {
+			call.values = slices.Insert(call.values, len(call.Positional()), s.items(starred(s))...)
+		}
+		if doubleStarred != nil {
+			call.addKeywords(doubleStarred(s))
+		}
+		return call
 	}
 }
 
@@ -260,6 +288,9 @@ func (c *compiler) variable(name string) expression {
 		return constant(nil)
 	case "return":
 		fail("return() is supported only as a whole tag")
+	}
+	for _, macro := range c.openMacros {
+		macro.noteMention(name)
 	}
 	return func(s *scope) any { return s.get(name) }
 }

@@ -33,13 +33,20 @@ var filters = map[string]filter{
 	"float":      toFloat,
 	"round":      round,
 	"sort":       sorted,
+	"dictsort":   dictsort,
+	"format":     onText(formatFilter),
 	"default":    orDefault,
 	"select":     selector(false, true),
 	"reject":     selector(false, false),
 	"selectattr": selector(true, true),
 	"rejectattr": selector(true, false),
 	"join": func(value any, call Call) any {
-		return call.run.joined(call.run.items(value), Arg(call.Bind("d"), 0, ""), call.run.text)
+		args, r := call.Bind("d", "attribute"), call.run
+		show := r.text
+		if path := args.Or(1, nil); path != nil {
+			show = func(item any) string { return r.text(mustExist(r.member(item, path))) }
+		}
+		return r.joined(r.items(value), Arg(args, 0, ""), show)
 	},
 }
 
@@ -142,6 +149,17 @@ func sorted(value any, call Call) any {
 	return NewList(items...)
 }
 
+func dictsort(value any, call Call) any {
+	args := call.Bind("case_sensitive", "by", "reverse")
+	dict, isDict := value.(*Dict)
+	position := slices.Index([]string{"key", "value"}, Arg(args, 1, "key"))
+	if !isDict || position < 0 {
+		fail("dictsort sorts a dictionary, by key or by value")
+	}
+	pairs := dictMethods["items"](dict, Call{run: call.run})
+	return sorted(pairs, Call{run: call.run, values: []any{args.Or(2, false), args.Or(0, false), int64(position)}})
+}
+
 // member follows the attribute argument of a filter: an index, or dotted names.
 func (r *run) member(owner, path any) any {
 	keys := []any{path}
@@ -167,8 +185,14 @@ func (r *run) member(owner, path any) any {
 func mapped(value any, call Call) any {
 	var apply func(any) any
 	if len(call.Positional()) == 0 {
-		path := call.Bind("attribute").Any(0)
-		apply = func(item any) any { return call.run.member(item, path) }
+		args := call.Bind("attribute", "default")
+		path, fallback := args.Any(0), args.Or(1, nil)
+		apply = func(item any) any {
+			if found := call.run.member(item, path); fallback == nil || !isA[undefined](found) {
+				return found
+			}
+			return fallback
+		}
 	} else {
 		call.callee, call.values = call.Text(call.values[0]), call.values[1:]
 		inner, ok := filters[call.callee]

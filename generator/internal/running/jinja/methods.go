@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -41,6 +42,9 @@ var stringMethods = map[string]func(string, Call) any{
 		return zeros.(string) + text
 	},
 }
+
+// The format method reads attributes, so it cannot be in their table's initializer.
+func init() { stringMethods["format"] = formatMethod }
 
 func recased(text string, call Call, ascii func(string) string, full func(language.Tag, ...cases.Option) cases.Caser) string {
 	call.Bind()
@@ -146,12 +150,30 @@ var dictMethods = map[string]func(*Dict, Call) any{
 		}
 		return dict.values[args.Any(0)]
 	},
-	"update": changing(func(dict *Dict, call Call) {
-		other := Arg[*Dict](call.Bind("other"), 0)
-		for _, key := range call.run.items(other) {
-			dict.Set(key, other.values[key])
+	"update": changing(update),
+	"copy": func(dict *Dict, call Call) any {
+		call.Bind()
+		return &Dict{keys: slices.Clone(call.run.items(dict)), values: maps.Clone(dict.values)}
+	},
+}
+
+// update takes what Python's dict() takes: a dictionary or a list of pairs, and keywords.
+func update(dict *Dict, call Call) {
+	if len(call.Positional()) > 1 {
+		fail("%s takes at most 1 argument without a name", call.callee)
+	}
+	for _, source := range append(slices.Clip(call.Positional()), call.Keywords()) {
+		other, isDict := source.(*Dict)
+		for _, item := range call.run.items(source) {
+			if isDict {
+				dict.Set(item, other.values[item])
+			} else if pair := call.run.items(item); len(pair) == 2 {
+				dict.Set(pair[0], pair[1])
+			} else {
+				fail("%s takes pairs, not %d values", call.callee, len(pair))
+			}
 		}
-	}),
+	}
 }
 
 // changing is a method that changes its owner and gives none.

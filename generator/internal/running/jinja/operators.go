@@ -53,6 +53,14 @@ func is[T any](value any) (T, bool) {
 	return typed, ok
 }
 
+// Operand is an Object that takes part in arithmetic and comparisons, as a date does.
+// Each method reports whether it can work with the other value.
+type Operand interface {
+	Object
+	Apply(operator string, right any) (result any, ok bool)
+	Compare(other any) (order int, ok bool)
+}
+
 // scan charges for reading through a text.
 func (r *run) scan(text string) { r.step(len(text) / 64) }
 
@@ -79,6 +87,10 @@ func (r *run) equal(left, right any) bool {
 			return !ok || !r.equal(a.values[key], value)
 		})
 	}
+	if operand, ok := left.(Operand); ok {
+		order, ok := operand.Compare(right)
+		return ok && order == 0
+	}
 	if kind(left) == kind(right) {
 		fail("cannot compare %s with another", kind(left))
 	}
@@ -96,6 +108,11 @@ func (r *run) order(left, right any) int {
 	if a, b, ok := both(is[string], left, right); ok {
 		r.scan(a)
 		return strings.Compare(a, b)
+	}
+	if operand, ok := left.(Operand); ok {
+		if order, ok := operand.Compare(right); ok {
+			return order
+		}
 	}
 	a, b, ok := both(is[*List], left, right)
 	if !ok || a.tuple != b.tuple {
@@ -162,6 +179,14 @@ func (r *run) arithmetic(operator string, left, right any) any {
 	}
 	if count, ok := left.(int64); ok && operator == "*" {
 		left, right = right, count
+	}
+	if layout, ok := left.(string); ok && operator == "%" {
+		return r.percent(layout, right)
+	}
+	if operand, ok := left.(Operand); ok {
+		if result, ok := operand.Apply(operator, right); ok {
+			return result
+		}
 	}
 	if count, ok := right.(int64); ok && operator == "*" {
 		times := int(min(max(count, 0), maxTextBytes+1))

@@ -46,8 +46,10 @@ type compiler struct {
 	at       diag.Pos
 	literals []string
 	macros   []*Macro
-	nesting  int
-	loops    int // that enclose the tag being read, within its macro
+	// openMacros are the macros and call blocks that enclose the tag being read.
+	openMacros []*Macro
+	nesting    int
+	loops      int // that enclose the tag being read, within its macro
 }
 
 // check reports an error of gonja's lexer or parser.

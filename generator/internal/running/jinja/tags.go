@@ -1,10 +1,6 @@
 package jinja
 
-import (
-	"slices"
-
-	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-)
+import "slices"
 
 func (c *compiler) tag(name string) statement {
 	switch name {
@@ -18,6 +14,8 @@ func (c *compiler) tag(name string) statement {
 		return c.forTag()
 	case "macro":
 		return c.macroTag()
+	case "call":
+		return c.callTag()
 	case "raw":
 		body, _ := c.block("endraw")
 		return body
@@ -34,6 +32,9 @@ func (c *compiler) tag(name string) statement {
 
 func (c *compiler) evaluateTag(prints bool) statement {
 	if c.seesPair("return", "(") {
+		if open := c.openMacros; len(open) > 0 && open[len(open)-1].Name == callerName {
+			fail("return() is not supported in a call block")
+		}
 		c.expect("return")
 		c.expect("(")
 		value := c.expression()
@@ -82,6 +83,12 @@ func (c *compiler) setTag() statement {
 
 // assignment reads a name, several names, or a namespace's attribute.
 func (c *compiler) assignment() func(*scope, any) {
+	if c.accept("(") {
+		defer c.unnest(c.nest())
+		assign := c.assignment()
+		c.expect(")")
+		return assign
+	}
 	names := []string{c.name()}
 	if c.accept(".") {
 		attribute := c.name()
@@ -200,65 +207,4 @@ func (l *loop) Attr(name string) (any, bool) {
 		return l.items[l.index+1], true
 	}
 	return nil, false
-}
-
-// Macro is a macro's definition. As a value it can be called.
-type Macro struct {
-	Name       string
-	At         diag.Pos
-	parameters []string
-	defaults   []expression // nil where a parameter has none
-	body       statement
-	enclosing  *scope // of a macro that the running file defined for itself
-}
-
-func (c *compiler) macroTag() statement {
-	macro := &Macro{At: c.at, Name: c.name()}
-	c.expect("(")
-	c.commaSeparated(")", func() {
-		macro.parameters = append(macro.parameters, c.name())
-		var fallback expression
-		if c.accept("=") {
-			fallback = c.expression()
-		} else if count := len(macro.defaults); count > 0 && macro.defaults[count-1] != nil {
-			fail("a parameter without a default follows one with a default")
-		}
-		macro.defaults = append(macro.defaults, fallback)
-	})
-	loops := c.loops
-	c.loops = 0
-	macro.body, _ = c.block("endmacro")
-	c.loops = loops
-	c.macros = append(c.macros, macro)
-	return func(s *scope, _ *[]byte) flow {
-		local := *macro
-		local.enclosing = s
-		s.set(macro.Name, &local)
-		return onward
-	}
-}
-
-func (m *Macro) call(call Call) any {
-	r := call.run
-	call.check(m.parameters)
-	r.enter()
-	s := &scope{run: r, parent: m.enclosing, variables: make([]variable, 0, len(m.parameters)+2)}
-	for i, name := range m.parameters {
-		value, given := call.lookup(i, name)
-		if !given && m.defaults[i] != nil {
-			value = m.defaults[i](s)
-		} else if !given {
-			value = undefined(name)
-		}
-		s.variables = append(s.variables, variable{name, value})
-	}
-	at := r.at
-	var out []byte
-	left := m.body(s, &out)
-	r.at = at
-	r.leave()
-	if left == returned {
-		return r.result
-	}
-	return string(out)
 }
