@@ -1,0 +1,3 @@
+sources:
+  - name: finance
+    tables: [{name: coupon_totals}]

@@ -1,0 +1,2 @@
+warehouses: [bigquery, duckdb, postgres, snowflake, spark]
+golden: off
