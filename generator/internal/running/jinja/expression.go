@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/nikolalohinski/gonja/v2/tokens"
 )
 
 // The grammar follows Jinja2's, from the loosest binding to the tightest.
@@ -29,7 +27,7 @@ func (c *compiler) tuple(item func() expression) expression {
 	if !c.sees(",") {
 		return items[0]
 	}
-	for c.accept(",") && !c.args.End() && !c.sees(")") {
+	for c.accept(",") && c.current().kind != endOfTag && !c.sees(")") {
 		items = append(items, item())
 	}
 	return func(s *scope) any { return &List{Items: evaluate(s, items), tuple: true} }
@@ -85,16 +83,16 @@ func (c *compiler) comparison() expression {
 	var relations []relation
 	var operands []expression
 	for {
-		operator := c.args.Current().Val
+		operator := c.current().text
 		if c.seesPair("not", "in") {
-			c.args.Consume()
+			c.pop()
 			operator = "not in"
 		}
 		holds, ok := comparisons[operator]
-		if !ok {
+		if !ok || c.current().kind == stringToken {
 			break
 		}
-		c.args.Consume()
+		c.pop()
 		relations, operands = append(relations, holds), append(operands, c.sum())
 	}
 	if relations == nil {
@@ -121,7 +119,7 @@ func (c *compiler) binary(operand func() expression, operators ...string) expres
 	result := operand()
 	for slices.ContainsFunc(operators, c.sees) {
 		c.nest()
-		operator := c.args.Pop().Val
+		operator := c.pop().text
 		left, right := result, operand()
 		result = func(s *scope) any { return s.arithmetic(operator, left(s), right(s)) }
 	}
@@ -172,7 +170,7 @@ func (c *compiler) signed() expression {
 		return c.postfix(c.primary())
 	}
 	c.nest()
-	operator := c.args.Pop().Val
+	operator := c.pop().text
 	operand := defined(c.signed())
 	return func(s *scope) any { return s.arithmetic(operator, int64(0), operand(s)) }
 }
@@ -192,12 +190,12 @@ func (c *compiler) filter(operand expression) expression {
 
 func (c *compiler) test(operand expression) expression {
 	negated := c.accept("not")
-	name := c.args.Current().Val
+	name := c.current().text
 	holds, ok := tests[name]
-	if !ok {
+	if !ok || c.current().kind != nameToken {
 		c.unexpected("a supported test")
 	}
-	c.args.Consume()
+	c.pop()
 	if name != "defined" && name != "undefined" {
 		operand = defined(operand)
 	}
@@ -210,8 +208,8 @@ func (c *compiler) test(operand expression) expression {
 
 // testArguments also reads one argument without parentheses, as in `x is in list`.
 func (c *compiler) testArguments(test string) func(*scope) Call {
-	token := c.args.Current()
-	startsValue := slices.Contains([]tokens.Type{tokens.Name, tokens.String, tokens.Integer, tokens.Float}, token.Type) || c.sees("[") || c.sees("{")
+	next := c.current()
+	startsValue := next.kind != endOfTag && next.kind != symbolToken || c.sees("[") || c.sees("{")
 	if !startsValue || c.sees("else") || c.sees("or") || c.sees("and") {
 		return c.arguments(test, c.accept("("))
 	}
@@ -232,7 +230,7 @@ func (c *compiler) arguments(callee string, opened bool) func(*scope) Call {
 			doubleStarred = c.expression()
 		case starred == nil && c.accept("*"):
 			starred = c.expression()
-		case c.args.Current(tokens.Name) != nil && spelled(c.args.Peek(), "="):
+		case c.current().kind == nameToken && c.tokens[1].is("="):
 			keyword := c.name()
 			if slices.Contains(keywords, keyword) {
 				fail("the argument %s is given twice", keyword)
@@ -262,20 +260,20 @@ func (c *compiler) arguments(callee string, opened bool) func(*scope) Call {
 
 // primary also returns the name that it read, if any, for messages.
 func (c *compiler) primary() (expression, string) {
-	switch token := c.args.Current(); token.Type {
-	case tokens.Name:
-		return c.variable(c.name()), token.Val
-	case tokens.String:
-		text := ""
-		for c.args.Current(tokens.String) != nil {
-			index, _ := strconv.Atoi(c.args.Pop().Val) // prepare wrote it
-			text += c.literals[index]
+	switch next := c.current(); next.kind {
+	case nameToken:
+		return c.variable(c.name()), next.text
+	case stringToken:
+		var text strings.Builder
+		for c.current().kind == stringToken {
+			text.WriteString(c.pop().text)
 		}
-		return constant(text), ""
-	case tokens.Integer, tokens.Float:
-		return constant(numberLiteral(c.args.Pop())), ""
+		return constant(text.String()), ""
+	case numberToken:
+		return constant(numberLiteral(c.pop().text)), ""
+	default:
+		return c.bracketed(), ""
 	}
-	return c.bracketed(), ""
 }
 
 func (c *compiler) variable(name string) expression {
@@ -295,16 +293,16 @@ func (c *compiler) variable(name string) expression {
 	return func(s *scope) any { return s.get(name) }
 }
 
-func numberLiteral(token *tokens.Token) (number any) {
+func numberLiteral(text string) (number any) {
 	var err error
-	digits := strings.ReplaceAll(token.Val, "_", "")
-	if token.Type == tokens.Float {
+	digits, isFloat := strings.ReplaceAll(text, "_", ""), strings.ContainsAny(text, ".eE")
+	if isFloat {
 		number, err = strconv.ParseFloat(digits, 64)
 	} else {
 		number, err = strconv.ParseInt(digits, 10, 64)
 	}
-	if err != nil || token.Type == tokens.Integer && digits[0] == '0' && number != int64(0) {
-		fail("%s is not a decimal number within 64 bits", token.Val)
+	if err != nil || !isFloat && digits[0] == '0' && number != int64(0) {
+		fail("%s is not a decimal number within 64 bits", text)
 	}
 	return number
 }

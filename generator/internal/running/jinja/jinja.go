@@ -1,9 +1,8 @@
 // Package jinja runs the part of Jinja2 that dbt files use.
 //
-// gonja reads a file's structure: text, tags, comments and whitespace control.
-// The tags, the expression grammar and the values are this package's, because
-// gonja's differ from Python's without saying so (floor division, escapes,
-// precedence, mutation), and because its renderer cannot be stopped.
+// It is written here because the Jinja libraries for Go differ from Python's
+// without saying so (floor division, escapes, precedence, mutation), and cannot
+// stop a template that runs for ever.
 //
 // Whatever is not supported is an error, and so is any use of an undefined name.
 package jinja

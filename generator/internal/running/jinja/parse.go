@@ -1,13 +1,7 @@
 package jinja
 
 import (
-	"errors"
-	"strings"
-
-	"github.com/nikolalohinski/gonja/v2/config"
-	"github.com/nikolalohinski/gonja/v2/nodes"
-	"github.com/nikolalohinski/gonja/v2/parser"
-	"github.com/nikolalohinski/gonja/v2/tokens"
+	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 )
@@ -31,69 +25,21 @@ func Parse(name, source string) (template *Template, err error) {
 	if len(source) > maxSourceBytes {
 		fail("the file is larger than %d MB", maxSourceBytes>>20)
 	}
-	settings := config.New()
-	stream := tokens.LexAll(c.prepare(source), settings)
-	c.document = parser.NewParser(name, stream, settings, nil, c)
-	parsed, err := c.document.Parse()
-	c.check(err)
-	return &Template{body: sequence(parsed.Nodes), macros: c.macros}, nil
+	c.segments = lex(source, &c.at)
+	c.tokens = []token{{}}
+	body, _ := c.block()
+	return &Template{body: body, macros: c.macros}, nil
 }
 
-// compiler turns gonja's tokens into closures, which keep none of them alive.
+// compiler turns a file's segments into closures.
 type compiler struct {
-	document *parser.Parser
-	args     *parser.Parser // the rest of the tag being read
-	at       diag.Pos
-	literals []string
-	macros   []*Macro
-	// openMacros are the macros and call blocks that enclose the tag being read.
-	openMacros []*Macro
+	segments   []segment // those that are still to be read
+	tokens     []token   // the rest of the tag being read
+	at         diag.Pos
+	macros     []*Macro
+	openMacros []*Macro // the macros and call blocks that enclose the tag being read
 	nesting    int
 	loops      int // that enclose the tag being read, within its macro
-}
-
-// check reports an error of gonja's lexer or parser.
-func (c *compiler) check(err error) {
-	if stream := c.document.Stream(); stream.IsError() {
-		if err == nil {
-			c.at.Line = 0
-		}
-		fail("%s", stream.Current().Val)
-	}
-	var syntax *parser.SyntaxError
-	if errors.As(err, &syntax) {
-		fail("%s", syntax.Message)
-	} else if err != nil {
-		fail("%w", err)
-	}
-}
-
-// tag is a compiled tag in the shape that gonja's tree holds.
-type tag struct {
-	at  *diag.Pos
-	run statement
-}
-
-func (t tag) Position() *tokens.Token { return &tokens.Token{Line: t.at.Line} }
-func (t tag) String() string          { return t.at.String() }
-
-// Get gives gonja the parser of a tag.
-func (c *compiler) Get(name string) (parser.ControlStructureParser, bool) {
-	c.moveTo(c.document.Current())
-	return func(_, args *parser.Parser) (nodes.ControlStructure, error) {
-		at := c.at
-		c.args = args
-		defer c.unnest(c.nest())
-		compiled := c.tag(name)
-		c.endTag()
-		return tag{&at, compiled}, nil
-	}, true
-}
-
-func (c *compiler) moveTo(token *tokens.Token) {
-	if token.Line > 0 {
-		c.at.Line = token.Line
-	}
 }
 
 // nest counts one more level, and returns the count to go back to.
@@ -106,44 +52,46 @@ func (c *compiler) nest() int {
 
 func (c *compiler) unnest(to int) { c.nesting = to }
 
+// part is literal text, or a compiled tag.
+type part struct {
+	text string
+	at   *diag.Pos
+	run  statement
+}
+
 // block compiles up to one of the named tags, and returns which one it was.
-// That tag's arguments are read next.
+// That tag's arguments are read next. With no names it compiles the whole file.
 func (c *compiler) block(ends ...string) (statement, string) {
 	c.endTag()
 	opened := c.at
-	wrapper, args, err := c.document.WrapUntil(ends...)
-	if err != nil && c.document.Stream().EOF() {
+	var parts []part
+	for len(c.segments) > 0 {
+		next := c.segments[0]
+		c.segments = c.segments[1:]
+		if next.text != "" {
+			parts = append(parts, part{text: next.text})
+		}
+		if next.tokens == nil {
+			continue
+		}
+		c.tokens, c.at.Line = next.tokens, next.tokens[0].line
+		name := c.name()
+		if slices.Contains(ends, name) {
+			return sequence(parts), name
+		}
+		at, depth := c.at, c.nest()
+		parts = append(parts, part{at: &at, run: c.tag(name)})
+		c.endTag()
+		c.unnest(depth)
+	}
+	if len(ends) > 0 {
 		c.at = opened
 		fail("this block is never closed with %s", ends[len(ends)-1])
 	}
-	c.check(err)
-	c.args = args
-	return sequence(wrapper.Nodes), wrapper.EndTag
+	return sequence(parts), ""
 }
 
-func sequence(parsed []nodes.Node) statement {
-	type part struct {
-		text string
-		tag
-	}
-	var parts []part
-	for _, node := range parsed {
-		switch node := node.(type) {
-		case *nodes.Data:
-			text := node.Data.Val
-			if node.Trim.Left {
-				text = strings.TrimLeftFunc(text, isSpace)
-			}
-			if node.Trim.Right {
-				text = strings.TrimRightFunc(text, isSpace)
-			}
-			if text != "" {
-				parts = append(parts, part{text: text})
-			}
-		case *nodes.ControlStructureBlock:
-			parts = append(parts, part{tag: node.ControlStructure.(tag)})
-		}
-	}
+func sequence(parts []part) statement {
 	return func(s *scope, out *[]byte) flow {
 		s.step(1 + len(parts))
 		for i := range parts {
@@ -161,23 +109,26 @@ func sequence(parsed []nodes.Node) statement {
 	}
 }
 
-// Tokens are matched by their text: the lexer types a keyword by what follows it.
+func (c *compiler) current() token { return c.tokens[0] }
 
-func spelled(token *tokens.Token, text string) bool {
-	return token != nil && token.Val == text && token.Type != tokens.String
+// pop takes the current token, which must not be the end of the tag.
+func (c *compiler) pop() token {
+	taken := c.tokens[0]
+	c.tokens = c.tokens[1:]
+	return taken
 }
 
-func (c *compiler) sees(text string) bool { return spelled(c.args.Current(), text) }
+func (c *compiler) sees(text string) bool { return c.current().is(text) }
 
 func (c *compiler) seesPair(first, second string) bool {
-	return c.sees(first) && spelled(c.args.Peek(), second)
+	return c.sees(first) && c.tokens[1].is(second)
 }
 
 func (c *compiler) accept(text string) bool {
 	if !c.sees(text) {
 		return false
 	}
-	c.args.Consume()
+	c.pop()
 	return true
 }
 
@@ -188,28 +139,28 @@ func (c *compiler) expect(text string) {
 }
 
 func (c *compiler) name() string {
-	if c.args.Current(tokens.Name) == nil {
+	if c.current().kind != nameToken {
 		c.unexpected("a name")
 	}
-	return c.args.Pop().Val
+	return c.pop().text
 }
 
 func (c *compiler) endTag() {
-	if !c.args.End() {
+	if c.current().kind != endOfTag {
 		c.unexpected("the end of the tag")
 	}
 }
 
 func (c *compiler) unexpected(wanted string) {
-	token := c.args.Current()
-	c.moveTo(token)
-	switch token.Type {
-	case tokens.EOF:
+	found := c.current()
+	c.at.Line = found.line
+	switch found.kind {
+	case endOfTag:
 		fail("expected %s before the end of the tag", wanted)
-	case tokens.String:
+	case stringToken:
 		fail("expected %s, not a string", wanted)
 	default:
-		fail("expected %s, not '%s'", wanted, token.Val)
+		fail("expected %s, not '%s'", wanted, found.text)
 	}
 }
 

@@ -16,9 +16,6 @@ func (c *compiler) tag(name string) statement {
 		return c.macroTag()
 	case "call":
 		return c.callTag()
-	case "raw":
-		body, _ := c.block("endraw")
-		return body
 	case "break", "continue":
 		if c.loops == 0 {
 			fail("%s is outside a loop", name)
@@ -118,7 +115,6 @@ func (c *compiler) assignment() func(*scope, any) {
 }
 
 func (c *compiler) ifTag() statement {
-	c.moveTo(c.args.Current())
 	at := c.at
 	condition := c.or()
 	then, end := c.block("elif", "else", "endif")
