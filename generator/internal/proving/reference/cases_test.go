@@ -39,29 +39,29 @@ func TestCases(t *testing.T) {
 				}
 				// The evaluator does not say which days a run defers.
 				if run.Expect != nil && len(run.Expect.Stale["daily"]) == 0 {
-					scene := reference.Scene{Now: run.At, Intake: intake, Source: source.At(run.At)}
-					checkExpected(t, k.Contract, rules.Rebuild(intake.Rows, intake.Cutoff), scene, run.Expect)
+					inputs := reference.TestInputs{Now: run.At, Intake: intake, Source: source.At(run.At)}
+					checkExpected(t, k.Contract, rules.Rebuild(intake.Rows, intake.Cutoff), inputs, run.Expect)
 				}
 			}
 		})
 	}
 }
 
-func checkExpected(t *testing.T, c *contract.Contract, b *reference.Rebuild, scene reference.Scene, e *scenario.Expect) {
+func checkExpected(t *testing.T, c *contract.Contract, b *reference.Rebuild, inputs reference.TestInputs, e *scenario.Expect) {
 	t.Helper()
 	check := func(what string, want, got any) {
 		t.Helper()
 		if diff := cmp.Diff(want, got); diff != "" {
-			t.Errorf("at %v: %s (-want +got):\n%s", scene.Now, what, diff)
+			t.Errorf("at %v: %s (-want +got):\n%s", inputs.Now, what, diff)
 		}
 	}
 	tables := map[string]reference.Table{
 		"stg_" + c.Name: b.Staging(b.Accepted), c.Name + "_audit": b.AuditTable(), c.Name + "_quarantine": b.Quarantine(),
 	}
-	scene.Models = map[*contract.Model]reference.Table{}
+	inputs.Models = map[*contract.Model]reference.Table{}
 	for _, m := range c.Models {
 		tables[m.Name] = b.Model(m, b.Published)
-		scene.Models[m] = tables[m.Name]
+		inputs.Models[m] = tables[m.Name]
 	}
 	for name, want := range e.Models {
 		// Nor does it say which of the published rows a batch holds.
@@ -84,9 +84,9 @@ func checkExpected(t *testing.T, c *contract.Contract, b *reference.Rebuild, sce
 		}
 		check("hold", e.Hold, held)
 	}
-	alarms := b.Alarms(scene)
+	predictions := b.PredictTests(inputs)
 	for _, name := range slices.AppendSeq(e.Passes, maps.Keys(e.Fires)) {
-		check(name+" fires", !slices.Contains(e.Passes, name), alarms[name].Fires)
+		check(name+" fires", !slices.Contains(e.Passes, name), predictions[name].Fires)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-// beginning is a date before any arrival.
-const beginning contract.Day = math.MinInt32
+// beforeAnyArrival is a date before any arrival.
+const beforeAnyArrival contract.Day = math.MinInt32
 
 // ErrHistoryLoss is the refusal of a run that would lose expired rows.
 var ErrHistoryLoss = errors.New("the run would lose rows that the source has expired")
@@ -29,8 +29,8 @@ type Run struct {
 type Intake struct {
 	Rows   []*Row
 	Cutoff time.Time
-	// floor is the first arrival date under tidemark_recent_days.
-	floor contract.Day
+	// firstDate is the first arrival date under tidemark_recent_days.
+	firstDate contract.Day
 }
 
 // Read returns the intake after a run. Before the first, it is nil. A source
@@ -43,31 +43,31 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	if run.FullRefresh {
 		before = nil
 	}
-	after := &Intake{Cutoff: truncate(run.Now.Add(-r.c.Time.Safety)), floor: beginning}
+	after := &Intake{Cutoff: truncate(run.Now.Add(-r.c.Time.Safety)), firstDate: beforeAnyArrival}
 	if before != nil && before.Cutoff.After(after.Cutoff) {
 		after.Cutoff = before.Cutoff
 	}
 	switch {
 	case run.RecentDays == nil:
 	case before == nil:
-		after.floor = r.date(after.Cutoff) - contract.Day(*run.RecentDays)
+		after.firstDate = r.date(after.Cutoff) - contract.Day(*run.RecentDays)
 	default:
-		after.floor = before.floor
+		after.firstDate = before.firstDate
 	}
 	source = after.within(source)
 
-	start := beginning
+	start := beforeAnyArrival
 	switch {
-	case before == nil, after.floor != before.floor, r.c.Source.Mutable && run.RereadDays != nil:
+	case before == nil, after.firstDate != before.firstDate, r.c.Source.Mutable && run.RereadDays != nil:
 	case r.c.Source.Mutable:
-		reached := r.reached(before)
-		after.Rows = slices.Concat(stored, filter(source, func(row *Row) bool { return row.Arrival.After(reached) }))
+		watermark := r.watermark(before)
+		after.Rows = slices.Concat(stored, filter(source, func(row *Row) bool { return row.Arrival.After(watermark) }))
 		return after, nil
 	default:
 		start = r.start(before, after, source, run)
 	}
 	replaced := func(row *Row) bool { return row.ArrivalDate >= start }
-	expired := func(row *Row) bool { return row.ArrivalDate < r.firstLiveDate(after.Cutoff) }
+	expired := func(row *Row) bool { return row.ArrivalDate < r.firstUnexpiredDate(after.Cutoff) }
 	if slices.ContainsFunc(filter(stored, replaced), expired) && !run.AllowHistoryLoss {
 		return nil, ErrHistoryLoss
 	}
@@ -77,13 +77,13 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 
 func (in *Intake) within(rows []*Row) []*Row {
 	return filter(rows, func(row *Row) bool {
-		return row.Arrived && !row.Arrival.After(in.Cutoff) && row.ArrivalDate >= in.floor
+		return row.Arrived && !row.Arrival.After(in.Cutoff) && row.ArrivalDate >= in.firstDate
 	})
 }
 
-// reached returns the time up to which the source has been read. A model is only
+// watermark returns the time up to which the source has been read. A model is only
 // as fresh as its last build, so there that is its latest row and not the cutoff.
-func (r *Rules) reached(in *Intake) time.Time {
+func (r *Rules) watermark(in *Intake) time.Time {
 	if r.c.Source.Ref == "" {
 		return in.Cutoff
 	}
@@ -99,8 +99,8 @@ func (r *Rules) reached(in *Intake) time.Time {
 // start returns the first arrival date that a run replaces.
 func (r *Rules) start(before, after *Intake, source []*Row, run Run) contract.Day {
 	usual, today := r.date(before.Cutoff), r.date(after.Cutoff)
-	live := r.firstLiveDate(after.Cutoff)
-	start := r.date(r.reached(before))
+	live := r.firstUnexpiredDate(after.Cutoff)
+	start := r.date(r.watermark(before))
 	if run.RereadDays != nil {
 		start = min(start, today-contract.Day(*run.RereadDays))
 	}
@@ -112,10 +112,10 @@ func (r *Rules) start(before, after *Intake, source []*Row, run Run) contract.Da
 	return min(usual, max(start, live))
 }
 
-// firstLiveDate returns the first arrival date that has not expired by the run of a cutoff.
-func (r *Rules) firstLiveDate(cutoff time.Time) contract.Day {
+// firstUnexpiredDate returns the first arrival date that has not expired by the run of a cutoff.
+func (r *Rules) firstUnexpiredDate(cutoff time.Time) contract.Day {
 	if r.c.Source.Retention == 0 {
-		return beginning
+		return beforeAnyArrival
 	}
 	return r.date(cutoff.Add(r.c.Time.Safety-r.c.Source.Retention)) + 1
 }

@@ -125,7 +125,7 @@ func (st *story) everyRule() {
 		everything.raws[f] = nil
 	}
 	st.happened(ahead, ahead.arrival.Add(st.c.Time.MaxAhead+time.Second))
-	st.strays()
+	st.badArrivalTimes()
 	st.unknown()
 	for _, payload := range st.awkwardPayloads() {
 		st.onTime().columns[st.c.Source.Payload] = payload
@@ -148,8 +148,8 @@ func (st *story) awkwardPayloads() (payloads []any) {
 	return append(payloads, nil)
 }
 
-// strays adds a row with no arrival time, and one stamped years ahead.
-func (st *story) strays() {
+// badArrivalTimes adds a row with no arrival time, and one stamped years ahead.
+func (st *story) badArrivalTimes() {
 	unstamped, future := st.onTime(), st.onTime()
 	unstamped.columns[st.c.Time.Arrival], unstamped.readable = nil, unstamped.arrival
 	future.readable, future.arrival = future.arrival, future.arrival.AddDate(5, 0, 0)

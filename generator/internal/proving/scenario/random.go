@@ -18,8 +18,8 @@ func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scena
 	}
 	st.startOn(pick(st.Rand, starts...) - contract.Day(st.IntN(4)))
 	// A hold hides all that follows it, so most scenarios must stay clear of one.
-	tidy := (st.canHold() || len(c.Grain.Unique) > 0) && !st.oneIn(3)
-	unruly := st.oneIn(2)
+	clean := (st.canHold() || len(c.Grain.Unique) > 0) && !st.oneIn(3)
+	unreliable := st.oneIn(2)
 	lasting := Vars{}
 	if st.oneIn(4) {
 		lasting[LookbackDays] = st.IntN(3)
@@ -29,7 +29,7 @@ func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scena
 		for range 1 + st.IntN(3) {
 			st.pass()
 			for range st.IntN(6) {
-				st.anyMove(tidy, unruly && i > 0)
+				st.anyMove(clean, unreliable && i > 0)
 			}
 		}
 		run := st.run()
@@ -39,9 +39,9 @@ func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scena
 		if recent = recent && !st.oneIn(4); recent {
 			run.Vars[RecentDays] = 1
 		}
-		st.anyVars(run, unruly)
+		st.anyVars(run, unreliable)
 		if run.SkipTests = i+1 < runs; run.SkipTests {
-			st.anyMishap(run, i == 0)
+			st.anyFailure(run, i == 0)
 		}
 	}
 	return st.finish(fmt.Sprintf("random (seed %d)", seed))
@@ -63,9 +63,9 @@ func (st *story) pass() {
 	}
 }
 
-// anyMove adds a row or two. A tidy move breaks no rule, and only an unruly one
+// anyMove adds a row or two. A clean move breaks no rule, and only an unreliable one
 // breaks the source's promise.
-func (st *story) anyMove(tidy, unruly bool) {
+func (st *story) anyMove(clean, unreliable bool) {
 	c := st.c
 	var e *event
 	switch choice := st.IntN(20); {
@@ -89,28 +89,28 @@ func (st *story) anyMove(tidy, unruly bool) {
 		for _, f := range c.Fields {
 			share(e, other, f.Per...)
 		}
-		if !tidy {
+		if !clean {
 			share(e, other, c.Grain.Unique...)
 		}
 	default:
-		pick(st.Rand, st.strays, st.unknown, st.several)()
+		pick(st.Rand, st.badArrivalTimes, st.unknown, st.several)()
 		return
 	}
-	if f := pick(st.Rand, c.Fields...); !tidy && st.oneIn(4) {
+	if f := pick(st.Rand, c.Fields...); !clean && st.oneIn(4) {
 		e.raws[f] = pick(st.Rand, st.awkward(f, st.today())...)
 	}
 	switch choice := st.IntN(7); {
-	case choice == 0 && unruly:
+	case choice == 0 && unreliable:
 		st.backdate(e, st.IntN(5))
-	case choice == 1 && unruly:
+	case choice == 1 && unreliable:
 		st.erase(st.earlier())
 	case choice == 2:
 		e.arrival = e.arrival.Add(c.Time.Safety / 2)
 	}
 }
 
-func (st *story) anyVars(run *Run, unruly bool) {
-	if unruly && st.oneIn(2) || st.oneIn(12) {
+func (st *story) anyVars(run *Run, unreliable bool) {
+	if unreliable && st.oneIn(2) || st.oneIn(12) {
 		run.Vars[RereadDays] = pick(st.Rand, 0, 1, 3, 6, 30)
 	}
 	if st.oneIn(10) {
@@ -124,7 +124,7 @@ func (st *story) anyVars(run *Run, unruly bool) {
 	}
 }
 
-func (st *story) anyMishap(run *Run, first bool) {
+func (st *story) anyFailure(run *Run, first bool) {
 	tables := slices.DeleteFunc(slices.Clone(st.models), st.isView)
 	switch choice := st.IntN(16); {
 	case choice < 4:

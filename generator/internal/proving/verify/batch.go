@@ -21,12 +21,12 @@ type batchHistory struct {
 	has map[string][]string
 }
 
-func (p *play) batchLines(m *contract.Model, rows []*reference.Row) []string {
+func (p *playback) batchLines(m *contract.Model, rows []*reference.Row) []string {
 	return p.lines(m.Name, p.rules.Model(m, rows))
 }
 
 // pinnedRows returns the rows that the run's vars pin a batch to, and whether they do.
-func (p *play) pinnedRows(want *reference.Rebuild) ([]*reference.Row, bool) {
+func (p *playback) pinnedRows(want *reference.Rebuild) ([]*reference.Row, bool) {
 	day := scenario.Var[contract.Day](p.run.Vars, scenario.BatchDate)
 	from, to := scenario.Var[time.Time](p.run.Vars, scenario.BatchFrom), scenario.Var[time.Time](p.run.Vars, scenario.BatchTo)
 	switch {
@@ -40,7 +40,7 @@ func (p *play) pinnedRows(want *reference.Rebuild) ([]*reference.Row, bool) {
 	return want.Between(*from, *to), true
 }
 
-func (p *play) checkBatch(ctx context.Context, m *contract.Model) error {
+func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 	h := p.batches[m]
 	if h == nil {
 		h = &batchHistory{has: map[string][]string{}}
@@ -84,7 +84,7 @@ func (p *play) checkBatch(ctx context.Context, m *contract.Model) error {
 
 // checkDelta holds a batch to its promises: it has only published rows, and all
 // those that a consumer lacks; and where nothing is new, it stays as it was.
-func (p *play) checkDelta(ctx context.Context, m *contract.Model, consumers []string, before batchHistory) error {
+func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers []string, before batchHistory) error {
 	table, err := p.fetch(ctx, m.Name, p.rules.Columns(m))
 	if err != nil {
 		return err

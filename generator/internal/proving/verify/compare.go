@@ -64,7 +64,7 @@ func (m *Mismatch) Detail() string {
 func (m *Mismatch) Error() string { return strings.TrimSpace(m.Summary() + "\n" + m.Detail()) }
 
 // fetch reads some columns of a relation as contract values.
-func (p *play) fetch(ctx context.Context, name string, columns []target.Column) (reference.Table, error) {
+func (p *playback) fetch(ctx context.Context, name string, columns []target.Column) (reference.Table, error) {
 	rows, err := p.t.Read(ctx, name, columns)
 	if err != nil {
 		return reference.Table{}, &Mismatch{Subject: name, Problem: "failed", Got: strings.Split(err.Error(), "\n")}
@@ -107,7 +107,7 @@ func normalJSON(text string) string {
 }
 
 // lines spells each row of a relation, in order.
-func (p *play) lines(name string, table reference.Table) []string {
+func (p *playback) lines(name string, table reference.Table) []string {
 	raw := name == p.name(contract.Quarantine)
 	lines := make([]string, len(table.Rows))
 	for i, row := range table.Rows {
@@ -126,7 +126,7 @@ func (p *play) lines(name string, table reference.Table) []string {
 }
 
 // rawText returns a quarantined text without what a warehouse may change in it.
-func (p *play) rawText(column, text string) contract.Value {
+func (p *playback) rawText(column, text string) contract.Value {
 	f := p.c.Field(column)
 	switch {
 	case text == "":
@@ -161,7 +161,7 @@ func without(lines, others []string) (rest []string) {
 }
 
 // differ returns the mismatch between two forms of a relation, or nil.
-func (p *play) differ(name string, want, got reference.Table) *Mismatch {
+func (p *playback) differ(name string, want, got reference.Table) *Mismatch {
 	wantLines, gotLines := p.lines(name, want), p.lines(name, got)
 	if cmp.Equal(strings.Join(wantLines, "\n"), strings.Join(gotLines, "\n")) {
 		return nil
@@ -169,7 +169,7 @@ func (p *play) differ(name string, want, got reference.Table) *Mismatch {
 	return &Mismatch{Subject: name, Problem: differs, Want: without(wantLines, gotLines), Got: without(gotLines, wantLines)}
 }
 
-func (p *play) compare(ctx context.Context, name string, want reference.Table) error {
+func (p *playback) compare(ctx context.Context, name string, want reference.Table) error {
 	got, err := p.fetch(ctx, name, want.Columns)
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ type dayHistory struct {
 	differing, stale, recomputed []contract.Day
 }
 
-func (p *play) checkDayModel(ctx context.Context, m *contract.Model) error {
+func (p *playback) checkDayModel(ctx context.Context, m *contract.Model) error {
 	before := p.days[m]
 	if !p.comparable(m.Name) || m.From != nil && p.batches[m.From].pinned {
 		if p.written(m.Name) {
@@ -56,7 +56,7 @@ func (p *play) checkDayModel(ctx context.Context, m *contract.Model) error {
 	return p.checkRecomputed(m, before, after)
 }
 
-func (p *play) normalised(table reference.Table) reference.Table {
+func (p *playback) normalised(table reference.Table) reference.Table {
 	for _, row := range table.Rows {
 		for i, column := range table.Columns {
 			row[i] = normal(column, row[i])
@@ -66,7 +66,7 @@ func (p *play) normalised(table reference.Table) reference.Table {
 }
 
 // lookback returns the lookback under which this run may defer days, if any.
-func (p *play) lookback(m *contract.Model, before *dayHistory) *int {
+func (p *playback) lookback(m *contract.Model, before *dayHistory) *int {
 	empty := before == nil || before.builtFrom != nil && len(before.table.Rows) == 0
 	if empty || p.run.FullRefresh || m.Kind == contract.Running || p.run.Vars[scenario.RereadDays] != nil {
 		return nil
@@ -77,7 +77,7 @@ func (p *play) lookback(m *contract.Model, before *dayHistory) *int {
 	return m.Lookback
 }
 
-func (p *play) readDays(ctx context.Context, m *contract.Model, h *dayHistory) error {
+func (p *playback) readDays(ctx context.Context, m *contract.Model, h *dayHistory) error {
 	columns := p.rules.Columns(m)
 	table, err := p.fetch(ctx, m.Name, append(slices.Clip(columns), target.Column{Name: "_version", Type: "string"}))
 	h.table, h.versions = reference.Table{Columns: columns}, map[contract.Day]string{}
@@ -105,7 +105,7 @@ func rebuilds(run scenario.Run, day contract.Day) bool {
 
 // wasDeferred reports whether a day stands as some earlier rebuild had it, and
 // nothing has happened to it since that the rules do not allow to wait.
-func (p *play) wasDeferred(m *contract.Model, day contract.Day) bool {
+func (p *playback) wasDeferred(m *contract.Model, day contract.Day) bool {
 	h := p.days[m]
 	if h.lookback == nil || p.built(m.Name) && rebuilds(p.run, day) {
 		return false
@@ -121,7 +121,7 @@ func (p *play) wasDeferred(m *contract.Model, day contract.Day) bool {
 
 // checkRecomputed holds a run to the days that it was told to rebuild, and one
 // with nothing to do to doing nothing.
-func (p *play) checkRecomputed(m *contract.Model, before, after *dayHistory) error {
+func (p *playback) checkRecomputed(m *contract.Model, before, after *dayHistory) error {
 	if before == nil {
 		before = &dayHistory{}
 	}
@@ -148,8 +148,8 @@ var daysColumns = []target.Column{
 	{Name: "is_stale", Type: "boolean"}, {Name: "is_held", Type: "boolean"}, {Name: "is_final", Type: "boolean"},
 }
 
-// known reports whether every day model has been compared with the present rebuild.
-func (p *play) known() bool {
+// dayModelsCompared reports whether every day model has been compared with the present rebuild.
+func (p *playback) dayModelsCompared() bool {
 	return !slices.ContainsFunc(p.c.Models, func(m *contract.Model) bool {
 		return m.Kind != contract.Batch && (p.days[m] == nil || p.days[m].builtFrom == nil || !p.current[m.Name])
 	})
@@ -157,9 +157,9 @@ func (p *play) known() bool {
 
 // checkDays compares c_days. A deferred day is stale even where its late rows
 // happen to change no figure.
-func (p *play) checkDays(ctx context.Context) error {
+func (p *playback) checkDays(ctx context.Context) error {
 	name := p.name(contract.Days)
-	if !p.comparable(name) || !p.known() {
+	if !p.comparable(name) || !p.dayModelsCompared() {
 		return nil
 	}
 	got, err := p.fetch(ctx, name, daysColumns)

@@ -16,7 +16,7 @@ import (
 )
 
 // checkExpected compares the relations with the scenario's own expected values.
-func (p *play) checkExpected(ctx context.Context) error {
+func (p *playback) checkExpected(ctx context.Context) error {
 	e := p.run.Expect
 	if e == nil {
 		return nil
@@ -33,15 +33,15 @@ func (p *play) checkExpected(ctx context.Context) error {
 	return nil
 }
 
-// unless returns a mismatch unless two values print alike.
-func unless(subject, what string, want, got any) error {
+// expectSame returns a mismatch unless two values print alike.
+func expectSame(subject, what string, want, got any) error {
 	if wantText, gotText := fmt.Sprint(want), fmt.Sprint(got); wantText != gotText {
 		return &Mismatch{Subject: subject, Problem: "differs in " + what, Want: []string{wantText}, Got: []string{gotText}}
 	}
 	return nil
 }
 
-func (p *play) expectRows(ctx context.Context, e *scenario.Expect) error {
+func (p *playback) expectRows(ctx context.Context, e *scenario.Expect) error {
 	for _, name := range slices.Sorted(maps.Keys(e.Models)) {
 		if err := p.compare(ctx, name, e.Models[name]); err != nil {
 			return err
@@ -57,7 +57,7 @@ func (p *play) expectRows(ctx context.Context, e *scenario.Expect) error {
 	return p.compare(ctx, p.name(contract.Quarantine), want)
 }
 
-func (p *play) expectAudit(ctx context.Context, e *scenario.Expect) error {
+func (p *playback) expectAudit(ctx context.Context, e *scenario.Expect) error {
 	if len(e.Audit) == 0 && e.Hold == nil {
 		return nil
 	}
@@ -84,14 +84,14 @@ func (p *play) expectAudit(ctx context.Context, e *scenario.Expect) error {
 			totals[count] += n
 		}
 	}
-	if err := unless(name, "its totals", e.Audit, totals); err != nil || e.Hold == nil {
+	if err := expectSame(name, "its totals", e.Audit, totals); err != nil || e.Hold == nil {
 		return err
 	}
 	slices.Sort(held)
-	return unless(name, "the date of the hold", e.Hold, held[:min(1, len(held))])
+	return expectSame(name, "the date of the hold", e.Hold, held[:min(1, len(held))])
 }
 
-func (p *play) expectDays(ctx context.Context, e *scenario.Expect) (err error) {
+func (p *playback) expectDays(ctx context.Context, e *scenario.Expect) (err error) {
 	var days reference.Table
 	if len(e.Stale)+len(e.Final) > 0 {
 		if days, err = p.fetch(ctx, p.name(contract.Days), daysColumns); err != nil {
@@ -101,23 +101,23 @@ func (p *play) expectDays(ctx context.Context, e *scenario.Expect) (err error) {
 	var problems []error
 	for _, m := range p.c.Models {
 		if want, ok := e.Stale[m.Name]; ok {
-			problems = append(problems, unless(m.Name, "its stale days", want, flagged(days, m.Name, "is_stale")))
+			problems = append(problems, expectSame(m.Name, "its stale days", want, flagged(days, m.Name, "is_stale")))
 		}
 		if want, ok := e.Final[m.Name]; ok {
-			problems = append(problems, unless(m.Name, "its final days", want, flagged(days, m.Name, "is_final")))
+			problems = append(problems, expectSame(m.Name, "its final days", want, flagged(days, m.Name, "is_final")))
 		}
 		if want, ok := e.Recomputed[m.Name]; ok {
 			var got []contract.Day
 			if p.written(m.Name) {
 				got = p.days[m].recomputed
 			}
-			problems = append(problems, unless(m.Name, "the days recomputed", want, got))
+			problems = append(problems, expectSame(m.Name, "the days recomputed", want, got))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func (p *play) expectOutcome(_ context.Context, e *scenario.Expect) error {
+func (p *playback) expectOutcome(_ context.Context, e *scenario.Expect) error {
 	var ran []string
 	for _, result := range p.result.Tests {
 		ran = append(ran, result.Name)
@@ -130,7 +130,7 @@ func (p *play) expectOutcome(_ context.Context, e *scenario.Expect) error {
 			return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", "the run has no test %s", diag.Quote(name)).WithHint(diag.Suggest(name, ran))}
 		}
 		texts, fires := e.Fires[name]
-		if mismatch := p.checkAlarm(name, reference.Alarm{Fires: fires && !slices.Contains(e.Passes, name), Names: texts}); mismatch != nil {
+		if mismatch := p.checkTest(name, reference.Prediction{Fires: fires && !slices.Contains(e.Passes, name), Names: texts}); mismatch != nil {
 			return mismatch
 		}
 	}

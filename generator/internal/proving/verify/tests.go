@@ -13,28 +13,28 @@ import (
 )
 
 // checkTests compares the tests that fired with those that the rules call for.
-func (p *play) checkTests(context.Context) error {
-	if !p.run.Invocation().Tests || len(p.result.Errors) > 0 || !p.known() {
+func (p *playback) checkTests(context.Context) error {
+	if !p.run.Invocation().Tests || len(p.result.Errors) > 0 || !p.dayModelsCompared() {
 		return nil
 	}
-	scene := reference.Scene{
+	inputs := reference.TestInputs{
 		Now: p.run.At, Intake: p.intakes[0], Source: p.rows, Columns: columnNames(p.source.Columns), Against: p.s.Against,
 		Models: map[*contract.Model]reference.Table{}, Stale: map[*contract.Model][]contract.Day{},
 		FullHistory: p.run.Vars[scenario.FullHistory] == true,
 	}
 	for m, h := range p.days {
-		scene.Models[m], scene.Stale[m] = h.table, h.stale
+		inputs.Models[m], inputs.Stale[m] = h.table, h.stale
 	}
-	alarms := p.want.Alarms(scene)
-	for _, name := range slices.Sorted(maps.Keys(alarms)) {
-		if mismatch := p.checkAlarm(name, alarms[name]); mismatch != nil {
+	predictions := p.want.PredictTests(inputs)
+	for _, name := range slices.Sorted(maps.Keys(predictions)) {
+		if mismatch := p.checkTest(name, predictions[name]); mismatch != nil {
 			return mismatch
 		}
 	}
 	return nil
 }
 
-func (p *play) test(name string) (result target.TestResult, ran bool) {
+func (p *playback) test(name string) (result target.TestResult, ran bool) {
 	at := slices.IndexFunc(p.result.Tests, func(result target.TestResult) bool { return result.Name == name })
 	if at < 0 {
 		return result, false
@@ -42,18 +42,18 @@ func (p *play) test(name string) (result target.TestResult, ran bool) {
 	return p.result.Tests[at], true
 }
 
-func (p *play) checkAlarm(name string, alarm reference.Alarm) *Mismatch {
+func (p *playback) checkTest(name string, test reference.Prediction) *Mismatch {
 	result, _ := p.test(name)
 	fired := len(result.Messages) > 0
 	switch {
-	case fired && !alarm.Fires && !alarm.Open:
+	case fired && !test.Fires && !test.MayFire:
 		return &Mismatch{Subject: name, Problem: "fired for no reason", Want: []string{"a pass"}, Got: result.Messages}
-	case alarm.Fires && !fired:
-		return &Mismatch{Subject: name, Problem: "did not fire", Want: append([]string{"rows"}, alarm.Names...), Got: []string{"a pass"}}
+	case test.Fires && !fired:
+		return &Mismatch{Subject: name, Problem: "did not fire", Want: append([]string{"rows"}, test.Names...), Got: []string{"a pass"}}
 	}
 	// Some warehouses change the case of a column's name.
 	messages := strings.ToLower(strings.Join(result.Messages, "\n"))
-	for _, text := range alarm.Names {
+	for _, text := range test.Names {
 		if !strings.Contains(messages, strings.ToLower(text)) {
 			return &Mismatch{Subject: name, Problem: "left something out", Want: []string{text}, Got: result.Messages}
 		}

@@ -22,7 +22,7 @@ import (
 // there is one. The error is for a scenario that could not be played.
 func Run(ctx context.Context, c *contract.Contract, s *scenario.Scenario, t target.Target) (*Mismatch, error) {
 	rules := reference.New(c)
-	p := &play{
+	p := &playback{
 		c: c, s: s, t: t, rules: rules, source: s.Source(c, rules), models: t.Models(),
 		intakes: []*reference.Intake{nil}, current: map[string]bool{},
 		days: map[*contract.Model]*dayHistory{}, batches: map[*contract.Model]*batchHistory{},
@@ -48,8 +48,8 @@ func Run(ctx context.Context, c *contract.Contract, s *scenario.Scenario, t targ
 	return nil, nil
 }
 
-// play is a scenario under way. Its checks return a *Mismatch as their error.
-type play struct {
+// playback is a scenario under way. Its checks return a *Mismatch as their error.
+type playback struct {
 	c      *contract.Contract
 	s      *scenario.Scenario
 	t      target.Target
@@ -74,18 +74,18 @@ type play struct {
 	batches map[*contract.Model]*batchHistory
 }
 
-func (p *play) name(role contract.Role) string { return p.c.Relations[role].Name }
-func (p *play) built(model string) bool        { return slices.Contains(p.result.Built, model) }
+func (p *playback) name(role contract.Role) string { return p.c.Relations[role].Name }
+func (p *playback) built(model string) bool        { return slices.Contains(p.result.Built, model) }
 
 // written reports whether the run may have changed a model.
-func (p *play) written(model string) bool {
+func (p *playback) written(model string) bool {
 	return p.built(model) || slices.Contains(p.run.FailHooks, model)
 }
 
 // comparable reports whether this run built a model from all that was read.
-func (p *play) comparable(model string) bool { return p.built(model) && p.current[model] }
+func (p *playback) comparable(model string) bool { return p.built(model) && p.current[model] }
 
-func (p *play) step(ctx context.Context) error {
+func (p *playback) step(ctx context.Context) error {
 	for _, model := range slices.Concat(p.run.Select, p.run.Fail, p.run.FailHooks) {
 		if !slices.Contains(p.models, model) {
 			return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", "contract %s has no dbt model %s", p.c.Name, diag.Quote(model)).
@@ -119,12 +119,12 @@ func (p *play) step(ctx context.Context) error {
 	return nil
 }
 
-func (p *play) complete() bool {
+func (p *playback) complete() bool {
 	return !slices.ContainsFunc(p.models, func(model string) bool { return !p.current[model] })
 }
 
 // advance follows the run in the evaluator, and reports whether the rules refuse it.
-func (p *play) advance() (refused bool) {
+func (p *playback) advance() (refused bool) {
 	intake := p.name(contract.Intake)
 	selected := len(p.run.Select) == 0 || slices.Contains(p.run.Select, intake)
 	if p.run.Empty {
@@ -147,7 +147,7 @@ func (p *play) advance() (refused bool) {
 	return refused
 }
 
-func (p *play) read() (refused bool) {
+func (p *playback) read() (refused bool) {
 	run := reference.Run{
 		Now: p.run.At, FullRefresh: p.run.FullRefresh, AllowHistoryLoss: p.run.Vars[scenario.AllowHistoryLoss] == true,
 		RereadDays: scenario.Var[int](p.run.Vars, scenario.RereadDays), RecentDays: scenario.Var[int](p.run.Vars, scenario.RecentDays),
@@ -173,7 +173,7 @@ func (p *play) read() (refused bool) {
 }
 
 // inputs returns the models that must be current for a model to be.
-func (p *play) inputs(model string) []string {
+func (p *playback) inputs(model string) []string {
 	intake, m := p.name(contract.Intake), p.c.Model(model)
 	switch {
 	case model == intake:
@@ -187,7 +187,7 @@ func (p *play) inputs(model string) []string {
 }
 
 // checkErrors allows only the errors that the scenario or the rules call for.
-func (p *play) checkErrors(refused, wasComplete bool) error {
+func (p *playback) checkErrors(refused, wasComplete bool) error {
 	intake := p.name(contract.Intake)
 	if refused && !strings.Contains(p.result.Errors[intake], scenario.AllowHistoryLoss) {
 		return &Mismatch{
@@ -224,7 +224,7 @@ func (p *play) checkErrors(refused, wasComplete bool) error {
 }
 
 // checkRows compares the relations that show rows and their verdicts.
-func (p *play) checkRows(ctx context.Context) (err error) {
+func (p *playback) checkRows(ctx context.Context) (err error) {
 	if !p.current[p.name(contract.Ledger)] {
 		return nil
 	}
@@ -248,7 +248,7 @@ func (p *play) checkRows(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *play) compareRows(ctx context.Context, want *reference.Rebuild) error {
+func (p *playback) compareRows(ctx context.Context, want *reference.Rebuild) error {
 	relations := []struct {
 		role  contract.Role
 		table func() reference.Table
@@ -269,7 +269,7 @@ func (p *play) compareRows(ctx context.Context, want *reference.Rebuild) error {
 }
 
 // quarantine returns c_quarantine, with the types that the scenario gave its columns.
-func (p *play) quarantine(want *reference.Rebuild) reference.Table {
+func (p *playback) quarantine(want *reference.Rebuild) reference.Table {
 	table := want.Quarantine()
 	for i, f := range p.c.Fields {
 		for _, column := range p.s.Columns {
@@ -281,7 +281,7 @@ func (p *play) quarantine(want *reference.Rebuild) reference.Table {
 	return table
 }
 
-func (p *play) checkModels(ctx context.Context) error {
+func (p *playback) checkModels(ctx context.Context) error {
 	for _, m := range p.c.Models {
 		check := p.checkDayModel
 		if m.Kind == contract.Batch {

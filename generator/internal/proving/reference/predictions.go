@@ -10,25 +10,25 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-// Alarm is what the rules say of one generated test. The zero Alarm is a test
+// Prediction is what the rules say of one generated test. The zero Prediction is a test
 // that must pass.
-type Alarm struct {
+type Prediction struct {
 	// Fires means that the test must return rows, and Names what they must mention.
 	Fires bool
 	Names []string
-	// Open means that the rules allow it to fire as well as to pass.
-	Open bool
+	// MayFire means that the rules allow it to fire as well as to pass.
+	MayFire bool
 }
 
-func (a *Alarm) name(subject any) {
+func (a *Prediction) name(subject any) {
 	a.Fires = true
 	if text := Text(subject); !slices.Contains(a.Names, text) {
 		a.Names = append(a.Names, text)
 	}
 }
 
-// Scene is what the tests look at after a complete run.
-type Scene struct {
+// TestInputs is what the tests look at after a complete run.
+type TestInputs struct {
 	Now     time.Time
 	Intake  *Intake
 	Source  []*Row
@@ -41,11 +41,11 @@ type Scene struct {
 	FullHistory bool
 }
 
-// Alarms predicts each generated test, by name. The rebuild is that of the
-// scene's intake.
-func (b *Rebuild) Alarms(s Scene) map[string]Alarm {
+// PredictTests predicts each generated test, by name. The rebuild is that of the
+// inputs's intake.
+func (b *Rebuild) PredictTests(s TestInputs) map[string]Prediction {
 	c := b.c
-	var stale, hold, grain, times Alarm
+	var stale, hold, grain, times Prediction
 	if b.Hold != nil {
 		hold.name(*b.Hold)
 	}
@@ -61,7 +61,7 @@ func (b *Rebuild) Alarms(s Scene) map[string]Alarm {
 		return !row.Arrived || row.Arrival.After(s.Now.Add(c.Time.Safety))
 	})
 	drift := b.drift(s)
-	alarms := map[string]Alarm{
+	predictions := map[string]Prediction{
 		c.Name + "_conservation":     b.conservation(s, drift),
 		c.Name + "_arrival_times":    times,
 		c.Name + "_unknown_fields":   b.unknownFields(s),
@@ -77,9 +77,9 @@ func (b *Rebuild) Alarms(s Scene) map[string]Alarm {
 		c.Name + "_against":          b.against(s),
 	}
 	for m := range s.Models {
-		alarms[m.Name+"_reconciliation"] = b.reconciliation(m, s, drift)
+		predictions[m.Name+"_reconciliation"] = b.reconciliation(m, s, drift)
 	}
-	return alarms
+	return predictions
 }
 
 func (b *Rebuild) firstRecentDate() contract.Day {
@@ -90,18 +90,18 @@ func (b *Rebuild) recent(row *Row) bool { return row.ArrivalDate >= b.firstRecen
 
 // drift returns the rows by which the source broke its promise: those that
 // were not read though they count, and those that were read and then erased.
-func (b *Rebuild) drift(s Scene) []*Row {
+func (b *Rebuild) drift(s TestInputs) []*Row {
 	source := s.Intake.within(s.Source)
 	erased := filter(Without(b.Rows, source), func(row *Row) bool {
 		return !b.c.Source.Mutable || row.Key == "" || !slices.ContainsFunc(s.Source, func(update *Row) bool {
 			return update.Key == row.Key && update.Arrival.After(row.Arrival)
 		})
 	})
-	live := b.firstLiveDate(b.Cutoff)
+	live := b.firstUnexpiredDate(b.Cutoff)
 	return filter(append(erased, Without(source, b.Rows)...), func(row *Row) bool { return row.ArrivalDate >= live })
 }
 
-func (b *Rebuild) conservation(s Scene, drift []*Row) (alarm Alarm) {
+func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
 	content := func(rows []*Row, date contract.Day) (texts []string) {
 		for _, row := range filter(rows, func(row *Row) bool { return row.ArrivalDate == date }) {
 			texts = append(texts, identity(rowValues(row, strings.Join(row.Reasons, ","))...))
@@ -110,37 +110,37 @@ func (b *Rebuild) conservation(s Scene, drift []*Row) (alarm Alarm) {
 		return texts
 	}
 	for _, row := range filter(drift, b.recent) {
-		alarm.Open = true
+		test.MayFire = true
 		if date := row.ArrivalDate; !b.c.Source.Mutable && !slices.Equal(content(b.Rows, date), content(s.Intake.within(s.Source), date)) {
-			alarm.name(date)
+			test.name(date)
 		}
 	}
-	return alarm
+	return test
 }
 
-func (b *Rebuild) reconciliation(m *contract.Model, s Scene, drift []*Row) (alarm Alarm) {
+func (b *Rebuild) reconciliation(m *contract.Model, s TestInputs, drift []*Row) (test Prediction) {
 	c, truth := b.c, b
 	if len(drift) > 0 {
 		// The test sees a window of the source, under the stored hold. Only
 		// within those bounds do the rules say what it makes of a broken promise.
 		truth = b.Rebuild(s.Intake.within(s.Source), b.Cutoff)
-		alarm.Open = true
+		test.MayFire = true
 		if c.Source.Mutable || c.Source.Retention > 0 || b.Hold != nil || truth.Hold != nil || len(filter(drift, b.recent)) < len(drift) {
-			return alarm
+			return test
 		}
 	}
 	// A day's rows may arrive up to max_ahead before it, on a date that has expired.
-	whole := b.firstLiveDate(b.Cutoff.Add(c.Time.MaxAhead)) + 1
+	firstComplete := b.firstUnexpiredDate(b.Cutoff.Add(c.Time.MaxAhead)) + 1
 	for _, day := range DifferingDays(s.Models[m], b.Model(m, truth.Published)) {
 		switch {
 		case day < b.firstRecentDate(), c.Reconcile.Severity == "error" && slices.Contains(s.Stale[m], day):
-		case day < whole:
-			alarm.Open = true
+		case day < firstComplete:
+			test.MayFire = true
 		default:
-			alarm.name(day)
+			test.name(day)
 		}
 	}
-	return alarm
+	return test
 }
 
 // DifferingDays returns, in order, the days on which two tables of a day model differ.
@@ -165,35 +165,35 @@ func DifferingDays(a, b Table) (days []contract.Day) {
 	return slices.Compact(days)
 }
 
-func (b *Rebuild) unknownFields(s Scene) (alarm Alarm) {
+func (b *Rebuild) unknownFields(s TestInputs) (test Prediction) {
 	if b.c.Source.Payload == "" {
 		columns := Raw{}
 		for _, name := range s.Columns {
 			columns[name] = nil
 		}
 		for _, name := range b.UnknownNames(columns) {
-			alarm.name(name)
+			test.name(name)
 		}
-		return alarm
+		return test
 	}
 	// A row that only the source or only the intake has may count or not.
 	unsettled := difference(b.Rows, s.Source)
 	for _, row := range filter(slices.Concat(b.Rows, s.Source), b.recent) {
 		for _, name := range b.UnknownNames(row.Raw) {
-			alarm.Open = true
+			test.MayFire = true
 			if !slices.Contains(unsettled, row) {
-				alarm.name(name)
+				test.name(name)
 			}
 		}
 	}
-	return alarm
+	return test
 }
 
 func (b *Rebuild) copies() [][]*Row {
 	return groups(filter(b.Rows, (*Row).Valid), func(row *Row) string { return row.Key })
 }
 
-func (b *Rebuild) differingCopies() (alarm Alarm) {
+func (b *Rebuild) differingCopies() (test Prediction) {
 	unranked := func(x, y *Row) bool {
 		if sequence := b.c.Delivery.Sequence; sequence != nil {
 			return Compare(b.Value(x, sequence), b.Value(y, sequence)) == 0
@@ -204,16 +204,16 @@ func (b *Rebuild) differingCopies() (alarm Alarm) {
 		for i, x := range copies {
 			for _, y := range copies[:i] {
 				if unranked(x, y) && b.ByFields(x, y) != 0 {
-					alarm.Open = alarm.Open || slices.ContainsFunc(copies, b.recent)
-					alarm.Fires = alarm.Fires || b.recent(x) && b.recent(y)
+					test.MayFire = test.MayFire || slices.ContainsFunc(copies, b.recent)
+					test.Fires = test.Fires || b.recent(x) && b.recent(y)
 				}
 			}
 		}
 	}
-	return alarm
+	return test
 }
 
-func (b *Rebuild) finalDays() (alarm Alarm) {
+func (b *Rebuild) finalDays() (test Prediction) {
 	// changes reports whether the arrival of cause changed the day of row after it was final.
 	changes := func(cause, row *Row) bool {
 		return b.recent(cause) && !row.Delete && int(cause.ArrivalDate-row.Day) > b.c.Time.FinalAfter
@@ -226,28 +226,28 @@ func (b *Rebuild) finalDays() (alarm Alarm) {
 	}
 	for _, row := range b.Accepted {
 		if changes(row, row) {
-			alarm.name(row.Day)
+			test.name(row.Day)
 		}
 		// With only two versions it is plain that one day lost a row.
 		if pair := versions[row.Key]; len(pair) == 2 {
 			if lost := Without(pair, []*Row{row})[0]; lost.Valid() && lost.ArrivalDate < row.ArrivalDate && changes(row, lost) {
-				alarm.name(lost.Day)
+				test.name(lost.Day)
 			}
 		}
 	}
 	for _, rows := range versions {
 		for _, row := range filter(rows, (*Row).Valid) {
-			alarm.Open = alarm.Open || slices.ContainsFunc(rows, func(cause *Row) bool { return changes(cause, row) })
+			test.MayFire = test.MayFire || slices.ContainsFunc(rows, func(cause *Row) bool { return changes(cause, row) })
 		}
 	}
-	return alarm
+	return test
 }
 
 func repeats(accepted []*Row) bool {
 	return len(groups(accepted, func(row *Row) string { return row.Key })) < len(accepted)
 }
 
-func (b *Rebuild) lateness() (alarm Alarm) {
+func (b *Rebuild) lateness() (test Prediction) {
 	for _, row := range filter(live(b.Accepted), b.recent) {
 		// Far more than any promise, and far less than overflows a Duration.
 		const century = 36500
@@ -256,22 +256,22 @@ func (b *Rebuild) lateness() (alarm Alarm) {
 			lateness = row.Arrival.Sub(event)
 		}
 		if promise := b.c.Time.LateWithin; promise > 0 && lateness > promise {
-			alarm.name(row.ArrivalDate)
+			test.name(row.ArrivalDate)
 		}
 	}
-	return alarm
+	return test
 }
 
-func (b *Rebuild) silence() Alarm {
+func (b *Rebuild) silence() Prediction {
 	since := b.Cutoff.Add(-b.c.Time.MaxSilence)
 	switch {
 	case b.c.Time.MaxSilence == 0:
-		return Alarm{}
+		return Prediction{}
 	case len(b.Rows) == 0:
-		return Alarm{Fires: true}
+		return Prediction{Fires: true}
 	}
 	last := newest(b.Rows)
-	return Alarm{Fires: last.Before(since), Open: last.Equal(since)}
+	return Prediction{Fires: last.Before(since), MayFire: last.Equal(since)}
 }
 
 // AgainstRows returns our side of reconcile.against: a day, then each measure.
@@ -290,10 +290,10 @@ func (r *Rules) AgainstRows(published []*Row) [][]contract.Value {
 	return rows
 }
 
-func (b *Rebuild) against(s Scene) (alarm Alarm) {
+func (b *Rebuild) against(s TestInputs) (test Prediction) {
 	against := b.c.Reconcile.Against
 	if against == nil {
-		return alarm
+		return test
 	}
 	figure := func(rows [][]contract.Value, day contract.Day, at int) (sum decimal.Decimal) {
 		for _, row := range rows {
@@ -315,12 +315,12 @@ func (b *Rebuild) against(s Scene) (alarm Alarm) {
 				allowed = allowed.Mul(theirs.Abs())
 			}
 			if figure(ours, day, i+1).Sub(theirs).Abs().GreaterThan(allowed) {
-				if s.Intake.floor == beginning {
-					alarm.name(day)
+				if s.Intake.firstDate == beforeAnyArrival {
+					test.name(day)
 				}
-				alarm.Open = true
+				test.MayFire = true
 			}
 		}
 	}
-	return alarm
+	return test
 }
