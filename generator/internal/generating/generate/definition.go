@@ -1,158 +1,21 @@
 package generate
 
-import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-)
-
-// A definition is a fingerprint of what a table's rows mean. The table stores
-// it, and refuses to take rows of another. It is made from the contract and not
-// from the SQL, so a new release of tidemark forces no rebuild. For the same
-// reason, what is described here must never change for an existing contract: a
-// new key may add a line only where it is set.
-
-func fingerprint(description string) string {
-	sum := sha256.Sum256([]byte(description))
-	return hex.EncodeToString(sum[:4])
-}
-
-// description collects the settings that are not at their zero value.
-type description []string
-
-func (d *description) add(key string, isSet bool, value any) {
-	if isSet {
-		*d = append(*d, fmt.Sprintf("%s=%q", key, fmt.Sprint(value)))
-	}
-}
-
-func (d description) String() string { return strings.Join(d, " ") }
-
-func describeNames(fields []*contract.Field) string {
-	return fmt.Sprintf("%q", contract.FieldNames(fields))
-}
-
-func describeValueSet(values []contract.Value) string {
-	texts := mapped(values, func(value contract.Value) string {
-		if value == nil {
-			return "null"
-		}
-		return fmt.Sprintf("%q", contract.FormatValue(value))
-	})
-	slices.Sort(texts)
-	return strings.Join(texts, ",")
-}
-
-func describeCondition(condition contract.Condition) string {
-	texts := mapped(condition, func(clause contract.Clause) string {
-		return fmt.Sprintf("%q %t %s", clause.Field.Name, clause.Not, describeValueSet(clause.Values))
-	})
-	slices.Sort(texts)
-	return strings.Join(texts, ";")
-}
-
-func describeOrigin(origin contract.Origin) string {
-	return fmt.Sprintf("%t %q", origin.InPayload, origin.Path)
-}
-
-func describeField(f *contract.Field) description {
-	var d description
-	d.add("name", true, f.Name)
-	d.add("type", true, f.Type)
-	d.add("origin", true, describeOrigin(f.Origin))
-	d.add("required", f.Required, true)
-	d.add("min", f.Min != nil, describeValueSet([]contract.Value{f.Min}))
-	d.add("max", f.Max != nil, describeValueSet([]contract.Value{f.Max}))
-	d.add("values", len(f.Values) > 0, describeValueSet(f.Values))
-	d.add("pattern", f.Pattern != "", f.Pattern)
-	d.add("text", f.AsText, true)
-	d.add("epoch", f.Epoch != 0, f.Epoch)
-	d.add("zone", f.Zone != nil, f.Zone)
-	d.add("per", len(f.Per) > 0, describeNames(f.Per))
-	d.add("sensitive", f.Sensitive, true)
-	if f.Since != nil {
-		d.add("since", true, *f.Since)
-	}
-	if old := f.RenamedFrom; old != nil {
-		d.add("renamed", true, describeOrigin(old.Origin)+" "+old.Until.String())
-	}
-	return d
-}
-
-// intakeDefinition leaves out what only decides when rows are read or
-// published, such as safety, thresholds and waivers.
-func intakeDefinition(c *contract.Contract) string {
-	var d description
-	s := c.Source
-	d.add("source", true, fmt.Sprintf("%q", []string{s.Name, s.Table, s.Schema, s.Database, s.Ref}))
-	d.add("payload", s.Payload != "", fmt.Sprint(s.Payload, " ", s.PayloadIsJSON))
-	d.add("mutable", s.Mutable, true)
-	d.add("key", true, describeNames(c.Grain.Key))
-	d.add("unique", len(c.Grain.Unique) > 0, fmt.Sprint(describeNames(c.Grain.Unique), " ", c.Reconcile.Days))
-	d.add("event", true, c.Time.Event.Name)
-	d.add("arrival", true, c.Time.Arrival)
-	d.add("zone", true, c.Time.Zone)
-	d.add("earliest", true, c.Time.Earliest)
-	d.add("max_ahead", true, c.Time.MaxAhead)
-	d.add("keep", true, c.Delivery.Keep)
-	if c.Delivery.Sequence != nil {
-		d.add("sequence", true, c.Delivery.Sequence.Name)
-	}
-	d.add("redelivery", c.Delivery.RedeliveryWithin > 0, c.Delivery.RedeliveryWithin)
-	d.add("delete", len(c.Delivery.DeleteWhen) > 0, describeCondition(c.Delivery.DeleteWhen))
-	if amount := c.OnViolation.HoldAmount; amount != nil {
-		d.add("amount", true, amount.Field.Name)
-	}
-	for _, f := range c.Fields {
-		d.add("field", true, describeField(f))
-	}
-	return fingerprint(d.String())
-}
-
-func modelDefinition(c *contract.Contract, m *contract.Model) string {
-	var d description
-	typed := func(f *contract.Field) string { return f.Name + " " + string(f.Type) }
-	d.add("kind", true, m.Kind)
-	d.add("day", true, m.Day)
-	d.add("where", len(m.Where) > 0, describeCondition(m.Where))
-	d.add("batch", m.From != nil, true)
-	columns := m.By
-	if !m.HasMeasures() {
-		columns = c.Fields
-		d.add("arrival", true, c.Time.Arrival)
-	}
-	for _, f := range columns {
-		d.add("column", true, typed(f))
-	}
-	for _, measure := range m.Measures {
-		d.add("measure", true, measure.Name+" "+string(measure.Agg))
-		if measure.Field != nil {
-			d.add("field", true, typed(measure.Field))
-		}
-		d.add("where", len(measure.Where) > 0, describeCondition(measure.Where))
-		d.add("negate", len(measure.NegateWhen) > 0, describeCondition(measure.NegateWhen))
-	}
-	return fingerprint(d.String())
-}
+import "github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 
 // Rebuilds names the dbt models that need a full refresh, with everything
 // downstream of them, when a contract changes from before to after.
 func Rebuilds(before, after *contract.Contract) []string {
 	intake := after.Relations[contract.Intake].Name
-	if intakeDefinition(before) != intakeDefinition(after) {
+	if before.IntakeFingerprint() != after.IntakeFingerprint() {
 		return []string{intake}
 	}
 	var names []string
 	for _, m := range after.Models {
 		old := before.Model(m.Name)
-		if old == nil || modelDefinition(before, old) == modelDefinition(after, m) {
+		if old == nil || before.ModelFingerprint(old) == after.ModelFingerprint(m) {
 			continue
 		}
-		if hasPartials(after, m) {
+		if after.HasPartials(m) {
 			names = append(names, m.PartialsName())
 		}
 		names = append(names, m.Name)

@@ -30,21 +30,3 @@ func TestRebuilds(t *testing.T) {
 		}
 	}
 }
-
-// Tables in users' warehouses store these fingerprints. If one changes, an
-// upgrade stops every run until a full refresh.
-func TestDefinitionsAreTheReleasedOnes(t *testing.T) {
-	c := sales(t)
-	if got, want := intakeDefinition(c), fingerprint(`source="[\"app\" \"sales\" \"app\" \"\" \"\"]" key="[\"id\"]"`+
-		` event="sold_at" arrival="loaded_at" zone="Asia/Tokyo" earliest="1971-01-01" max_ahead="24h0m0s" keep="first"`+
-		` field="name=\"id\" type=\"string\" origin=\"false [\\\"id\\\"]\" required=\"true\""`+
-		` field="name=\"sold_at\" type=\"timestamp\" origin=\"false [\\\"sold_at\\\"]\" required=\"true\""`+
-		` field="name=\"shop\" type=\"string\" origin=\"false [\\\"shop\\\"]\" values=\"\\\"a\\\",\\\"b\\\"\""`+
-		` field="name=\"amount\" type=\"integer\" origin=\"false [\\\"amount\\\"]\" min=\"\\\"0\\\"\""`); got != want {
-		t.Errorf("the intake's definition is %s, want %s", got, want)
-	}
-	want := fingerprint(`kind="daily" day="event_date" column="shop string" measure="total sum" field="amount integer"`)
-	if got := modelDefinition(c, c.Models[0]); got != want {
-		t.Errorf("the model's definition is %s, want %s", got, want)
-	}
-}

@@ -22,18 +22,11 @@ func (p *plan) DayModels() []model {
 	return slices.DeleteFunc(p.models(), func(m model) bool { return m.Kind == contract.Batch })
 }
 
-func (m model) Definition() string { return modelDefinition(m.p.Contract, m.Model) }
+func (m model) Definition() string { return m.p.ModelFingerprint(m.Model) }
 
 func (m model) IsRunning() bool { return m.Kind == contract.Running }
 
-func (m model) HasPartials() bool { return hasPartials(m.p.Contract, m.Model) }
-
-// hasPartials is true where totals by arrival date add up to the model, and
-// stay as they are when later rows arrive.
-func hasPartials(c *contract.Contract, m *contract.Model) bool {
-	isDistinct := func(measure *contract.Measure) bool { return measure.Agg == contract.CountDistinct }
-	return m.HasMeasures() && !isReplaceable(c) && !slices.ContainsFunc(m.Measures, isDistinct)
-}
+func (m model) HasPartials() bool { return m.p.HasPartials(m.Model) }
 
 func (m model) Partials() string { return m.PartialsName() }
 
@@ -42,7 +35,7 @@ func (m model) filter() string {
 	if len(m.Where) == 0 {
 		return ""
 	}
-	return fingerprint(describeCondition(m.Where))
+	return m.Where.Fingerprint()
 }
 
 func (m model) Day() string { return column(m.Model.Day).SQL() }

@@ -30,8 +30,8 @@ type names struct {
 func newPlan(c *contract.Contract, warehouses []string) (*plan, error) {
 	p := &plan{
 		Contract:    c,
-		Definition:  intakeDefinition(c),
-		Replaceable: isReplaceable(c),
+		Definition:  c.IntakeFingerprint(),
+		Replaceable: c.Replaceable(),
 		warehouses:  warehouses,
 	}
 	for i, f := range c.Fields {
@@ -51,10 +51,6 @@ func newPlan(c *contract.Contract, warehouses []string) (*plan, error) {
 	return p, err
 }
 
-func isReplaceable(c *contract.Contract) bool {
-	return c.Delivery.Keep == contract.KeepLatest || c.Delivery.Sequence != nil
-}
-
 func (p *plan) canHold() bool {
 	return p.OnViolation.HoldAbove != nil || p.OnViolation.HoldAmount != nil || len(p.Grain.Unique) > 0
 }
@@ -71,7 +67,7 @@ func (p *plan) perFields() []field {
 // dropsFromDelete reports whether a delete marker leaves this field out.
 func (p *plan) dropsFromDelete(f *contract.Field) bool {
 	inCondition := slices.ContainsFunc(p.Delivery.DeleteWhen, func(c contract.Clause) bool { return c.Field == f })
-	return len(p.Delivery.DeleteWhen) > 0 && !inCondition && f != p.Delivery.Sequence && !slices.Contains(p.Grain.Key, f)
+	return len(p.Delivery.DeleteWhen) > 0 && !inCondition && !slices.Contains(p.Delivery.Sequence, f) && !slices.Contains(p.Grain.Key, f)
 }
 
 func (p *plan) KeyColumns() []string { return columnsOf(p.Grain.Key) }

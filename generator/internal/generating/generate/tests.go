@@ -125,7 +125,7 @@ type copies struct{ p *plan }
 func (c copies) Group() []string {
 	switch delivery := c.p.Delivery; {
 	case delivery.Sequence != nil:
-		return distinct(append(c.p.KeyColumns(), column(delivery.Sequence.Name).SQL()))
+		return distinct(append(c.p.KeyColumns(), columnsOf(delivery.Sequence)...))
 	case delivery.Keep == contract.KeepLatest:
 		return append(c.p.KeyColumns(), "_arrived_at")
 	}

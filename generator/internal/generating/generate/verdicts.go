@@ -46,8 +46,8 @@ func (p *plan) arrivalOrder() []string {
 func (p *plan) bestFirst() []string {
 	latest := p.Delivery.Keep == contract.KeepLatest
 	var order []string
-	if p.Delivery.Sequence != nil {
-		order = append(order, sortKey(p.Delivery.Sequence, latest))
+	for _, f := range p.Delivery.Sequence {
+		order = append(order, sortKey(f, latest))
 	}
 	if latest {
 		order = append(order, "_arrived_at desc")
@@ -57,7 +57,7 @@ func (p *plan) bestFirst() []string {
 	if p.Source.Mutable {
 		order = append(order, whenElse("0", "1", isValid)+" asc")
 	}
-	return append(order, p.fieldOrder(latest, append(slices.Clone(p.Grain.Key), p.Delivery.Sequence)...)...)
+	return append(order, p.fieldOrder(latest, slices.Concat(p.Grain.Key, p.Delivery.Sequence)...)...)
 }
 
 // The checksum makes the same one of two equal rows win on every run.

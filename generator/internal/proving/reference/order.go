@@ -114,7 +114,7 @@ func (r *Rules) ByArrival(a, b *Row) int {
 
 // ByVersion orders the valid copies of a key: by sequence, then ByArrival.
 func (r *Rules) ByVersion(a, b *Row) int {
-	if sequence := r.c.Delivery.Sequence; sequence != nil {
+	for _, sequence := range r.c.Delivery.Sequence {
 		if order := Compare(r.Value(a, sequence), r.Value(b, sequence)); order != 0 {
 			return order
 		}

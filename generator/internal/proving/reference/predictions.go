@@ -196,7 +196,7 @@ func (b *Rebuild) copies() [][]*Row {
 func (b *Rebuild) differingCopies() (test Prediction) {
 	unranked := func(x, y *Row) bool {
 		if sequence := b.c.Delivery.Sequence; sequence != nil {
-			return Compare(b.Value(x, sequence), b.Value(y, sequence)) == 0
+			return !slices.ContainsFunc(sequence, func(f *contract.Field) bool { return Compare(b.Value(x, f), b.Value(y, f)) != 0 })
 		}
 		return !b.replaces() || x.Arrival.Equal(y.Arrival)
 	}

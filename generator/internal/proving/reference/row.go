@@ -198,7 +198,7 @@ func unlessMissing(value gjson.Result) any {
 }
 
 func (r *Rules) keptInMarker(f *contract.Field) bool {
-	return slices.Contains(r.c.Grain.Key, f) || f == r.c.Delivery.Sequence ||
+	return slices.Contains(r.c.Grain.Key, f) || slices.Contains(r.c.Delivery.Sequence, f) ||
 		slices.ContainsFunc(r.c.Delivery.DeleteWhen, func(clause contract.Clause) bool { return clause.Field == f })
 }
 
@@ -207,7 +207,7 @@ func (r *Rules) check(f *contract.Field, value contract.Value, row *Row) (faults
 	c := r.c
 	inForce := f.Since == nil || row.ArrivalDate >= *f.Since
 	if value == nil {
-		if f.Required && inForce || f == c.Time.Event || f == c.Delivery.Sequence || slices.Contains(c.Grain.Key, f) {
+		if f.Required && inForce || f == c.Time.Event || slices.Contains(c.Delivery.Sequence, f) || slices.Contains(c.Grain.Key, f) {
 			return []Fault{Missing}
 		}
 		return nil

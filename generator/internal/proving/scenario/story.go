@@ -96,7 +96,7 @@ func (st *story) invent() map[*contract.Field]contract.Value {
 		case f == c.Time.Event:
 		case slices.Contains(c.Grain.Key, f), slices.Contains(c.Grain.Unique, f):
 			values[f] = st.fresh(f)
-		case f.Required || f == c.Delivery.Sequence || !st.oneIn(6):
+		case f.Required || slices.Contains(c.Delivery.Sequence, f) || !st.oneIn(6):
 			values[f] = st.common(f)
 		}
 	}
@@ -155,7 +155,10 @@ func share(e, other *event, fields ...*contract.Field) *event {
 func (st *story) correct(e *event) *event {
 	c := st.c
 	version := share(st.add(st.invent()), e, slices.Concat(c.Grain.Key, c.Grain.Unique, []*contract.Field{c.Time.Event})...)
-	if f := c.Delivery.Sequence; f != nil && e.values[f] != nil && !slices.Contains(c.Grain.Key, f) {
+	for _, f := range c.Delivery.Sequence {
+		if e.values[f] == nil || slices.Contains(c.Grain.Key, f) {
+			continue
+		}
 		if next := step(f, e.values[f], 1, false); len(st.rules.Breaches(f, next)) == 0 && !st.oneIn(5) {
 			version.values[f] = next
 		}
@@ -171,7 +174,7 @@ func (st *story) move(e *event, daysAgo int) *event {
 // tie adds another version that nothing but the field order ranks.
 func (st *story) tie(e *event) *event {
 	version := st.correct(e)
-	if f := st.c.Delivery.Sequence; f != nil {
+	for _, f := range st.c.Delivery.Sequence {
 		share(version, e, f)
 	}
 	version.arrival = e.arrival
@@ -187,7 +190,7 @@ func (st *story) remove(e *event) *event {
 	marker := st.correct(e)
 	if !st.oneIn(3) {
 		maps.DeleteFunc(marker.values, func(f *contract.Field, _ contract.Value) bool {
-			return f != c.Delivery.Sequence && !slices.Contains(c.Grain.Key, f)
+			return !slices.Contains(c.Delivery.Sequence, f) && !slices.Contains(c.Grain.Key, f)
 		})
 	}
 	for _, clause := range c.Delivery.DeleteWhen {

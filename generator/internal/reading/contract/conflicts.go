@@ -3,6 +3,8 @@ package contract
 import (
 	"slices"
 	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
 // checkDelivery refuses the combinations of keys for which the promise cannot hold.
@@ -26,10 +28,45 @@ func (p *parser) checkDelivery() {
 	}
 	p.conflict(delivery.Key("sequence"), "delivery.sequence does not go with source.mutable",
 		"the source holds only the version written last, whatever its sequence")
-	p.conflict(clocks.Key("recheck"), "time.recheck does not go with source.mutable",
-		"every update changes an old arrival date, so each run would find differences")
+	if p.c.Time.ArrivalIsDate && clocks.Get("recheck") == nil {
+		p.conflict(source.Key("mutable"), "source.mutable needs time.recheck when the arrival is a date",
+			"two updates on one date have the same arrival, so only a comparison finds the second; add recheck: 3d under time")
+	}
 	p.conflict(source.Key("retention"), "source.retention does not go with source.mutable",
 		"a reread replaces all versions with the source as it stands, and would lose the expired rows")
+}
+
+// checkArrival refuses, where the source has no arrival column, the keys whose
+// meaning rests on when a row was loaded.
+func (p *parser) checkArrival() {
+	clocks := p.root.Get("time")
+	if !clocks.Is(yamldoc.Map) || clocks.Get("arrival") != nil {
+		return
+	}
+	if clocks.Get("recheck") == nil {
+		p.Errorf(clocks, "missing-key", `the key "arrival" is required`).
+			Hint = "name the column that says when a row was loaded; if there is none, write recheck: all, and each run compares the source"
+		return
+	}
+	for _, rule := range needArrival {
+		p.conflict(p.root.Get(rule.section).Key(rule.key), rule.section+"."+rule.key+" needs time.arrival", rule.instead)
+	}
+	if p.c.Source.Mutable {
+		p.conflict(p.root.Get("source").Key("mutable"), "source.mutable needs time.arrival", "remove it: time.recheck finds updated rows too")
+	}
+	if p.c.Delivery.Keep == KeepLatest && p.root.Get("delivery", "sequence") == nil {
+		p.conflict(p.root.Get("delivery", "keep"), "keep: latest needs time.arrival or delivery.sequence",
+			"name a field that orders the copies, such as sequence: updated_at; if a key has one row, remove keep")
+	}
+}
+
+var needArrival = []struct{ section, key, instead string }{
+	{"on_violation", "hold_above", "a hold stops at an arrival date; on_violation.warn_above warns without one"},
+	{"on_violation", "hold_amount", "a hold stops at an arrival date; on_violation.warn_above warns without one"},
+	{"grain", "unique", "a repeat starts a hold, which stops at an arrival date; put a test of dbt's under a field's dbt.data_tests"},
+	{"source", "retention", "rows expire by their arrival; a time.recheck that is shorter than the source keeps rows leaves older dates alone"},
+	{"source", "partition", "its within is measured from the arrival; remove it"},
+	{"delivery", "redelivery_within", "remove it, and all history is searched for a copy"},
 }
 
 func (p *parser) checkRetention() {
@@ -37,9 +74,9 @@ func (p *parser) checkRetention() {
 	if retention == 0 {
 		return
 	}
-	if time.Duration(p.c.Time.Recheck)*oneDay >= retention {
+	if recheck := p.c.Time.Recheck; recheck != RecheckAll && time.Duration(recheck)*oneDay >= retention {
 		p.conflict(p.root.Get("time", "recheck"), "time.recheck must be shorter than source.retention",
-			"expired rows would look like rows that were erased")
+			"expired rows would look like rows that were erased; recheck: all compares every date that has not expired")
 	}
 	if p.c.Delivery.RedeliveryWithin >= retention {
 		p.conflict(p.root.Get("delivery", "redelivery_within"), "redelivery_within must be shorter than source.retention",
@@ -58,7 +95,7 @@ func (p *parser) checkFieldRoles() {
 			role = "a key field"
 		case field == p.c.Time.Event:
 			role = "the event field"
-		case field == p.c.Delivery.Sequence:
+		case slices.Contains(p.c.Delivery.Sequence, field):
 			role = "the sequence"
 		default:
 			continue
@@ -69,6 +106,10 @@ func (p *parser) checkFieldRoles() {
 		field.Required = true
 		p.conflict(n.Key("since"), role+" cannot have since", "every row needs it, whenever it arrived")
 		p.conflict(n.Key("per"), role+" cannot have per", "every row needs a value of its own")
+		if field.Warns {
+			p.conflict(n.Key("on_violation"), role+" cannot have on_violation: warn",
+				"a row cannot be counted without it; fallback reads it from a second place, and source.where leaves such rows out")
+		}
 		if field.Sensitive && role != "the sequence" {
 			p.conflict(n.Key("sensitive"), role+" cannot be sensitive", "tests print keys and days, so it could not stay hidden")
 		}

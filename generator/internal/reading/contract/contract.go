@@ -50,6 +50,11 @@ type Source struct {
 	Retention        time.Duration // zero: kept for ever
 	Mutable          bool
 	Ignore           []string // columns or payload keys that are known and unused
+	// A row is input only if it meets Where and PayloadWhere, which are both
+	// written under source.where. PayloadWhere has no Field: it compares the
+	// payload column's text, where nil matches a null or an empty text.
+	Where        Condition
+	PayloadWhere *Clause
 }
 
 // Partition is the source's partition column, where that is not the arrival.
@@ -69,7 +74,7 @@ type Grain struct {
 // Time holds the contract's clocks. A zero optional duration means "not set".
 type Time struct {
 	Event      *Field
-	Arrival    string
+	Arrival    string // the source's column; empty when there is none
 	Zone       *time.Location
 	Safety     time.Duration
 	Earliest   Day
@@ -77,8 +82,15 @@ type Time struct {
 	FinalAfter int // days
 	LateWithin time.Duration
 	MaxSilence time.Duration
-	Recheck    int // days
+	Recheck    int // days, or RecheckAll
+
+	ArrivalEpoch  time.Duration // as Field.Epoch
+	ArrivalAsText bool          // stored_as: text
+	ArrivalIsDate bool          // type: date
 }
+
+// RecheckAll is time.recheck: all. It is more days than a contract can write.
+const RecheckAll = 99999
 
 // Keep says which copy of a key wins.
 type Keep string
@@ -93,7 +105,7 @@ const (
 type Delivery struct {
 	Guarantee        string
 	Keep             Keep
-	Sequence         *Field
+	Sequence         []*Field
 	RedeliveryWithin time.Duration // zero: all history
 	DeleteWhen       Condition
 }
@@ -116,6 +128,12 @@ type Field struct {
 	Sensitive   bool
 	Since       *Day
 	RenamedFrom *Rename
+
+	Warns         bool           // on_violation: warn, so a row that breaks its rules is kept
+	Round         *int           // decimal places; always zero for an integer
+	MissingValues []string       // raw texts that mean "none"; never the empty text
+	Fallback      *Origin        // read where Origin has no value
+	DBT           map[string]any // plain YAML values for the generated properties
 }
 
 // Origin is where a field's raw value sits. In the payload, Path is the JSON
@@ -123,6 +141,10 @@ type Field struct {
 type Origin struct {
 	InPayload bool
 	Path      []string
+	// Indexes is nil unless the path reads an array. Indexes[i] then lists the
+	// elements, counted from zero, that are taken after Path[i]: items[0].sku
+	// has the Path {items, sku} and the Indexes {{0}, {}}.
+	Indexes [][]int
 }
 
 // Rename is a field's former place, valid for rows that arrived before Until.
@@ -144,6 +166,7 @@ type Clause struct {
 
 // OnViolation says when publication stops. Shares are fractions of one.
 type OnViolation struct {
+	WarnAbove  decimal.Decimal
 	HoldAbove  *decimal.Decimal
 	HoldAmount *HoldAmount
 	MinRows    int
@@ -209,9 +232,10 @@ type Model struct {
 	By          []*Field
 	Measures    []*Measure
 	Where       Condition
-	Lookback    *int     // days
-	From        *Model   // the batch that a current model reads
-	Consumers   []string // of a batch: every model that reads it, generated or not
+	Lookback    *int           // days
+	From        *Model         // the batch that a current model reads
+	Consumers   []string       // of a batch: every model that reads it, generated or not
+	DBT         map[string]any // as Field.DBT
 }
 
 // Agg is an aggregate function.
@@ -234,7 +258,8 @@ type Measure struct {
 	Agg         Agg
 	Field       *Field // nil only for a count of rows
 	Where       Condition
-	NegateWhen  Condition // empty: never
+	NegateWhen  Condition      // empty: never
+	DBT         map[string]any // as Field.DBT
 }
 
 // Role names a relation that every contract can generate beside its models.

@@ -16,6 +16,7 @@ import (
 const (
 	mostFields  = 10000
 	mostRepeats = 255 // Postgres's limit
+	mostPlaces  = 9   // a decimal has no more
 )
 
 var (
@@ -32,6 +33,8 @@ var (
 		{"pattern", []Type{String}},
 		{"epoch", []Type{Timestamp}},
 		{"zone", []Type{Timestamp}},
+		{"round", []Type{Integer, Decimal}},
+		{"missing_values", typesBut(JSON)},
 	}
 )
 
@@ -73,17 +76,20 @@ func (p *parser) readFields(n *node) {
 
 func (p *parser) readField(n *node) *Field {
 	field := &Field{
-		Name:        p.columnName(n.Get("name")),
-		Type:        word(n.Get("type"), Type("")),
-		Required:    p.Bool(n.Get("required")),
-		Pattern:     p.pattern(n.Get("pattern")),
-		Unit:        p.prose(n.Get("unit")),
-		Description: p.prose(n.Get("description")),
-		AsText:      n.Get("stored_as") != nil,
-		Epoch:       epochUnits[word(n.Get("epoch"), "")],
-		Zone:        p.zone(n.Get("zone")),
-		Sensitive:   p.Bool(n.Get("sensitive")),
-		Since:       p.date(n.Get("since")),
+		Name:          p.columnName(n.Get("name")),
+		Type:          word(n.Get("type"), Type("")),
+		Required:      p.Bool(n.Get("required")),
+		Pattern:       p.pattern(n.Get("pattern")),
+		Unit:          p.prose(n.Get("unit")),
+		Description:   p.prose(n.Get("description")),
+		AsText:        n.Get("stored_as") != nil,
+		Epoch:         epochUnits[word(n.Get("epoch"), "")],
+		Zone:          p.zone(n.Get("zone")),
+		Sensitive:     p.Bool(n.Get("sensitive")),
+		Since:         p.date(n.Get("since")),
+		Warns:         word(n.Get("on_violation"), "") == "warn",
+		MissingValues: p.missingValues(n.Get("missing_values")),
+		DBT:           p.properties(n.Get("dbt")),
 	}
 	misplaced := false
 	for _, rule := range keyTypes {
@@ -98,9 +104,33 @@ func (p *parser) readField(n *node) *Field {
 	if field.Epoch != 0 {
 		p.conflict(n.Key("zone"), "zone does not go with epoch", "an epoch is an instant already")
 	}
+	if round := n.Get("round"); round != nil {
+		if field.Round = new(p.Int(round, 0, mostPlaces)); *field.Round > 0 && field.Type == Integer {
+			p.conflict(round, "an integer has no decimal places", "write round: 0, or make it type: decimal")
+		}
+	}
 	field.Origin = p.origin(n, field.Name)
+	field.Fallback = p.fallback(n.Get("fallback"), field.Origin)
 	field.RenamedFrom = p.rename(n.Get("renamed_from"), field.Origin)
 	return field
+}
+
+// missingValues keeps each value as it was typed, since it is compared with
+// the source's text before that is read as the field's type.
+func (p *parser) missingValues(n *node) []string {
+	texts := p.distinct(n, func(item *node) string {
+		if item.Kind == yamldoc.Null && !isNullWord(item) {
+			p.invalid(item, `a null is missing anyway; for the text, write "null"`, "null cannot be listed in missing_values")
+		} else if strings.ContainsRune(item.Text, 0) {
+			p.invalid(item, "warehouses cannot store it", "the text holds a NUL character")
+		}
+		if isNullWord(item) {
+			return item.Text
+		}
+		return p.String(item)
+	})
+	// An empty text is missing whether or not it is listed.
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
 
 func (p *parser) limits(n *node, field *Field) {
@@ -135,34 +165,6 @@ func compareLimits(a, b Value) int {
 	}
 }
 
-func (p *parser) origin(n *node, name string) Origin {
-	if column := n.Get("column"); column != nil {
-		p.conflict(n.Key("path"), "path does not go with column", "keep one of them")
-		return Origin{Path: p.path(column)}
-	}
-	origin := Origin{InPayload: p.c.Source.Payload != "", Path: []string{name}}
-	if path := n.Get("path"); path != nil {
-		origin.Path = p.path(path)
-	}
-	return origin
-}
-
-// path reads dotted text, or a list whose parts may themselves hold dots.
-func (p *parser) path(n *node) []string {
-	if n.Is(yamldoc.List) {
-		p.notEmpty(n, "the path is empty")
-		return mapped(n.Items, p.sourceText)
-	}
-	parts := strings.Split(p.sourceText(n), ".")
-	if n != nil && slices.Contains(parts, "") {
-		p.invalid(n, `for a name that holds a dot, write the path as a list: [a, "b.c"]`, "the path %s has an empty part", diag.Quote(n.Text))
-	}
-	if n != nil && parts[0] == "$" {
-		p.invalid(n, "write the keys alone, such as order.total", "a path is not JSONPath, and does not start with $")
-	}
-	return parts
-}
-
 func (p *parser) rename(n *node, current Origin) *Rename {
 	if n == nil {
 		return nil
@@ -179,8 +181,8 @@ func (p *parser) rename(n *node, current Origin) *Rename {
 	case change.Effective != nil:
 		until = *change.Effective + Day(change.Migration)
 	}
-	former := Origin{InPayload: current.InPayload, Path: p.path(name)}
-	if slices.Equal(former.Path, current.Path) {
+	former := p.path(name, current.InPayload)
+	if former.Equal(current) {
 		p.conflict(name, "renamed_from names the place that the field has now", "give its former name")
 	}
 	return &Rename{Origin: former, Until: until}
@@ -259,9 +261,14 @@ func (p *parser) fieldOfType(n *node, use string, allowed ...Type) *Field {
 
 // groupFields resolves the fields whose values, compared exactly, form a group.
 func (p *parser) groupFields(n *node, use string) []*Field {
+	return p.fieldsOfType(n, use, typesBut(JSON, Float)...)
+}
+
+// fieldsOfType resolves one field's name, or a list of them.
+func (p *parser) fieldsOfType(n *node, use string, allowed ...Type) []*Field {
 	var fields []*Field
 	p.distinct(n, func(item *node) string {
-		if field := p.fieldOfType(item, use, typesBut(JSON, Float)...); field != nil {
+		if field := p.fieldOfType(item, use, allowed...); field != nil {
 			fields = append(fields, field)
 		}
 		return item.Text

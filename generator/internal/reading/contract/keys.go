@@ -21,6 +21,9 @@ const (
 	formValues
 	formCondition
 	formFreeMap
+	formFreeList
+	formPlaces    // a count from zero
+	formDaysOrAll // a duration, or all
 	formNamesOrMap
 	formMap       // of key.keys
 	formMaps      // a list of maps of key.keys
@@ -55,6 +58,12 @@ var (
 	folderKey = optional("folder", formName, "The model's folder, from the project root and under a model path.")
 	configKey = optional("config", formFreeMap, "Passed to dbt's config().")
 	whereKey  = optional("where", formCondition, "Only rows that meet this condition.")
+
+	testsKey            = optional("data_tests", formFreeList, "dbt's generic tests.")
+	metaKey             = optional("meta", formFreeMap, "dbt's meta.")
+	tagsKey             = optional("tags", formNames, "dbt tags.")
+	columnPropertiesKey = optional("dbt", formMap, "Passed to the column's generated properties.", testsKey, metaKey, tagsKey,
+		optional("policy_tags", formNames, "BigQuery's policy tags."))
 )
 
 func relationKey(role Role, about string) key {
@@ -79,11 +88,12 @@ var contractKey = required("", formMap, "A tidemark contract: one source table a
 		optional("guarantee", formWord, "The producer's promise; rows are deduplicated under all of them.").
 			of("at_least_once", "at_most_once", "exactly_once"),
 		optional("keep", formWord, "Which copy of a key is accepted (first).").of("first", "latest"),
-		optional("sequence", formName, "A field that orders copies, ahead of their arrival."),
+		optional("sequence", formNames, "The fields that order copies, ahead of their arrival."),
 		optional("redelivery_within", formDuration, "How far back to look for a copy (all history)."),
 		optional("delete_when", formCondition, "Marks a row as the deletion of its key.")),
 	fieldsKey,
 	optional("on_violation", formMap, "When publication stops.",
+		optional("warn_above", formShare, "A test warns when a larger share of an arrival date is quarantined (0%)."),
 		optional("hold_above", formShare, "Hold when a larger share of an arrival date is quarantined."),
 		optional("hold_amount", formMap, "Hold on the quarantined share of an amount.",
 			required("field", formName, "An integer or decimal field."),
@@ -122,11 +132,16 @@ var sourceKey = required("source", formMap, "Where the rows come from: name and 
 	optional("retention", formDuration, "How long the source keeps a row."),
 	optional("mutable", formBool, "Rows are updated in place."),
 	optional("ignore", formNames, "Columns or payload keys that are known and unused."),
+	optional("where", formCondition, "A condition on fields or on the payload column; other rows are not input."),
 )
 
 var timeKey = required("time", formMap, "The contract's clocks.",
 	required("event", formName, "The timestamp or date field that gives a row its day."),
-	required("arrival", formName, "The source's timestamp column of when a row was loaded; not a field."),
+	optional("arrival", formNameOrMap, "The source's column of when a row was loaded; not a field.",
+		required("column", formName, "The column."),
+		optional("type", formWord, "Its type (timestamp).").of("timestamp", "date"),
+		optional("stored_as", formWord, "The source holds it as text.").of("text"),
+		optional("epoch", formWord, "It is a count of this unit since 1970.").of("seconds", "milliseconds", "microseconds")),
 	required("zone", formName, "The IANA time zone of days, such as Asia/Tokyo."),
 	optional("safety", formDuration, "How long after its arrival a row is sure to be readable (10m)."),
 	optional("earliest", formDate, "Earlier events are quarantined (1971-01-01)."),
@@ -134,7 +149,7 @@ var timeKey = required("time", formMap, "The contract's clocks.",
 	optional("final_after", formDuration, "Days after which a day is final (14d)."),
 	optional("late_within", formDuration, "The producer's promise on lateness; a test warns."),
 	optional("max_silence", formDuration, "A test warns when nothing arrives for this long."),
-	optional("recheck", formDuration, "Days of arrivals that each run compares with the source, and repairs."),
+	optional("recheck", formDaysOrAll, "Days of arrivals that each run compares with the source, and repairs."),
 )
 
 var fieldsKey = required("fields", formMaps, "The values of a row, with their rules.",
@@ -159,6 +174,11 @@ var fieldsKey = required("fields", formMaps, "The values of a row, with their ru
 	optional("renamed_from", formNameOrMap, "The field's former place in the source.",
 		required("name", formNames, "The former column or path."),
 		required("until", formDate, "The first arrival date on which it is no longer read.")),
+	optional("on_violation", formWord, "What becomes of a row that breaks this field's rules (quarantine).").of("quarantine", "warn"),
+	optional("round", formPlaces, "Round to this many decimal places, half away from zero."),
+	optional("missing_values", formNames, "Raw values that mean none."),
+	optional("fallback", formNames, "A path that is read where the first has no value."),
+	columnPropertiesKey,
 )
 
 var reconcileKey = optional("reconcile", formMap, "The tests that recompute recent days.",
@@ -186,13 +206,15 @@ var modelsKey = optional("models", formMaps, "The tables that users read.",
 		optional("field", formName, "The field to aggregate; a count of rows has none."),
 		optional("description", formText, "Shown in dbt's docs."),
 		whereKey,
-		optional("negate_when", formCondition, "Rows that subtract from a count or sum.")),
+		optional("negate_when", formCondition, "Rows that subtract from a count or sum."),
+		columnPropertiesKey),
 	whereKey,
 	optional("lookback", formDuration, "Days of lateness beyond which a day may be deferred."),
 	optional("from", formName, "The batch that a current model reads."),
 	optional("consumers", formNames, "The models that read a batch; it keeps rows until they have them."),
 	folderKey,
 	configKey,
+	optional("dbt", formMap, "Passed to the model's generated properties.", testsKey, metaKey, tagsKey),
 )
 
 // Keys lists every key of a contract that holds a value rather than further

@@ -108,31 +108,60 @@ func isNullWord(n *node) bool {
 	return n.Kind == yamldoc.Null && (n.Text == "NULL" || n.Text == "Null")
 }
 
+// condition reads a condition on accepted rows.
 func (p *parser) condition(n *node) Condition {
+	var condition Condition
+	for _, entry := range p.conditionEntries(n) {
+		if field := p.conditionField(entry.Key); field != nil {
+			condition = append(condition, p.clause(field, entry.Value, p.acceptedValue))
+		}
+	}
+	return condition
+}
+
+// sourceWhere reads a condition on rows that have not been judged yet, so its
+// values need not be valid ones.
+func (p *parser) sourceWhere(n *node) {
+	source := &p.c.Source
+	for _, entry := range p.conditionEntries(n) {
+		if source.Payload != "" && entry.Key.Text == source.Payload {
+			clause := p.clause(&Field{Name: source.Payload, Type: String}, entry.Value, p.conditionValue)
+			clause.Field, source.PayloadWhere = nil, &clause
+			if source.PayloadIsJSON && slices.ContainsFunc(clause.Values, func(value Value) bool { return value != nil }) {
+				p.conflict(entry.Value, "a payload of type json can be compared only with null, since warehouses print JSON differently",
+					"read the value that tells the rows apart as a field, and put the condition on that")
+			}
+		} else if field := p.conditionField(entry.Key); field != nil {
+			source.Where = append(source.Where, p.clause(field, entry.Value, p.conditionValue))
+		}
+	}
+}
+
+func (p *parser) conditionEntries(n *node) []yamldoc.Entry {
 	if n.Is(yamldoc.Scalar) {
 		p.invalid(n, "write it like {event_type: [purchase, refund]}", "a condition is a map from field to values, not SQL")
 	}
-	var condition Condition
-	for _, entry := range p.Entries(n) {
-		clause := Clause{Field: p.fieldOfType(entry.Key, "in a condition", typesBut(JSON, Float)...)}
-		values := entry.Value
-		if values.Kind == yamldoc.Map {
-			p.Require(p.Map(values, "not"), "not")
-			clause.Not, values = true, values.Get("not")
-		}
-		if clause.Field == nil || values == nil {
-			continue
-		}
-		items := yamldoc.OneOrMany(values)
-		if len(items) == 0 {
-			p.invalid(values, "list at least one; null matches a missing value", "the condition on %s has no values", clause.Field.Name)
-		}
-		for _, item := range items {
-			clause.Values = append(clause.Values, p.conditionValue(item, clause.Field))
-		}
-		condition = append(condition, clause)
+	return p.Entries(n)
+}
+
+func (p *parser) conditionField(n *node) *Field {
+	return p.fieldOfType(n, "in a condition", typesBut(JSON, Float)...)
+}
+
+func (p *parser) clause(field *Field, values *node, read func(*node, *Field) Value) Clause {
+	clause := Clause{Field: field}
+	if values.Kind == yamldoc.Map {
+		p.Require(p.Map(values, "not"), "not")
+		clause.Not, values = true, values.Get("not")
 	}
-	return condition
+	items := yamldoc.OneOrMany(values)
+	if values != nil && len(items) == 0 {
+		p.invalid(values, "list at least one; null matches a missing value", "the condition on %s has no values", field.Name)
+	}
+	for _, item := range items {
+		clause.Values = append(clause.Values, read(item, field))
+	}
+	return clause
 }
 
 func (p *parser) conditionValue(n *node, field *Field) Value {
@@ -142,8 +171,14 @@ func (p *parser) conditionValue(n *node, field *Field) Value {
 	if n.Kind == yamldoc.Null {
 		return nil
 	}
-	value := p.value(n, field)
-	if value != nil && field.Values != nil && !p.allowed[fieldValue{field, FormatValue(value)}] {
+	return p.value(n, field)
+}
+
+// acceptedValue reads a value that an accepted row can have. A field that only
+// warns keeps its invalid values, so it can have any.
+func (p *parser) acceptedValue(n *node, field *Field) Value {
+	value := p.conditionValue(n, field)
+	if value != nil && field.Values != nil && !field.Warns && !p.allowed[fieldValue{field, FormatValue(value)}] {
 		problem := p.Errorf(n, "invalid-value", "%s is not among the values of %s, so no accepted row has it", diag.Quote(n.Text), field.Name)
 		if problem.Message != "" {
 			problem.Hint = p.Suggest(n.Text, mapped(field.Values, FormatValue))

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
@@ -22,6 +23,18 @@ func (m *Model) PartialsName() string { return m.Name + partialsSuffix }
 
 // HasMeasures reports whether the model holds totals rather than rows.
 func (m *Model) HasMeasures() bool { return m.Kind == Daily || m.Kind == Running }
+
+// Replaceable reports whether a later copy of a key can replace the accepted one.
+func (c *Contract) Replaceable() bool {
+	return c.Delivery.Keep == KeepLatest || len(c.Delivery.Sequence) > 0
+}
+
+// HasPartials reports whether the model is built from totals by arrival date.
+// Those add up only if accepted rows never change and no measure is a distinct count.
+func (c *Contract) HasPartials(m *Model) bool {
+	isDistinct := func(measure *Measure) bool { return measure.Agg == CountDistinct }
+	return m.HasMeasures() && !c.Replaceable() && !slices.ContainsFunc(m.Measures, isDistinct)
+}
 
 // Field returns the field of that name, or nil.
 func (c *Contract) Field(name string) *Field {

@@ -67,12 +67,43 @@ func (p *parser) relation(n *node) Relation {
 			p.conflict(entry.Key, "tidemark sets "+name+" itself, because exact results depend on it", "remove it")
 		}
 	}
-	if p.configBytes += n.Get("config").Size(); p.configBytes > mostConfigBytes && n.Get("config") != nil {
-		p.Errorf(n.Key("config"), "limit", "the contract's configs are larger than the limit of %d KiB", mostConfigBytes>>10)
-	} else if config, _ := n.Get("config").Plain().(map[string]any); len(config) > 0 {
-		relation.Config = config
-	}
+	relation.Config = p.passedToDBT(n.Get("config"))
 	return relation
+}
+
+// properties reads a dbt key. Its tags, policy_tags and data_tests are always
+// lists, and its meta a map; a key with nothing in it is left out.
+func (p *parser) properties(n *node) map[string]any {
+	p.Entries(n.Get("meta"))
+	p.List(n.Get("data_tests"))
+	properties := p.passedToDBT(n)
+	for name := range properties {
+		switch value := n.Get(name); {
+		case value.Kind != yamldoc.Scalar && len(value.Items)+len(value.Entries) == 0:
+			delete(properties, name)
+		case name == "tags", name == "policy_tags":
+			var tags []any
+			for _, tag := range p.distinct(value, p.sourceText) {
+				tags = append(tags, tag)
+			}
+			properties[name] = tags
+		}
+	}
+	return properties
+}
+
+// passedToDBT returns a map that is written out again for dbt. Aliases let a
+// small file describe a huge map, so all such maps share one budget.
+func (p *parser) passedToDBT(n *node) map[string]any {
+	if n == nil {
+		return nil
+	}
+	if p.configBytes += n.Size(); p.configBytes > mostConfigBytes {
+		p.Errorf(n, "limit", "the contract's configs are larger than the limit of %d KiB", mostConfigBytes>>10)
+	} else if plain, _ := n.Plain().(map[string]any); len(plain) > 0 {
+		return plain
+	}
+	return nil
 }
 
 func (p *parser) models(n *node) {
@@ -109,6 +140,7 @@ func (p *parser) model(n *node) *Model {
 		Day:         defaultDayColumn,
 		By:          p.groupFields(n.Get("by"), "grouped by"),
 		Where:       p.condition(n.Get("where")),
+		DBT:         p.properties(n.Get("dbt")),
 	}
 	if day := n.Get("day"); day != nil {
 		model.Day = p.modelName(day)
@@ -142,6 +174,7 @@ func (p *parser) measure(n *node) *Measure {
 		Agg:         word(n.Get("agg"), Agg("")),
 		Where:       p.condition(n.Get("where")),
 		NegateWhen:  p.condition(n.Get("negate_when")),
+		DBT:         p.properties(n.Get("dbt")),
 	}
 	types, known := aggTypes[measure.Agg]
 	if !known {

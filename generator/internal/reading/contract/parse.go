@@ -88,6 +88,7 @@ func (p *parser) contract() {
 	p.source(root.Get("source"))
 	p.change(root.Get("change"))
 	p.readFields(root.Get("fields"))
+	p.sourceWhere(root.Get("source", "where"))
 	p.grain(root.Get("grain"))
 	p.clocks(root.Get("time"))
 	p.delivery(root.Get("delivery"))
@@ -96,6 +97,7 @@ func (p *parser) contract() {
 	p.models(root.Get("models"))
 	p.reconcile(root.Get("reconcile"))
 	p.checkDelivery()
+	p.checkArrival()
 	p.checkRetention()
 	p.checkFieldRoles()
 	p.checkColumnNames()
@@ -106,7 +108,7 @@ func (p *parser) notePositions(prefix string, n *node) {
 	for _, entry := range n.Entries {
 		path := prefix + entry.Key.Text
 		p.c.Positions[path] = entry.Key.Pos
-		if entry.Key.Text != "config" { // its keys are dbt's, of any depth and length
+		if entry.Key.Text != "config" && entry.Key.Text != "meta" && entry.Key.Text != "data_tests" { // its keys are dbt's, of any depth and length
 			p.notePositions(path+".", entry.Value)
 		}
 	}
@@ -172,7 +174,6 @@ func (p *parser) grain(n *node) {
 func (p *parser) clocks(n *node) {
 	p.c.Time = Time{
 		Event:      p.fieldOfType(n.Get("event"), "the event time", Timestamp, Date),
-		Arrival:    p.sourceColumn(n.Get("arrival")),
 		Zone:       p.zone(n.Get("zone")),
 		Safety:     p.duration(n.Get("safety"), defaultSafety),
 		Earliest:   defaultEarliest,
@@ -180,10 +181,28 @@ func (p *parser) clocks(n *node) {
 		FinalAfter: p.days(n.Get("final_after"), defaultFinalAfter),
 		LateWithin: p.positiveDuration(n.Get("late_within")),
 		MaxSilence: p.positiveDuration(n.Get("max_silence")),
-		Recheck:    p.positiveDays(n.Get("recheck")),
+		Recheck:    RecheckAll,
 	}
+	if recheck := n.Get("recheck"); word(recheck, "") != "all" {
+		p.c.Time.Recheck = p.positiveDays(recheck)
+	}
+	p.arrival(n.Get("arrival"))
 	if earliest := p.date(n.Get("earliest")); earliest != nil {
 		p.c.Time.Earliest = *earliest
+	}
+}
+
+func (p *parser) arrival(n *node) {
+	clocks := &p.c.Time
+	if !n.Is(yamldoc.Map) {
+		clocks.Arrival = p.sourceColumn(n)
+		return
+	}
+	clocks.Arrival = p.sourceColumn(n.Get("column"))
+	clocks.ArrivalEpoch = epochUnits[word(n.Get("epoch"), "")]
+	clocks.ArrivalAsText = n.Get("stored_as") != nil
+	if clocks.ArrivalIsDate = word(n.Get("type"), Timestamp) == Date; clocks.ArrivalIsDate {
+		p.conflict(n.Key("epoch"), "epoch does not go with type: date", "an epoch is an instant, so remove type")
 	}
 }
 
@@ -191,15 +210,17 @@ func (p *parser) delivery(n *node) {
 	p.c.Delivery = Delivery{
 		Guarantee:        word(n.Get("guarantee"), "at_least_once"),
 		Keep:             word(n.Get("keep"), KeepFirst),
-		Sequence:         p.fieldOfType(n.Get("sequence"), "the sequence", typesBut(JSON)...),
+		Sequence:         p.fieldsOfType(n.Get("sequence"), "the sequence", typesBut(JSON)...),
 		RedeliveryWithin: p.positiveDuration(n.Get("redelivery_within")),
 		DeleteWhen:       p.condition(n.Get("delete_when")),
 	}
+	p.notEmpty(n.Get("sequence"), "delivery.sequence needs at least one field")
 	p.notEmpty(n.Get("delete_when"), "an empty delete_when would delete every key")
 }
 
 func (p *parser) onViolation(n *node) {
 	policy := &p.c.OnViolation
+	policy.WarnAbove = p.share(n.Get("warn_above"))
 	if above := n.Get("hold_above"); above != nil {
 		policy.HoldAbove = new(p.share(above))
 	}

@@ -127,7 +127,7 @@ func TestKeysLeftOutTakeTheirDefaults(t *testing.T) {
 			Earliest: day(1971, 1, 1), MaxAhead: 24 * time.Hour, FinalAfter: 14,
 		}},
 		"delivery": {c.Delivery, Delivery{
-			Guarantee: "at_least_once", Keep: KeepLatest, Sequence: c.Field("revision"),
+			Guarantee: "at_least_once", Keep: KeepLatest, Sequence: []*Field{c.Field("revision")},
 			DeleteWhen: Condition{{Field: c.Field("gone"), Values: []Value{true}}},
 		}},
 		"on_violation": {c.OnViolation, OnViolation{MinRows: 1}},

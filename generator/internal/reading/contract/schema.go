@@ -82,6 +82,12 @@ func (k key) shape(defaults *yamldoc.Node) object {
 		return object{"allOf": []object{{"$ref": "#/definitions/condition"}}}
 	case formFreeMap:
 		return ofType("object", "null")
+	case formFreeList:
+		return ofType("array", "null")
+	case formPlaces:
+		return object{"type": "integer", "minimum": 0, "maximum": mostPlaces}
+	case formDaysOrAll:
+		return anyOf(object{"const": "all"}, key{form: formDuration}.shape(nil))
 	case formNamesOrMap:
 		return anyOf(oneOrMany(scalarSchema), with(ofType("object"), "additionalProperties", scalarSchema))
 	case formMap:

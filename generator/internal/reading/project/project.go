@@ -2,6 +2,7 @@
 package project
 
 import (
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
@@ -23,6 +24,11 @@ type Project struct {
 	// Own maps the lower-case name of each of the project's own models, seeds
 	// and snapshots to its file.
 	Own map[string]string
+	// MacroCalls lists, sorted, the names that start with tidemark_ in the
+	// project's own SQL and YAML. Not all of them need be macros.
+	MacroCalls []string
+	// Warnings are what Load found that stops no command.
+	Warnings diag.List
 }
 
 // Paths are the folders that dbt_project.yml names.

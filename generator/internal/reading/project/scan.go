@@ -48,7 +48,12 @@ func (p *Project) scan() (ownFiles, diag.List) {
 			s.walk(root)
 		}
 	}
+	if err := s.noteMacroCalls(DBTFile); err != nil {
+		s.problems = append(s.problems, cannotRead(DBTFile, err)...)
+	}
 	slices.Sort(p.Generated)
+	slices.Sort(p.MacroCalls)
+	p.MacroCalls = slices.Compact(p.MacroCalls)
 	return s.ownFiles, s.problems
 }
 
@@ -103,9 +108,16 @@ func (s *scanner) visit(file string, entry fs.DirEntry) error {
 			return nil
 		}
 	}
+	if s.ignored != nil && s.ignored.MatchesPath(file) || !within(file, p.Paths.parsed()...) {
+		return nil
+	}
+	if extension == ".sql" || isYAML(file) {
+		if err := s.noteMacroCalls(file); err != nil {
+			return err
+		}
+	}
 	switch {
-	case s.ignored != nil && s.ignored.MatchesPath(file):
-	case isYAML(file) && within(file, p.Paths.parsed()...):
+	case isYAML(file):
 		return s.readProperties(file)
 	case (extension == ".sql" || extension == ".py") && within(file, p.Paths.Models...),
 		extension == ".csv" && within(file, p.Paths.Seeds...):
@@ -123,6 +135,18 @@ func (s *scanner) read(file string, limit int64) ([]byte, error) {
 	}
 	defer opened.Close()
 	return io.ReadAll(io.LimitReader(opened, limit))
+}
+
+var macroName = regexp.MustCompile(`tidemark_\w+`)
+
+// noteMacroCalls also finds a name within a longer one, so that an override
+// such as bigquery__tidemark_date counts as a use of the macro.
+func (s *scanner) noteMacroCalls(file string) error {
+	data, err := s.read(file, largestOwnFile)
+	for _, name := range macroName.FindAll(data, -1) {
+		s.project.MacroCalls = append(s.project.MacroCalls, string(name))
+	}
+	return err
 }
 
 func (s *scanner) define(name, file string) {

@@ -99,7 +99,7 @@ func (r *ContractReport) strictFrom(c Change, end contract.Day) (from *contract.
 	f := c.field
 	switch c.Rule {
 	case requiredFieldAdded, fieldRequired, rangeNarrowed, valuesNarrowed, patternChanged, rulesBackdated:
-		if f == nil || f == r.New.Time.Event || f == r.New.Delivery.Sequence || slices.Contains(r.New.Grain.Key, f) {
+		if f == nil || f == r.New.Time.Event || slices.Contains(r.New.Delivery.Sequence, f) || slices.Contains(r.New.Grain.Key, f) {
 			return nil, "this rule cannot have since: run tidemark validate on an export of the source first", true
 		}
 		return f.Since, fmt.Sprintf("give the field since: %s, so that its rules leave earlier rows alone", end), true

@@ -2,6 +2,7 @@ package breaking
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -79,7 +80,7 @@ func (s scope) delivery() {
 	// Rows are deduplicated under every guarantee.
 	s.differ(textChanged, "delivery.guarantee", before.Guarantee, after.Guarantee)
 	s.differ(winnerChanged, "delivery.keep", string(before.Keep), string(after.Keep))
-	s.oneField(winnerChanged, "delivery.sequence", before.Sequence, after.Sequence)
+	s.differ(winnerChanged, "delivery.sequence", fmt.Sprint(contract.FieldNames(before.Sequence)), fmt.Sprint(contract.FieldNames(after.Sequence)))
 	s.condition(winnerChanged, "delivery.delete_when", before.DeleteWhen, after.DeleteWhen)
 	s.differ(either(shorter(before.RedeliveryWithin, after.RedeliveryWithin), promiseTightened, promiseLoosened),
 		"delivery.redelivery_within", period(before.RedeliveryWithin), period(after.RedeliveryWithin))

@@ -48,7 +48,7 @@ func newPacker(c *contract.Contract, rules *reference.Rules) packer {
 	p := packer{c: c, rules: rules}
 	for i, f := range c.Fields {
 		orders := i < deciding && f.Type != contract.JSON && !slices.Contains(c.Grain.Key, f)
-		if orders || f == c.Delivery.Sequence || slices.Contains(c.Grain.Unique, f) {
+		if orders || slices.Contains(c.Delivery.Sequence, f) || slices.Contains(c.Grain.Unique, f) {
 			p.fields = append(p.fields, i)
 		}
 	}

@@ -1,0 +1,160 @@
+package contract
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A definition is a fingerprint of what a table's rows mean. The table stores
+// it, and refuses to take rows of another. It is made from the contract and not
+// from the SQL, so a new release of tidemark forces no rebuild. For the same
+// reason, what is described here must never change for an existing contract: a
+// new key may add a line only where it is set.
+
+func fingerprint(description string) string {
+	sum := sha256.Sum256([]byte(description))
+	return hex.EncodeToString(sum[:4])
+}
+
+// description collects the settings that are not at their zero value.
+type description []string
+
+func (d *description) add(key string, isSet bool, value any) {
+	if isSet {
+		*d = append(*d, fmt.Sprintf("%s=%q", key, fmt.Sprint(value)))
+	}
+}
+
+func (d description) String() string { return strings.Join(d, " ") }
+
+func describeNames(fields []*Field) string {
+	return fmt.Sprintf("%q", FieldNames(fields))
+}
+
+func describeValueSet(values []Value) string {
+	texts := mapped(values, func(value Value) string {
+		if value == nil {
+			return "null"
+		}
+		return fmt.Sprintf("%q", FormatValue(value))
+	})
+	slices.Sort(texts)
+	return strings.Join(texts, ",")
+}
+
+func describeCondition(condition Condition) string {
+	texts := mapped(condition, func(clause Clause) string {
+		return fmt.Sprintf("%q %t %s", clause.Field.Name, clause.Not, describeValueSet(clause.Values))
+	})
+	slices.Sort(texts)
+	return strings.Join(texts, ";")
+}
+
+// Fingerprint identifies the condition, in whatever order it was written.
+func (c Condition) Fingerprint() string { return fingerprint(describeCondition(c)) }
+
+func describeOrigin(origin Origin) string {
+	if origin.Indexes != nil {
+		return fmt.Sprintf("%t %q %d", origin.InPayload, origin.Path, origin.Indexes)
+	}
+	return fmt.Sprintf("%t %q", origin.InPayload, origin.Path)
+}
+
+func describeField(f *Field) description {
+	var d description
+	d.add("name", true, f.Name)
+	d.add("type", true, f.Type)
+	d.add("origin", true, describeOrigin(f.Origin))
+	d.add("required", f.Required, true)
+	d.add("min", f.Min != nil, describeValueSet([]Value{f.Min}))
+	d.add("max", f.Max != nil, describeValueSet([]Value{f.Max}))
+	d.add("values", len(f.Values) > 0, describeValueSet(f.Values))
+	d.add("pattern", f.Pattern != "", f.Pattern)
+	d.add("text", f.AsText, true)
+	d.add("epoch", f.Epoch != 0, f.Epoch)
+	d.add("zone", f.Zone != nil, f.Zone)
+	d.add("per", len(f.Per) > 0, describeNames(f.Per))
+	d.add("sensitive", f.Sensitive, true)
+	if f.Since != nil {
+		d.add("since", true, *f.Since)
+	}
+	if old := f.RenamedFrom; old != nil {
+		d.add("renamed", true, describeOrigin(old.Origin)+" "+old.Until.String())
+	}
+	d.add("on_violation", f.Warns, "warn")
+	if f.Round != nil {
+		d.add("round", true, *f.Round)
+	}
+	d.add("missing_values", len(f.MissingValues) > 0, fmt.Sprintf("%q", slices.Sorted(slices.Values(f.MissingValues))))
+	if f.Fallback != nil {
+		d.add("fallback", true, describeOrigin(*f.Fallback))
+	}
+	return d
+}
+
+// IntakeFingerprint identifies what the intake's rows mean. It leaves out what only decides when rows are read or
+// published, such as safety, thresholds and waivers.
+func (c *Contract) IntakeFingerprint() string {
+	var d description
+	s := c.Source
+	d.add("source", true, fmt.Sprintf("%q", []string{s.Name, s.Table, s.Schema, s.Database, s.Ref}))
+	d.add("payload", s.Payload != "", fmt.Sprint(s.Payload, " ", s.PayloadIsJSON))
+	d.add("mutable", s.Mutable, true)
+	d.add("where", len(s.Where) > 0, describeCondition(s.Where))
+	if clause := s.PayloadWhere; clause != nil {
+		d.add("payload_where", true, fmt.Sprint(clause.Not, " ", describeValueSet(clause.Values)))
+	}
+	d.add("key", true, describeNames(c.Grain.Key))
+	d.add("unique", len(c.Grain.Unique) > 0, fmt.Sprint(describeNames(c.Grain.Unique), " ", c.Reconcile.Days))
+	d.add("event", true, c.Time.Event.Name)
+	d.add("arrival", true, c.Time.Arrival)
+	d.add("arrival_date", c.Time.ArrivalIsDate, true)
+	d.add("arrival_text", c.Time.ArrivalAsText, true)
+	d.add("arrival_epoch", c.Time.ArrivalEpoch != 0, c.Time.ArrivalEpoch)
+	d.add("zone", true, c.Time.Zone)
+	d.add("earliest", true, c.Time.Earliest)
+	d.add("max_ahead", true, c.Time.MaxAhead)
+	d.add("keep", true, c.Delivery.Keep)
+	for _, f := range c.Delivery.Sequence {
+		d.add("sequence", true, f.Name)
+	}
+	d.add("redelivery", c.Delivery.RedeliveryWithin > 0, c.Delivery.RedeliveryWithin)
+	d.add("delete", len(c.Delivery.DeleteWhen) > 0, describeCondition(c.Delivery.DeleteWhen))
+	if amount := c.OnViolation.HoldAmount; amount != nil {
+		d.add("amount", true, amount.Field.Name)
+	}
+	for _, f := range c.Fields {
+		d.add("field", true, describeField(f))
+	}
+	return fingerprint(d.String())
+}
+
+// ModelFingerprint identifies what a model's rows mean.
+func (c *Contract) ModelFingerprint(m *Model) string {
+	var d description
+	typed := func(f *Field) string { return f.Name + " " + string(f.Type) }
+	d.add("kind", true, m.Kind)
+	d.add("day", true, m.Day)
+	d.add("where", len(m.Where) > 0, describeCondition(m.Where))
+	d.add("batch", m.From != nil, true)
+	columns := m.By
+	if !m.HasMeasures() {
+		columns = c.Fields
+		d.add("arrival", true, c.Time.Arrival)
+	}
+	for _, f := range columns {
+		d.add("column", true, typed(f))
+	}
+	for _, measure := range m.Measures {
+		d.add("measure", true, measure.Name+" "+string(measure.Agg))
+		if measure.Field != nil {
+			d.add("field", true, typed(measure.Field))
+		}
+		d.add("where", len(measure.Where) > 0, describeCondition(measure.Where))
+		d.add("negate", len(measure.NegateWhen) > 0, describeCondition(measure.NegateWhen))
+	}
+	return fingerprint(d.String())
+}
