@@ -49,7 +49,7 @@ pin: $(addprefix pin-,$(basename $(notdir $(wildcard requirements/*.in))))
 
 pin-%: | $(UV)
 	$(UV) pip compile --quiet --no-header --no-annotate --python-version $(PYTHON) \
-		requirements/$*.in --output-file requirements/$*.txt
+		--excludes requirements/left-out.list requirements/$*.in --output-file requirements/$*.txt
 
 # The BigQuery emulator needs a newer Python, which pyenv hides unless it is named.
 pin-local-bigquery $(TOOLS)/local-bigquery/installed: PYTHON := 3.13
