@@ -81,6 +81,7 @@ func (s *simulation) addComparisonFlags() {
 	flags.Float64Var(&o.DailyRows, "daily-rows", 0, "the rows a day to price (default: 50 million, or with --rows the file's own)")
 	flags.IntVar(&o.HistoryDays, "history-days", o.HistoryDays, "the days of history to price")
 	flags.Float64Var(&o.DollarsPerTiB, "price", o.DollarsPerTiB, "dollars a TiB")
+	flags.Float64Var(&o.StorageDollarsPerGiB, "storage-price", o.StorageDollarsPerGiB, "dollars a month to store a GiB; half as much once it is 90 days old")
 	flags.Var(shareFlag(&o.Budget), "budget", "the share of events that the recommendation may miscount")
 	flags.Float64Var(&o.CheapEnough, "cheap-enough", o.CheapEnough, "the dollars a month up to which a full refresh is recommended")
 }

@@ -22,6 +22,8 @@ func (a adapterValue) Attr(name string) (any, bool) {
 		return jinja.Func(func(jinja.Call) any { return true }), true
 	case "get_relation":
 		return jinja.Func(a.getRelation), true
+	case "get_bq_table":
+		return jinja.Func(a.bigQueryTable), a.graph.invocation.Warehouse == "bigquery"
 	case "drop_relation":
 		return jinja.Func(a.dropRelation), true
 	case "get_columns_in_relation":
@@ -97,4 +99,18 @@ func (a adapterValue) dropRelation(call jinja.Call) any {
 		call.Fail("%w", err)
 	}
 	return nil
+}
+
+// bigQueryTable is BigQuery's description of a relation. No Database here has
+// tables that require a partition filter. At parse, dbt answers with true.
+func (a adapterValue) bigQueryTable(call jinja.Call) any {
+	relation := jinja.Arg[relationValue](call.Bind("relation"), 0).Relation
+	if !a.executes() {
+		return true
+	}
+	kind := a.db.Kind(relation)
+	if kind == "" {
+		return nil
+	}
+	return jinja.Attrs{"table_type": strings.ToUpper(string(kind)), "require_partition_filter": nil, "time_partitioning": nil}
 }

@@ -79,6 +79,7 @@ func (g *Graph) sharedNames() jinja.Attrs {
 			"database", orNone(g.relation("", "", "").Database)),
 		"flags":          jinja.Attrs{"WHICH": run.Command, "EMPTY": run.Empty, "FULL_REFRESH": run.FullRefresh},
 		"run_started_at": datetime{run.StartedAt.UTC(), true},
+		"dbt_version":    "1.11.0", // whose behaviour this package follows
 		"invocation_id":  run.ID,
 		"project_name":   g.project.layout.Name,
 		"modules":        modules,

@@ -107,6 +107,14 @@ func TestEachWarehouseSpellsAndDispatchesItsOwnWay(t *testing.T) {
 	}
 }
 
+func TestOnlyBigQueryDescribesATable(t *testing.T) {
+	const sql = "{% if execute %}{{ adapter.get_bq_table(this).table_type }}{% endif %}"
+	got, err := compile(sql, func(i *dbt.Invocation) { i.Warehouse = "bigquery" })
+	if _, elsewhere := compile(sql, nil); err != nil || got != "TABLE" || elsewhere == nil {
+		t.Errorf("got %q, %v; on Postgres %v", got, err, elsewhere)
+	}
+}
+
 func TestWhatDbtRefusesIsRefused(t *testing.T) {
 	for _, c := range [][2]string{
 		{"\n{% if execute %}{{ ref('other') }}{% endif %}", "models/m.sql:2: dbt cannot infer"},

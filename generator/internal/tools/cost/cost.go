@@ -1,8 +1,8 @@
 // Package cost estimates what BigQuery would bill for the statements that dbt
 // files issue. It runs the files on the embedded runner and watches them.
 //
-// A statement is billed, for each table, every column that it needs in every
-// partition that it leaves:
+// For each table, a statement is billed for every column that it needs, in every
+// partition that its filters do not prune:
 //
 //   - A column is needed if it reaches the result or any clause, through any
 //     views, CTEs and stars.
@@ -20,6 +20,7 @@ package cost
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
@@ -32,6 +33,12 @@ type Statement struct {
 	Step  string
 	Test  bool
 	Reads []Read // one for each table that it names
+}
+
+// IsFree says whether the statement needs no column. BigQuery answers such a
+// query, a bare count(*) for example, from metadata, and bills no minimum for it.
+func (s Statement) IsFree() bool {
+	return !slices.ContainsFunc(s.Reads, func(read Read) bool { return len(read.Columns) > 0 })
 }
 
 // Read is what a statement is billed for in one table.

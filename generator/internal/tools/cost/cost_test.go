@@ -61,6 +61,9 @@ func run(t *testing.T, m *cost.Meter) map[string]string {
 			}
 			reads = append(reads, fmt.Sprintf("%s %v [%s] %d", read.Table, read.Columns, days, read.Bytes()))
 		}
+		if statement.IsFree() {
+			reads = append(reads, "free")
+		}
 		described[statement.Node+" "+statement.Step] = strings.Join(reads, "; ")
 	}
 	return described
@@ -69,7 +72,7 @@ func run(t *testing.T, m *cost.Meter) map[string]string {
 func TestColumnsAndPartitionsArePrunedAsOnBigQuery(t *testing.T) {
 	cases := [][2]string{
 		{"select * from T", "t [day id amount] [123] 55"},
-		{"select count(*) from T", "t [] [123] 0"},
+		{"select count(*) from T", "t [] [123] 0; free"},
 		{"select max(day) from T", "t [day] [123] 24"},
 		{"select * from T limit 1", "t [day id amount] [123] 55"},
 		{"select amount from T where day >= D2", "t [day amount] [23] 24"},
@@ -79,7 +82,7 @@ func TestColumnsAndPartitionsArePrunedAsOnBigQuery(t *testing.T) {
 		{"select 1 from T where day + 0 = D1", "t [day] [123] 24"},
 		{"select 1 from T where day = (select D1)", "t [day] [123] 24"},
 		{"select 1 from T where day is null", "t [day] [] 0"},
-		{"select * from T where false and id = 'x'", "t [] [] 0"},
+		{"select * from T where false and id = 'x'", "t [] [] 0; free"},
 		{"select amount from V where day = D3", "t [day id amount] [3] 21"},
 		{"with a as (select *, id || 'x' as b from T), unused as (select amount from T) select b from a where day > D2", "t [day id] [3] 13"},
 		{"select 1 from (select distinct id, amount from T)", "t [id amount] [123] 31"},
@@ -94,7 +97,7 @@ func TestColumnsAndPartitionsArePrunedAsOnBigQuery(t *testing.T) {
 		{"select 1 from T a where day = D1 and exists (select * from T b where b.id = a.id and b.day = D2)", "t [day id] [12] 26"},
 		{"select id from S where arrived >= '2026-05-01 23:30:00+00' and arrived < '2026-05-03 00:00:00+00'", "events [arrived id] [12] 26"},
 		{"select 1 from S where arrived::date = D1 and id in (select id from T where day = D1)", "events [arrived id] [123] 39; t [day id] [1] 13"},
-		{"select 1", ""},
+		{"select 1", "free"},
 	}
 	spell := strings.NewReplacer("T", "{{ ref('t') }}", "V", "{{ ref('v') }}", "S", "{{ source('app', 'events') }}",
 		"D1", "date '2026-05-01'", "D2", "date '2026-05-02'", "D3", "date '2026-05-03'")
@@ -128,6 +131,15 @@ func TestAnIncrementalRunPaysForAllOfDbtsSteps(t *testing.T) {
 		if diff := cmp.Diff(want, run(t, m)); diff != "" {
 			t.Error(diff)
 		}
+	}
+}
+
+func TestStoredIsEveryTableOfAModelAndNoView(t *testing.T) {
+	m := meter(t, "", map[string]string{})
+	run(t, m)
+	// Three dates and two amounts of 8 bytes, and three ids of 5.
+	if tables, err := m.Stored(t.Context()); err != nil || len(tables) != 1 || tables[0].Table != "t" || tables[0].Bytes() != 55 {
+		t.Errorf("got %+v, %v", tables, err)
 	}
 }
 

@@ -22,11 +22,11 @@ type analysis struct {
 // field is a column of a table, a subquery or a result.
 type field struct {
 	owner, name string
-	from        []stored // what it is computed from
-	prunes      []*scan  // those whose partition column it still is
+	from        []scannedColumn // what it is computed from
+	partitionOf []*scan         // scans whose partition column this is, unchanged, so that a filter on it prunes them
 }
 
-type stored struct {
+type scannedColumn struct {
 	scan   *scan
 	column string
 }
@@ -45,17 +45,17 @@ func (list fields) needAll() {
 	}
 }
 
-// names is what a query can refer to, from the innermost query outwards.
-type names struct {
-	outer  *names
+// scope is what a query can refer to, from the innermost query outwards.
+type scope struct {
+	outer  *scope
 	fields fields
 	cte    tree // with its name under "key"
 }
 
-func (n *names) with(list fields) *names { return &names{outer: n, fields: list} }
+func (n *scope) with(list fields) *scope { return &scope{outer: n, fields: list} }
 
 // find resolves a column reference, or the struct that it is a member of.
-func (n *names) find(path []string) (found fields) {
+func (n *scope) find(path []string) (found fields) {
 	for ; n != nil && found == nil; n = n.outer {
 		if found = n.fields.find(path); found == nil && len(path) > 1 {
 			found = n.fields.find(path[:1])
@@ -79,9 +79,9 @@ func (a *analysis) fail(err error) {
 	}
 }
 
-func (a *analysis) query(node tree, visible *names) (result fields) {
+func (a *analysis) query(node tree, visible *scope) (result fields) {
 	for _, cte := range node.at("cte_map").list("map") {
-		visible = &names{outer: visible, cte: cte}
+		visible = &scope{outer: visible, cte: cte}
 	}
 	switch node.text("type") {
 	case "SELECT_NODE":
@@ -102,7 +102,7 @@ func (a *analysis) query(node tree, visible *names) (result fields) {
 		case "ORDER_MODIFIER":
 		default:
 			for i := range result {
-				result[i].prunes = nil
+				result[i].partitionOf = nil
 			}
 		}
 	}
@@ -115,7 +115,7 @@ func needByPosition(expression tree, result fields) {
 	}
 }
 
-func (a *analysis) union(node tree, visible *names) (result fields) {
+func (a *analysis) union(node tree, visible *scope) (result fields) {
 	for i, branch := range node.list("children") {
 		list := a.query(branch, visible)
 		if i == 0 {
@@ -128,7 +128,7 @@ func (a *analysis) union(node tree, visible *names) (result fields) {
 		}
 		for at, f := range list {
 			result[at].from = slices.Concat(result[at].from, f.from)
-			result[at].prunes = slices.Concat(result[at].prunes, f.prunes)
+			result[at].partitionOf = slices.Concat(result[at].partitionOf, f.partitionOf)
 		}
 	}
 	if node["setop_all"] == false || node.text("setop_type") != "UNION" {
@@ -138,7 +138,7 @@ func (a *analysis) union(node tree, visible *names) (result fields) {
 }
 
 // selection also returns the names that the query's own order by can see.
-func (a *analysis) selection(node tree, outer *names) (result fields, visible *names) {
+func (a *analysis) selection(node tree, outer *scope) (result fields, visible *scope) {
 	firstScan := len(a.scans)
 	inputs := a.from(node.at("from_table"), outer)
 	prune(node.at("where_clause"), inputs, a.scans[firstScan:])
@@ -152,7 +152,7 @@ func (a *analysis) selection(node tree, outer *names) (result fields, visible *n
 		if path := item.names("column_names"); path != nil {
 			f.name = path[len(path)-1]
 			if same := inputs.find(path); len(same) == 1 {
-				f.prunes = same[0].prunes
+				f.partitionOf = same[0].partitionOf
 			}
 		}
 		if alias := item.name("alias"); alias != "" {
@@ -182,17 +182,17 @@ func stopAtWindows(clauses any, inputs, result fields) {
 		var kept []*scan
 		for _, key := range node.list("partitions") {
 			for _, f := range inputs.find(key.names("column_names")) {
-				kept = append(kept, f.prunes...)
+				kept = append(kept, f.partitionOf...)
 			}
 		}
 		for i, f := range result {
-			result[i].prunes = slices.DeleteFunc(slices.Clone(f.prunes), func(s *scan) bool { return !slices.Contains(kept, s) })
+			result[i].partitionOf = slices.DeleteFunc(slices.Clone(f.partitionOf), func(s *scan) bool { return !slices.Contains(kept, s) })
 		}
 		return true
 	})
 }
 
-func (a *analysis) star(item tree, inputs fields, visible *names) (result fields) {
+func (a *analysis) star(item tree, inputs fields, visible *scope) (result fields) {
 	owner := item.name("relation_name")
 	for _, f := range inputs {
 		if owner != "" && f.owner != owner || slices.Contains(item.names("exclude_list"), f.name) {
@@ -209,7 +209,7 @@ func (a *analysis) star(item tree, inputs fields, visible *names) (result fields
 }
 
 // compute returns the field that an expression makes.
-func (a *analysis) compute(expression any, visible *names) (result field) {
+func (a *analysis) compute(expression any, visible *scope) (result field) {
 	take := func(list fields) {
 		for _, f := range list {
 			for _, source := range f.from {
@@ -239,7 +239,7 @@ func (a *analysis) compute(expression any, visible *names) (result field) {
 	return result
 }
 
-func (a *analysis) from(node tree, visible *names) (list fields) {
+func (a *analysis) from(node tree, visible *scope) (list fields) {
 	owner := node.name("table_name")
 	switch node.text("type") {
 	case "EMPTY":
@@ -270,7 +270,7 @@ func renamed(list fields, aliases []string) fields {
 	return list
 }
 
-func (a *analysis) join(node tree, visible *names) fields {
+func (a *analysis) join(node tree, visible *scope) fields {
 	left := a.from(node.at("left"), visible)
 	right := a.from(node.at("right"), visible.with(left))
 	both := slices.Concat(left, right)
@@ -291,7 +291,7 @@ func (a *analysis) join(node tree, visible *names) fields {
 }
 
 // named expands a CTE or a view, or scans a table.
-func (a *analysis) named(node tree, visible *names) (list fields) {
+func (a *analysis) named(node tree, visible *scope) (list fields) {
 	name, path := node.name("table_name"), node.at("qualified_name").names("path")
 	for n := visible; n != nil && len(path) == 1; n = n.outer {
 		if n.cte.name("key") == name {
@@ -317,9 +317,9 @@ func (a *analysis) named(node tree, visible *names) (list fields) {
 	s := &scan{table: t, needed: map[string]bool{}}
 	a.scans = append(a.scans, s)
 	for _, column := range t.columns {
-		f := field{name: column.Name, from: []stored{{s, column.Name}}}
+		f := field{name: column.Name, from: []scannedColumn{{s, column.Name}}}
 		if column.Name == t.partition {
-			f.prunes = []*scan{s}
+			f.partitionOf = []*scan{s}
 		}
 		list = append(list, f)
 	}

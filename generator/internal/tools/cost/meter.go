@@ -81,6 +81,26 @@ func (m *Meter) Take() []Statement {
 	return taken
 }
 
+// Stored returns the whole of each table that the models have built.
+func (m *Meter) Stored(ctx context.Context) (tables []Read, err error) {
+	for _, name := range m.Models() {
+		model := m.onBigQuery.Node(name)
+		if model.Materialized() == "view" {
+			continue
+		}
+		t, err := m.table(ctx, model.Relation.Identifier, embedded.Quoted(model.Relation.Identifier))
+		if err != nil {
+			return nil, err
+		}
+		whole, err := m.measure(ctx, t, every, every)
+		if err != nil {
+			return nil, err
+		}
+		tables = append(tables, whole)
+	}
+	return tables, nil
+}
+
 var deletion = regexp.MustCompile(`(?i)^delete\s+from\b`)
 
 func (m *Meter) observe(ctx context.Context, statement embedded.Statement) error {
@@ -141,7 +161,7 @@ func (m *Meter) reads(ctx context.Context, sql string) ([]Read, error) {
 			}
 		}
 		read, err := m.measure(ctx, t, func(column string) bool { return needed[column] }, func(day contract.Day) bool {
-			return slices.ContainsFunc(scans, func(s *scan) bool { return s.leaves(day) })
+			return slices.ContainsFunc(scans, func(s *scan) bool { return s.reads(day) })
 		})
 		if err != nil {
 			return nil, err
@@ -166,7 +186,7 @@ func (m *Meter) overwrite(ctx context.Context, node *dbt.Node) error {
 	if err != nil {
 		return err
 	}
-	staged := &table{name: model.name, spelled: embedded.StagedTable, partition: model.partition, columns: model.columns}
+	staged := &table{name: model.name, quotedName: embedded.StagedTable, partition: model.partition, columns: model.columns}
 	listed, err := m.measure(ctx, staged, func(column string) bool { return column == staged.partition }, every)
 	if err != nil {
 		return err

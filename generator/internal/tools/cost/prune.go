@@ -19,26 +19,26 @@ type scan struct {
 // A filter says whether a partition can hold a row that meets a condition.
 type filter func(contract.Day) bool
 
-func (s *scan) leaves(day contract.Day) bool {
-	return !s.empty && !slices.ContainsFunc(s.filters, func(leaves filter) bool { return !leaves(day) })
+func (s *scan) reads(day contract.Day) bool {
+	return !s.empty && !slices.ContainsFunc(s.filters, func(reads filter) bool { return !reads(day) })
 }
 
-// prune applies a condition on inputs to the scans that it can reach. If it is
-// always false, the scans beneath it read nothing.
-func prune(condition tree, inputs fields, beneath []*scan) {
+// prune narrows the partitions of each scan whose partition column is among the
+// inputs of a condition. If the condition is always false, the given scans read nothing.
+func prune(condition tree, inputs fields, scans []*scan) {
 	if condition == nil {
 		return
 	}
 	if !compile(condition, func(tree) bool { return false }, 0)(NoDay) {
-		for _, s := range beneath {
+		for _, s := range scans {
 			s.empty = true
 		}
 	}
 	for _, f := range inputs {
-		for _, s := range f.prunes {
+		for _, s := range f.partitionOf {
 			isColumn := func(node tree) bool {
 				found := inputs.find(node.names("column_names"))
-				return len(found) == 1 && slices.Contains(found[0].prunes, s)
+				return len(found) == 1 && slices.Contains(found[0].partitionOf, s)
 			}
 			s.filters = append(s.filters, compile(condition, isColumn, s.table.partitionSpan()))
 		}
@@ -55,7 +55,8 @@ func (t *table) partitionSpan() time.Duration {
 	return 24*time.Hour - time.Microsecond
 }
 
-// compile leaves every partition for any condition that it does not understand.
+// compile turns a condition into a filter. A condition that it does not understand
+// keeps every partition, so that the estimate errs on the high side.
 func compile(condition tree, isColumn func(tree) bool, span time.Duration) filter {
 	compared := func(column tree, operator string, constant tree) filter {
 		if at, ok := constantTime(constant); ok && isColumn(column) {
@@ -91,7 +92,7 @@ func compile(condition tree, isColumn func(tree) bool, span time.Duration) filte
 	}
 	decisive := kind == "CONJUNCTION_OR" || kind == "COMPARE_IN"
 	return func(day contract.Day) bool {
-		return slices.ContainsFunc(parts, func(leaves filter) bool { return leaves(day) == decisive }) == decisive
+		return slices.ContainsFunc(parts, func(reads filter) bool { return reads(day) == decisive }) == decisive
 	}
 }
 

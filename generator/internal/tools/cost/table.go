@@ -12,20 +12,20 @@ import (
 
 // table is a stored table as it stands. Column names are in lower case.
 type table struct {
-	name, spelled string
-	partition     string // empty if it has no partitions
-	columns       []dbt.Column
+	name, quotedName string
+	partition        string // empty if it has no partitions
+	columns          []dbt.Column
 	// sizes has a row for each partition: its day, its rows, and the bytes of
 	// each column. It is nil until it is needed.
 	sizes [][]any
 }
 
-func (m *Meter) table(ctx context.Context, identifier, spelled string) (*table, error) {
+func (m *Meter) table(ctx context.Context, identifier, quotedName string) (*table, error) {
 	key := strings.ToLower(identifier)
 	if known := m.tables[key]; known != nil {
 		return known, nil
 	}
-	t := &table{name: identifier, spelled: spelled}
+	t := &table{name: identifier, quotedName: quotedName}
 	if strings.EqualFold(identifier, m.source.Table) {
 		t.partition = strings.ToLower(m.source.PartitionColumn)
 	}
@@ -34,7 +34,7 @@ func (m *Meter) table(ctx context.Context, identifier, spelled string) (*table, 
 			t.name, t.partition = model.Name, strings.ToLower(model.Setting("partition_by.field", ""))
 		}
 	}
-	empty, err := m.Query(ctx, "select * from "+spelled+" limit 0")
+	empty, err := m.Query(ctx, "select * from "+quotedName+" limit 0")
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func sizeOf(column dbt.Column) string {
 	return "8 * count(" + name + ")"
 }
 
-func (m *Meter) weigh(ctx context.Context, t *table) error {
+func (m *Meter) loadSizes(ctx context.Context, t *table) error {
 	list := []string{"null", "count(*)"}
 	if t.partition != "" {
 		list[0] = "floor(epoch(" + embedded.Quoted(t.partition) + ") / 86400)::bigint"
@@ -68,15 +68,15 @@ func (m *Meter) weigh(ctx context.Context, t *table) error {
 	for _, column := range t.columns {
 		list = append(list, sizeOf(column))
 	}
-	rows, err := m.Query(ctx, fmt.Sprintf("select %s from %s group by 1 order by 1 nulls first", strings.Join(list, ", "), t.spelled))
+	rows, err := m.Query(ctx, fmt.Sprintf("select %s from %s group by 1 order by 1 nulls first", strings.Join(list, ", "), t.quotedName))
 	t.sizes = rows.Values
 	return err
 }
 
-func (m *Meter) measure(ctx context.Context, t *table, needs func(column string) bool, leaves func(contract.Day) bool) (Read, error) {
+func (m *Meter) measure(ctx context.Context, t *table, needs func(column string) bool, reads func(contract.Day) bool) (Read, error) {
 	read := Read{Table: t.name}
 	if t.sizes == nil {
-		if err := m.weigh(ctx, t); err != nil {
+		if err := m.loadSizes(ctx, t); err != nil {
 			return read, err
 		}
 	}
@@ -91,7 +91,7 @@ func (m *Meter) measure(ctx context.Context, t *table, needs func(column string)
 		if day, ok := row[0].(int64); ok {
 			partition.Day = contract.Day(day)
 		}
-		if leaves(partition.Day) {
+		if reads(partition.Day) {
 			for _, i := range needed {
 				partition.Bytes += row[2+i].(int64)
 			}

@@ -9,19 +9,19 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-// kind is all that any strategy can tell of a row. Counting rows by kind once
-// makes the time of a replay independent of the number of rows.
-type kind struct {
-	day, utcDay contract.Day
-	behind      bool // its event time is not after that of every row of earlier nights
-	repeat      bool // an earlier copy has its key
+// rowClass holds the only facts about a row that any strategy acts on. Rows are
+// counted by class once, so a replay takes no longer for a larger workload.
+type rowClass struct {
+	day, utcDay     contract.Day
+	behindWatermark bool // an earlier night has seen an event that is at least as late
+	repeat          bool // an earlier copy has its key
 }
 
 // night is the rows that one run is the first to see.
 type night struct {
 	at    int64
 	today contract.Day
-	rows  map[kind]int
+	rows  map[rowClass]int
 }
 
 // arrivals is a workload, sorted into nights.
@@ -36,7 +36,7 @@ func sortIntoNights(w *Workload, clock time.Duration) *arrivals {
 	a := &arrivals{Workload: w, first: firstCopies(w)}
 	times := w.runTimes(clock)
 	for i, at := range times {
-		a.nights = append(a.nights, night{at: at, today: w.Start + contract.Day(i+1), rows: map[kind]int{}})
+		a.nights = append(a.nights, night{at: at, today: w.Start + contract.Day(i+1), rows: map[rowClass]int{}})
 	}
 	watermarks := eventWatermarks(w.Rows, times)
 	for i, row := range w.Rows {
@@ -45,11 +45,11 @@ func sortIntoNights(w *Workload, clock time.Duration) *arrivals {
 			continue
 		}
 		a.rows++
-		a.nights[n].rows[kind{
-			day:    w.dayOf(row.Event),
-			utcDay: contract.DayOf(time.UnixMicro(row.Event).UTC()),
-			behind: row.Event <= watermarks[n],
-			repeat: a.isRepeat(i),
+		a.nights[n].rows[rowClass{
+			day:             w.dayOf(row.Event),
+			utcDay:          contract.DayOf(time.UnixMicro(row.Event).UTC()),
+			behindWatermark: row.Event <= watermarks[n],
+			repeat:          a.isRepeat(i),
 		}]++
 	}
 	return a

@@ -12,8 +12,12 @@ const (
 )
 
 const (
+	bytesPerGiB    = 1 << 30
 	bytesPerTiB    = 1 << 40
 	nightsPerMonth = 365.0 / 12
+
+	// BigQuery halves the price of storing a partition that has not changed for this long.
+	longTermStorageDays = 90
 )
 
 // Cost is what a strategy reads, and what that would be billed.
@@ -21,23 +25,34 @@ type Cost struct {
 	// RowsRead is over all runs, at the workload's own volume.
 	RowsRead int `json:"rows_read"`
 	// BytesPerNight is the mean of the billed nights, at the priced volume and history.
-	BytesPerNight   float64 `json:"bytes_per_night"`
+	BytesPerNight float64 `json:"bytes_per_night"`
+	// DollarsPerMonth is for the queries alone.
 	DollarsPerMonth float64 `json:"dollars_per_month"`
+	// StorageDollarsPerMonth is zero for a hand-written strategy, which stores only its totals.
+	StorageDollarsPerMonth float64 `json:"storage_dollars_per_month"`
 }
+
+func (c Cost) totalPerMonth() float64 { return c.DollarsPerMonth + c.StorageDollarsPerMonth }
 
 // Pricing scales a workload to the table whose bill is wanted.
 type Pricing struct {
-	DailyRows     float64 `json:"daily_rows"`
-	HistoryDays   int     `json:"history_days"`
-	DollarsPerTiB float64 `json:"dollars_per_tib"`
+	DailyRows            float64 `json:"daily_rows"`
+	HistoryDays          int     `json:"history_days"`
+	DollarsPerTiB        float64 `json:"dollars_per_tib"`
+	StorageDollarsPerGiB float64 `json:"storage_dollars_per_gib_month"`
 }
 
 func (p Pricing) cost(rowsRead int, bytesPerNight float64) Cost {
-	return Cost{rowsRead, bytesPerNight, bytesPerNight * nightsPerMonth / bytesPerTiB * p.DollarsPerTiB}
+	return Cost{RowsRead: rowsRead, BytesPerNight: bytesPerNight, DollarsPerMonth: p.perMonth(bytesPerNight)}
 }
 
-// billedNights is how many of the last runs make the mean: whole weeks, from
-// the second half, because early nights have no past for late rows to touch.
+func (p Pricing) perMonth(bytesPerNight float64) float64 {
+	return bytesPerNight * nightsPerMonth / bytesPerTiB * p.DollarsPerTiB
+}
+
+// billedNights is how many of the last runs the mean cost is taken over. They are
+// whole weeks, so that weekly runs count fairly. They come from the second half of
+// the workload, because on the first nights no row can be very late yet.
 func (a *arrivals) billedNights() int {
 	return min(max(len(a.nights)/2/week, 1), 4) * week
 }
@@ -45,7 +60,7 @@ func (a *arrivals) billedNights() int {
 // bill prices a hand-written strategy generously: it pays for exactly the rows
 // that it needs, as if the source were partitioned by both arrival and event
 // day, and for no column that it can do without.
-func (a *arrivals) bill(s strategy, log []work, p Pricing) Cost {
+func (a *arrivals) bill(s strategy, log []runReads, p Pricing) Cost {
 	rowsRead := 0
 	for _, w := range log {
 		rowsRead += w.searched + w.recomputed

@@ -26,14 +26,14 @@ func (r *Report) ErrorAgainstCost() string {
 		{"nightly full refresh", ink, r.family(FullRefresh)},
 		{"tidemark (estimate)", green, r.family(Generated)},
 	}
-	cheapest, dearest, least := math.Inf(1), 0.0, 0.01
+	cheapest, costliest, least := math.Inf(1), 0.0, 0.01
 	for _, o := range r.Strategies {
-		cheapest, dearest = min(cheapest, o.DollarsPerMonth), max(dearest, o.DollarsPerMonth)
+		cheapest, costliest = min(cheapest, o.totalPerMonth()), max(costliest, o.totalPerMonth())
 		if o.Miscounted > 0 {
 			least = min(least, o.Miscounted)
 		}
 	}
-	x := decades(max(cheapest, 1e-4), max(dearest, 1e-4), plotLeft, plotRight)
+	x := decades(max(cheapest, 1e-4), max(costliest, 1e-4), plotLeft, plotRight)
 	y := decades(least, 1, exact-40, plotTop)
 
 	s := newSVG("Error against cost", height)
@@ -44,13 +44,13 @@ func (r *Report) ErrorAgainstCost() string {
 	for _, tick := range x.ticks() {
 		s.column(x.at(tick), bottom, "$"+roundNumber(tick))
 	}
-	s.text((plotLeft+plotRight)/2, bottom+44, "middle", faint, fmt.Sprintf("dollars a month, for %s rows a day and %d days of history",
+	s.text((plotLeft+plotRight)/2, bottom+44, "middle", faint, fmt.Sprintf("dollars a month for queries and storage, at %s rows a day and %d days of history",
 		grouped(int(r.Pricing.DailyRows+0.5)), r.Pricing.HistoryDays))
 
 	for i, line := range all {
 		points := make([]point, len(line.outcomes))
 		for j, o := range line.outcomes {
-			points[j] = point{x.at(o.DollarsPerMonth), exact}
+			points[j] = point{x.at(o.totalPerMonth()), exact}
 			if o.Miscounted > 0 {
 				points[j].y = y.at(min(o.Miscounted, 1))
 			}
@@ -72,10 +72,10 @@ func (s *svg) mark(o Outcome, at point, colour string) {
 	if o.RunsWrong == 0 {
 		radius = 7
 	}
-	s.dot(at, radius, colour, fmt.Sprintf("%s: %s miscounted, %s a month", o.label(), percent(o.Miscounted), dollars(o.DollarsPerMonth)))
+	s.dot(at, radius, colour, fmt.Sprintf("%s: %s miscounted, %s a month", o.label(), percent(o.Miscounted), dollars(o.totalPerMonth())))
 	switch {
 	case o.Family == Generated:
-		s.text(at.x-11, at.y+4, "end", colour, "tidemark")
+		s.text(at.x, at.y-24, "middle", colour, "tidemark, with "+dollars(o.StorageDollarsPerMonth)+" of storage")
 	case o.Family == Touched && o.Miscounted > 0:
 		s.text(at.x+7, at.y-4, "start", colour, strconv.Itoa(o.lookback))
 	}

@@ -15,6 +15,7 @@ type Breakdown struct {
 	Statements        []StatementCost `json:"statements"`
 	TestBytesPerNight float64         `json:"test_bytes_per_night"`
 	IdleRunBytes      float64         `json:"idle_run_bytes"`
+	StoredBytes       float64         `json:"stored_bytes"`
 	SampleRows        int             `json:"sample_rows"`
 }
 
@@ -25,8 +26,9 @@ type StatementCost struct {
 	BytesPerNight float64 `json:"bytes_per_night"`
 }
 
-// billGenerated builds everything on the night before the billed ones. It then
-// runs those, the last with the tests, and that one again with nothing new.
+// billGenerated builds every model on the night before the billed nights, and then
+// runs those nights. The last one also runs the tests. It is then repeated, to
+// bill a run that finds nothing new.
 func (a *arrivals) billGenerated(ctx context.Context, c *contract.Contract, files map[string]string, s sample, p Pricing) (Cost, Breakdown, error) {
 	meter, err := cost.Open(files, cost.Source{Name: c.Source.Name, Table: c.Source.Table, PartitionColumn: c.Time.Arrival})
 	if err != nil {
@@ -34,17 +36,25 @@ func (a *arrivals) billGenerated(ctx context.Context, c *contract.Contract, file
 	}
 	defer meter.Close()
 	var (
-		t, scale        = newTrial(meter, c, s), newScaler(c, s, p.DailyRows/a.rowsPerDay())
-		billed, last    = a.billedNights(), len(s.nights) - 1
-		b               = Breakdown{SampleRows: len(s.rows)}
-		rowsRead, total float64
+		t, scale                 = newSampleRun(meter, c, s), newScaler(c, s, p.DailyRows/a.rowsPerDay())
+		billed, last             = a.billedNights(), len(s.nights) - 1
+		b                        = Breakdown{SampleRows: len(s.rows)}
+		rowsRead, total, storage float64
 	)
 	for n := range billed + 2 {
-		if err := t.run(ctx, s.nights[min(last-billed+n, last)], n == 0, n == billed); err != nil {
+		tonight := s.nights[min(last-billed+n, last)]
+		if err := t.run(ctx, tonight, n == 0, n == billed); err != nil {
 			return Cost{}, Breakdown{}, err
 		}
+		if n == billed-billed/2 { // the night on which history has its priced length
+			tables, err := meter.Stored(ctx)
+			if err != nil {
+				return Cost{}, Breakdown{}, err
+			}
+			b.StoredBytes, storage = scale.storage(tables, tonight.today, p)
+		}
 		for _, statement := range meter.Take() {
-			switch rows, bytes := scale(statement); {
+			switch rows, bytes := scale.statement(statement); {
 			case statement.Test:
 				b.TestBytesPerNight += bytes
 			case n > billed:
@@ -56,7 +66,9 @@ func (a *arrivals) billGenerated(ctx context.Context, c *contract.Contract, file
 		}
 	}
 	slices.SortStableFunc(b.Statements, func(x, y StatementCost) int { return cmp.Compare(y.BytesPerNight, x.BytesPerNight) })
-	return p.cost(int(rowsRead*float64(len(a.nights))), total), b, nil
+	bill := p.cost(int(rowsRead*float64(len(a.nights))), total)
+	bill.StorageDollarsPerMonth = storage
+	return bill, b, nil
 }
 
 func (b *Breakdown) add(s cost.Statement, bytes float64) {
@@ -67,35 +79,71 @@ func (b *Breakdown) add(s cost.Statement, bytes float64) {
 	b.Statements[i].BytesPerNight += bytes
 }
 
-// scaler returns the workload's rows and the priced bytes of a statement.
-type scaler func(cost.Statement) (rows, bytes float64)
+// scaler turns sizes that were measured on the sample into those of the priced table.
+type scaler struct {
+	source string
+	// totals are the tables whose size does not depend on the number of rows.
+	totals []string
+	// local and utc give the weight of a row by its date of arrival in each zone.
+	// The source is partitioned in UTC, and the models in the contract's zone.
+	local, utc map[contract.Day]float64
+	recent     float64 // the weight of a row in a table without partitions
+	volume     float64 // priced rows for each row of the workload
+}
 
 func newScaler(c *contract.Contract, s sample, volume float64) scaler {
 	mart := c.Models[0]
-	// Any other table is taken to grow with the rows.
-	totals := []string{c.Relations[contract.Ledger].Name, mart.Name, mart.PartialsName()}
-	local, utc := s.weights(c.Time.Zone), s.weights(time.UTC)
-	recent := s.rows[len(s.rows)-1].weight
-	return func(statement cost.Statement) (rows, bytes float64) {
-		tables := make([]float64, len(statement.Reads))
-		for i, read := range statement.Reads {
-			weights := local
-			if read.Table == c.Source.Table {
-				weights = utc
-			}
-			for _, p := range read.Partitions {
-				weight, grows := weights[p.Day]
-				if p.Day == cost.NoDay {
-					weight, grows = recent, true
-				}
-				if grows && !slices.Contains(totals, read.Table) {
-					rows += float64(p.Rows) * weight
-					tables[i] += float64(p.Bytes) * weight * volume
-				} else {
-					tables[i] += float64(p.Bytes)
-				}
-			}
-		}
-		return rows, cost.Billed(tables...)
+	return scaler{
+		source: c.Source.Table,
+		totals: []string{c.Relations[contract.Ledger].Name, mart.Name, mart.PartialsName()},
+		local:  s.weights(c.Time.Zone), utc: s.weights(time.UTC),
+		recent: s.rows[len(s.rows)-1].weight, volume: volume,
 	}
+}
+
+// partition returns the workload's rows and the priced bytes of a table's partition.
+func (s scaler) partition(table string, p cost.Partition) (rows, bytes float64) {
+	weights := s.local
+	if table == s.source {
+		weights = s.utc
+	}
+	weight, grows := weights[p.Day]
+	if p.Day == cost.NoDay {
+		weight, grows = s.recent, true
+	}
+	if !grows || slices.Contains(s.totals, table) {
+		return 0, float64(p.Bytes)
+	}
+	return float64(p.Rows) * weight, float64(p.Bytes) * weight * s.volume
+}
+
+// statement returns the workload's rows that a statement reads, and the bytes billed for it.
+func (s scaler) statement(statement cost.Statement) (rows, bytes float64) {
+	if statement.IsFree() {
+		return 0, 0
+	}
+	tables := make([]float64, len(statement.Reads))
+	for i, read := range statement.Reads {
+		for _, p := range read.Partitions {
+			partitionRows, partitionBytes := s.partition(read.Table, p)
+			rows, tables[i] = rows+partitionRows, tables[i]+partitionBytes
+		}
+	}
+	return rows, cost.Billed(tables...)
+}
+
+// storage returns the priced size of the tables, and the dollars a month to keep
+// them. A partition is taken to have last changed on its own date.
+func (s scaler) storage(tables []cost.Read, today contract.Day, prices Pricing) (bytes, dollars float64) {
+	for _, table := range tables {
+		for _, p := range table.Partitions {
+			_, size := s.partition(table.Table, p)
+			price := prices.StorageDollarsPerGiB
+			if p.Day != cost.NoDay && today-p.Day > longTermStorageDays {
+				price /= 2
+			}
+			bytes, dollars = bytes+size, dollars+size/bytesPerGiB*price
+		}
+	}
+	return bytes, dollars
 }

@@ -18,7 +18,7 @@ import (
 )
 
 func (a *arrivals) addGenerated(ctx context.Context, report *Report, o Options) error {
-	c, err := a.standIn(o.Contract)
+	c, err := a.billedContract(o.Contract)
 	if err != nil {
 		return err
 	}
@@ -48,9 +48,11 @@ func (a *arrivals) addGenerated(ctx context.Context, report *Report, o Options) 
 	report.Notes = append(report.Notes,
 		fmt.Sprintf("tidemark's row is an estimate: its files ran %d times on DuckDB over a sample of %s rows, and their statements were billed by BigQuery's rules and scaled up.",
 			outcome.Runs, grouped(breakdown.SampleRows)),
-		describeStandIn(c, o.Contract))
+		describeBilledContract(c, o.Contract))
 	if outcome.RunsWrong == 0 {
-		report.Recommendation.advise("What tidemark generates needs no lookback: it was exact after every run, for an estimated %s a month.", dollars(outcome.DollarsPerMonth))
+		report.Recommendation.advise("What tidemark generates needs no lookback: it was exact after every run, for an estimated %s a month: "+
+			"%s of queries, and %s to store its copy of the rows. Running its tests every night adds %s.",
+			dollars(outcome.totalPerMonth()), dollars(outcome.DollarsPerMonth), dollars(outcome.StorageDollarsPerMonth), dollars(o.perMonth(breakdown.TestBytesPerNight)))
 	} else {
 		report.Recommendation.advise("What tidemark generates was wrong after %d of %d runs: see whether repeats come later than redelivery_within.", outcome.RunsWrong, outcome.Runs)
 	}
@@ -64,7 +66,7 @@ func (a *arrivals) judgeGenerated(ctx context.Context, c *contract.Contract, fil
 		return Accuracy{}, err
 	}
 	defer db.Close()
-	t, runsWrong := newTrial(db, c, s), 0
+	t, runsWrong := newSampleRun(db, c, s), 0
 	for n, tonight := range s.nights {
 		progress("running the generated files", share(n, len(s.nights)))
 		if err := t.run(ctx, tonight, n == 0, false); err != nil {
@@ -73,42 +75,41 @@ func (a *arrivals) judgeGenerated(ctx context.Context, c *contract.Contract, fil
 		if err := t.check(ctx); err != nil {
 			return Accuracy{}, err
 		}
-		if len(t.books.wrong) > 0 {
+		if len(t.counts.wrong) > 0 {
 			runsWrong++
 		}
 	}
 	judged := *a.Workload
 	judged.JudgeFrom = max(judged.JudgeFrom, s.start)
-	result := t.books.accuracy(&judged, false)
+	result := t.counts.accuracy(&judged, false)
 	result.Runs, result.RunsWrong = len(s.nights), runsWrong
 	return result, nil
 }
 
-// trial is the generated files, running night after night on a sample.
-type trial struct {
+// sampleRun runs the generated files on a sample, night after night.
+type sampleRun struct {
 	embedded.Target
-	c      *contract.Contract
-	sample sample
-	loaded int // the sample's rows that are in the source
-	books  *books
-	// amounts is the true sum of each day, beside the counts in the books.
-	amounts map[contract.Day]int64
+	c       *contract.Contract
+	sample  sample
+	loaded  int // the sample's rows that are in the source
+	counts  *comparison
+	amounts map[contract.Day]int64 // the true sum of each day
 }
 
-func newTrial(db embedded.Target, c *contract.Contract, s sample) *trial {
-	return &trial{Target: db, c: c, sample: s, books: newBooks(), amounts: map[contract.Day]int64{}}
+func newSampleRun(db embedded.Target, c *contract.Contract, s sample) *sampleRun {
+	return &sampleRun{Target: db, c: c, sample: s, counts: newComparison(), amounts: map[contract.Day]int64{}}
 }
 
 // run starts time.safety after the night's time, so that it counts the same rows
 // as the hand-written strategies do.
-func (t *trial) run(ctx context.Context, tonight night, first, tests bool) error {
+func (t *sampleRun) run(ctx context.Context, tonight night, first, tests bool) error {
 	input := target.Input{Source: t.c.Source.Name, Name: t.c.Source.Table, Columns: couponColumns}
 	for ; t.loaded < len(t.sample.rows) && t.sample.rows[t.loaded].Arrival <= tonight.at; t.loaded++ {
 		row := t.sample.rows[t.loaded]
 		input.Rows = append(input.Rows, row.coupon())
 		if !row.repeat {
 			d := contract.DayOf(time.UnixMicro(row.Event).In(t.c.Time.Zone))
-			t.books.arrive(d, 1)
+			t.counts.addArrivals(d, 1)
 			t.amounts[d] += row.amount()
 		}
 	}
@@ -127,15 +128,15 @@ func (t *trial) run(ctx context.Context, tonight night, first, tests bool) error
 	return err
 }
 
-// check enters what the model holds into the books.
-func (t *trial) check(ctx context.Context) error {
+// check compares each day of the model with the true count and sum.
+func (t *sampleRun) check(ctx context.Context) error {
 	mart := t.c.Models[0]
 	rows, err := t.Read(ctx, mart.Name, []target.Column{{Name: mart.Day, Type: "date"}, {Name: "redemptions", Type: "integer"}, {Name: "discount_yen", Type: "decimal"}})
 	if err != nil {
 		return err
 	}
 	counts, amounts := map[contract.Day]int{}, map[contract.Day]int64{}
-	for d := range t.books.table {
+	for d := range t.counts.table {
 		counts[d] = 0
 	}
 	for _, row := range rows {
@@ -149,11 +150,11 @@ func (t *trial) check(ctx context.Context) error {
 		amounts[contract.DayOf(date)] += amount.IntPart()
 	}
 	for d, count := range counts {
-		own := min(count, t.books.truth[d])
-		if count == t.books.truth[d] && amounts[d] != t.amounts[d] {
-			own-- // the right number of rows, but at least one of them is not right
+		correct := min(count, t.counts.truth[d])
+		if count == t.counts.truth[d] && amounts[d] != t.amounts[d] {
+			correct-- // the right number of rows, but at least one of them is not right
 		}
-		t.books.write(d, tally{own: own, repeats: count - own})
+		t.counts.writeDay(d, dayCount{correct: correct, repeats: count - correct})
 	}
 	return nil
 }

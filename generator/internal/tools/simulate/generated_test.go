@@ -33,6 +33,11 @@ func TestTheGeneratedFilesAreExactAndCheap(t *testing.T) {
 	if least := 50e6 * 82; ours.BytesPerNight < least {
 		t.Errorf("%g bytes a night is less than the %g that arrive", ours.BytesPerNight, least)
 	}
+	// The intake holds at least each row's 82 bytes, and its bookkeeping is less than half as much again.
+	if source := 400 * 50e6 * 82; r.Tidemark.StoredBytes < source || r.Tidemark.StoredBytes > 1.5*source {
+		t.Errorf("%g bytes are stored for a source of %g", r.Tidemark.StoredBytes, source)
+	}
+	near(t, "the storage", ours.StorageDollarsPerMonth, r.Tidemark.StoredBytes/(1<<30)*(90*0.02+310*0.01)/400, 0.1)
 	cheaper := r.find(t, "touched-3-weekly-all").BytesPerNight / ours.BytesPerNight
 	growth := ours.BytesPerNight / young.BytesPerNight
 	t.Logf("%.1f times cheaper than weekly everything; %.3f times the cost at 40 days; %.2f times the cost of weekly 14 days",

@@ -17,7 +17,7 @@ func TestThePageIsSelfContainedAndItsChartsAreDrawable(t *testing.T) {
 	noJudgedEvents.Weekdays, noJudgedEvents.JudgedDays = []float64{0, 1, 1, 1, 1, 1, 1}, 1
 
 	for name, r := range map[string]*Report{
-		"by hand":                    handWritten(t, byHand(t), Defaults()),
+		"by hand":                    handWritten(t, fiveEvents(t), Defaults()),
 		"no lag, no error, no price": handWritten(t, draw(t, punctual), free),
 		"no judged events":           handWritten(t, draw(t, noJudgedEvents), Defaults()),
 	} {

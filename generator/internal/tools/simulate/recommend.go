@@ -33,7 +33,7 @@ var (
 // cheapestSchedule searches lookbacks and weekly windows. Recomputing every
 // touched day is exact, so there always is an answer.
 func (a *arrivals) cheapestSchedule(o Options) (strategy, Outcome) {
-	best, outcome := rightModel, a.outcome(rightModel, o.Pricing)
+	best, outcome := exactModel, a.outcome(exactModel, o.Pricing)
 	for _, weekly := range weeklyChoices {
 		for _, lookback := range lookbackChoices {
 			if weekly > 0 && lookback >= weekly {
@@ -86,7 +86,7 @@ func (a *arrivals) recommend(o Options) Recommendation {
 	}
 
 	settings := "no limit on its lookback"
-	if s.lookback != everything {
+	if s.lookback != allHistory {
 		r.LookbackDays, settings = &s.lookback, fmt.Sprintf("lookback: %dd", s.lookback)
 	}
 	if s.weekly > 0 {

@@ -7,94 +7,94 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-// work is what one run of a strategy read, in rows of the workload.
-type work struct {
+// runReads is what one run of a strategy read, in rows of the workload.
+type runReads struct {
 	searched   int  // new rows, read to find the days that they touch
 	recomputed int  // rows of the days that it wrote
 	rebuilt    bool // those were all the rows that there are
 }
 
 // replay runs a strategy night after night.
-func (a *arrivals) replay(s strategy) (Accuracy, []work) {
+func (a *arrivals) replay(s strategy) (Accuracy, []runReads) {
 	var (
-		b         = newBooks()
-		source    = map[contract.Day]tally{}
-		log       = make([]work, len(a.nights))
+		compared  = newComparison()
+		source    = map[contract.Day]dayCount{}
+		log       = make([]runReads, len(a.nights))
 		runsWrong int
 	)
 	for n, tonight := range a.nights {
-		fresh := map[contract.Day]tally{}
+		newRows := map[contract.Day]dayCount{}
 		for k, rows := range tonight.rows {
 			d, t := s.place(k, rows)
 			source[d] = source[d].plus(t)
 			if !k.repeat {
-				b.arrive(k.day, rows)
+				compared.addArrivals(k.day, rows)
 			}
-			if !s.eventWatermark || !k.behind {
-				fresh[d] = fresh[d].plus(t)
+			if !s.eventWatermark || !k.behindWatermark {
+				newRows[d] = newRows[d].plus(t)
 			}
 		}
 
-		reach, fixed := s.reach(n, len(a.nights))
-		log[n].rebuilt = fixed && reach == everything
-		candidates, from := fresh, source
+		window, fixed := s.window(n, len(a.nights))
+		log[n].rebuilt = fixed && window == allHistory
+		candidates, from := newRows, source
 		switch {
 		case fixed:
 			candidates = source
 		case s.overwrites:
-			from = fresh
+			from = newRows
 		default:
-			for _, t := range fresh {
+			for _, t := range newRows {
 				log[n].searched += t.rows()
 			}
 		}
-		for _, d := range daysWithin(candidates, tonight.today, reach) {
+		for _, d := range daysWithin(candidates, tonight.today, window) {
 			t := from[d]
 			log[n].recomputed += t.rows()
 			if !s.keepsRepeats {
 				t.repeats = 0
 			}
-			b.write(d, t)
+			compared.writeDay(d, t)
 		}
-		if len(b.wrong) > 0 {
+		if len(compared.wrong) > 0 {
 			runsWrong++
 		}
 	}
-	result := b.accuracy(a.Workload, s.running)
+	result := compared.accuracy(a.Workload, s.running)
 	result.Runs, result.RunsWrong = len(a.nights), runsWrong
 	return result, log
 }
 
 // place returns the day on which the strategy counts some rows, and as what.
-func (s strategy) place(k kind, rows int) (contract.Day, tally) {
+func (s strategy) place(k rowClass, rows int) (contract.Day, dayCount) {
 	d := k.day
 	if s.utcDays {
 		d = k.utcDay
 	}
 	switch {
 	case k.repeat:
-		return d, tally{repeats: rows}
+		return d, dayCount{repeats: rows}
 	case d != k.day:
-		return d, tally{misplaced: rows}
+		return d, dayCount{misplaced: rows}
 	}
-	return d, tally{own: rows}
+	return d, dayCount{correct: rows}
 }
 
-// reach returns how many days back run n looks, and whether it recomputes them
+// window returns how many days back run n looks, and whether it recomputes them
 // all. The last run is a weekly one, which shows those strategies at their best.
-func (s strategy) reach(n, nights int) (days int, fixed bool) {
+func (s strategy) window(n, nights int) (days int, fixed bool) {
 	switch {
 	case n == 0:
-		return everything, true
+		return allHistory, true
 	case s.weekly > 0 && (nights-1-n)%week == 0:
 		return s.weekly, true
 	}
 	return s.lookback, s.fixed
 }
 
-// daysWithin lists the candidates that are at most reach days before today.
-func daysWithin(candidates map[contract.Day]tally, today contract.Day, reach int) []contract.Day {
+// daysWithin lists the candidates that are at most window days before today.
+func daysWithin(candidates map[contract.Day]dayCount, today contract.Day, window int) []contract.Day {
 	return slices.DeleteFunc(slices.Collect(maps.Keys(candidates)), func(d contract.Day) bool {
-		return int(today-d) > reach
+		return int(today-d) > window
 	})
 }

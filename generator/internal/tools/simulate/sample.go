@@ -10,17 +10,19 @@ import (
 )
 
 const (
-	sampleNights     = 30  // the generated files run on this many of the last nights
-	sampleRowsPerDay = 500 // at least, where the workload has them
-	historyRowsADay  = 12
+	sampleNights      = 30  // the generated files run on this many of the last nights
+	sampleRowsPerDay  = 500 // at least, where the workload has them
+	historyRowsPerDay = 12
 )
 
-// sample is a small table that stands for the priced one: the same days are
-// touched each night and history is as long, but each row stands for many.
+// sample is a small version of the table that is being priced, which is too large
+// to run. It touches the same days each night and has as many days of history.
+// Each row has a weight that scales it back up.
 type sample struct {
 	rows   []sampleRow // by arrival
 	nights []night     // the first of them builds everything
-	// start is the first day that no made-up history falls on.
+	// start is the first day of the workload itself. Earlier rows are made up, to
+	// give the table its priced length, and are not judged.
 	start contract.Day
 }
 
@@ -32,7 +34,7 @@ type sampleRow struct {
 
 func (a *arrivals) sample(historyDays int) sample {
 	s := sample{nights: a.nights[max(len(a.nights)-sampleNights, 0):], start: math.MinInt32}
-	// History has its priced length in the middle of the billed nights.
+	// The table grows during the billed nights, so give it the priced length half way through them.
 	oldest := min(a.nights[len(a.nights)-1-a.billedNights()/2].today-contract.Day(historyDays), s.nights[0].today-1)
 	nightOf := func(row Row) int {
 		n, _ := slices.BinarySearchFunc(a.nights, row.Arrival, func(n night, arrival int64) int { return cmp.Compare(n.at, arrival) })
@@ -61,9 +63,9 @@ func (a *arrivals) sample(historyDays int) sample {
 	key := int32(a.Keys)
 	for date := oldest; date < a.Start; date++ {
 		s.start = a.Start
-		for i := range int64(historyRowsADay) {
+		for i := range int64(historyRowsPerDay) {
 			arrival := date.Start(a.Zone).Add(time.Duration(2*i) * time.Hour).UnixMicro()
-			s.rows = append(s.rows, sampleRow{Row: Row{key, arrival - i*day.Microseconds(), arrival}, weight: a.rowsPerDay() / historyRowsADay})
+			s.rows = append(s.rows, sampleRow{Row: Row{key, arrival - i*day.Microseconds(), arrival}, weight: a.rowsPerDay() / historyRowsPerDay})
 			key++
 		}
 	}

@@ -33,7 +33,7 @@ func TestTheSampleWeighsAsMuchAsThePricedTable(t *testing.T) {
 }
 
 func TestTheSampleKeepsAFirstCopyOlderThanThePricedHistory(t *testing.T) {
-	w := byHand(t)
+	w := fiveEvents(t)
 	w.Rows, w.Keys, w.Nights = w.Rows[:2], 2, 101
 	w.Rows = append(w.Rows, Row{0, w.Rows[0].Event, w.Rows[0].Arrival + 100*day.Microseconds()})
 	rows := sortIntoNights(w, 2*time.Hour).sample(10).rows

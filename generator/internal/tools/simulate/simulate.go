@@ -20,9 +20,9 @@ type Options struct {
 	Pricing
 	Budget      float64 // the share of events that a recommendation may miscount
 	CheapEnough float64 // the dollars a month below which a full refresh is advised
-	// Contract, if there is one, lends its settings to the files that are billed.
+	// Contract, if set, gives the billed contract its time and delivery settings.
 	Contract *contract.Contract
-	// Progress, if set, hears of each stage and the share of it that is done.
+	// Progress, if set, is called with the current stage and the share of it that is done.
 	Progress func(stage string, done float64)
 }
 
@@ -32,7 +32,7 @@ func Defaults() Options {
 		RunAt:       2 * time.Hour,
 		Lookbacks:   []int{1, 2, 3, 5, 7, 14},
 		WeeklyDays:  14,
-		Pricing:     Pricing{DailyRows: 50_000_000, HistoryDays: 400, DollarsPerTiB: 6.25},
+		Pricing:     Pricing{DailyRows: 50_000_000, HistoryDays: 400, DollarsPerTiB: 6.25, StorageDollarsPerGiB: 0.02},
 		Budget:      0.001,
 		CheapEnough: 10,
 	}
@@ -129,7 +129,7 @@ func (o Options) check() error {
 		return fmt.Errorf("the weekly window must be from %d to %d days", week, maxNights)
 	case o.HistoryDays < 1 || o.HistoryDays > maxNights:
 		return fmt.Errorf("history must be from 1 to %d days", maxNights)
-	case !isAmount(o.DailyRows) || !isAmount(o.DollarsPerTiB) || !isAmount(o.CheapEnough):
+	case !isAmount(o.DailyRows) || !isAmount(o.DollarsPerTiB) || !isAmount(o.StorageDollarsPerGiB) || !isAmount(o.CheapEnough):
 		return errors.New("daily rows and prices must be plain amounts, not below zero")
 	}
 	return nil

@@ -104,8 +104,8 @@ func TestQuietNightsExplainThePublishedNaiveError(t *testing.T) {
 	near(t, "naive", handWritten(t, draw(t, s), Defaults()).find(t, "naive").TotalError, -0.8466, 0.005)
 }
 
-// byHand has five events, with runs at 02:00 from May 2 to May 9.
-func byHand(t *testing.T) *Workload {
+// fiveEvents has five events, with runs at 02:00 from May 2 to May 9.
+func fiveEvents(t *testing.T) *Workload {
 	t.Helper()
 	zone := tokyo(t)
 	at := func(date, hour int) int64 { return time.Date(2026, time.May, date, hour, 0, 0, 0, zone).UnixMicro() }
@@ -123,7 +123,7 @@ func byHand(t *testing.T) *Workload {
 func TestEachStrategyOnRowsWorkedOutByHand(t *testing.T) {
 	o := Defaults()
 	o.Lookbacks = []int{2, 3}
-	r := handWritten(t, byHand(t), o)
+	r := handWritten(t, fiveEvents(t), o)
 	type figures struct {
 		DaysWrong, RunsWrong int
 		Total, WrongDay      float64

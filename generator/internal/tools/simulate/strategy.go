@@ -21,11 +21,11 @@ const (
 	RunningTotal  Family = "running_total"
 )
 
-// everything is a number of days that reaches back over all history.
-const everything = math.MaxInt32
+// allHistory is a number of days that reaches back over all history.
+const allHistory = math.MaxInt32
 
 // strategy is a way to keep daily totals up to date. With only a lookback of
-// everything it is the right model: it finds the days that new arrivals touch,
+// allHistory it is the exact model: it finds the days that new arrivals touch,
 // and recomputes each from all its rows, deduplicated.
 type strategy struct {
 	id, name string
@@ -46,7 +46,7 @@ type strategy struct {
 func touchedDays(lookback, weekly int) strategy {
 	s := strategy{id: fmt.Sprintf("touched-%d", lookback), name: fmt.Sprintf("L=%d", lookback), family: Touched, lookback: lookback, weekly: weekly}
 	switch {
-	case weekly == everything:
+	case weekly == allHistory:
 		s.id, s.name, s.family = s.id+"-weekly-all", s.name+", weekly everything", WeeklyRebuild
 	case weekly > 0:
 		s.id, s.name, s.family = fmt.Sprintf("%s-weekly-%d", s.id, weekly), fmt.Sprintf("%s, weekly %d days", s.name, weekly), WeeklyWindow
@@ -55,18 +55,18 @@ func touchedDays(lookback, weekly int) strategy {
 }
 
 var (
-	rightModel  = strategy{id: "touched-all", name: "every touched day", family: Touched, lookback: everything}
-	fullRefresh = strategy{id: "full-refresh", name: "nightly full refresh", family: FullRefresh, lookback: everything, fixed: true}
+	exactModel  = strategy{id: "touched-all", name: "every touched day", family: Touched, lookback: allHistory}
+	fullRefresh = strategy{id: "full-refresh", name: "nightly full refresh", family: FullRefresh, lookback: allHistory, fixed: true}
 )
 
 // dailyStrategies lists what a user could write by hand, in the table's order.
 func dailyStrategies(lookbacks []int, weekly int) []strategy {
 	list := []strategy{
-		{id: "naive", name: "naive: all four defects", family: Naive, lookback: everything, eventWatermark: true, utcDays: true, keepsRepeats: true, overwrites: true},
-		{id: "event-watermark", name: "event-time watermark", family: Defect, lookback: everything, eventWatermark: true},
-		{id: "utc-days", name: "UTC days", family: Defect, lookback: everything, utcDays: true},
-		{id: "no-deduplication", name: "no deduplication", family: Defect, lookback: everything, keepsRepeats: true},
-		{id: "overwrite", name: "day overwritten by new rows", family: Defect, lookback: everything, overwrites: true},
+		{id: "naive", name: "naive: all four defects", family: Naive, lookback: allHistory, eventWatermark: true, utcDays: true, keepsRepeats: true, overwrites: true},
+		{id: "event-watermark", name: "event-time watermark", family: Defect, lookback: allHistory, eventWatermark: true},
+		{id: "utc-days", name: "UTC days", family: Defect, lookback: allHistory, utcDays: true},
+		{id: "no-deduplication", name: "no deduplication", family: Defect, lookback: allHistory, keepsRepeats: true},
+		{id: "overwrite", name: "day overwritten by new rows", family: Defect, lookback: allHistory, overwrites: true},
 	}
 	for _, days := range lookbacks {
 		list = append(list, strategy{id: fmt.Sprintf("microbatch-%d", days), name: fmt.Sprintf("microbatch, lookback %d", days), family: Microbatch, lookback: days, fixed: true})
@@ -74,8 +74,8 @@ func dailyStrategies(lookbacks []int, weekly int) []strategy {
 	for _, days := range lookbacks {
 		list = append(list, touchedDays(days, 0))
 	}
-	list = append(list, rightModel)
-	for _, window := range []int{weekly, everything} {
+	list = append(list, exactModel)
+	for _, window := range []int{weekly, allHistory} {
 		for _, days := range lookbacks {
 			if days < window {
 				list = append(list, touchedDays(days, window))
@@ -88,7 +88,7 @@ func dailyStrategies(lookbacks []int, weekly int) []strategy {
 // The delta update adds yesterday and today to the stored total of the day
 // before them, which it never corrects.
 var runningStrategies = []strategy{
-	{id: "running-rebuild", name: "rebuild from the source", family: RunningTotal, lookback: everything, fixed: true, running: true},
-	{id: "running-from-days", name: "rebuild from daily totals", family: RunningTotal, lookback: everything, running: true},
+	{id: "running-rebuild", name: "rebuild from the source", family: RunningTotal, lookback: allHistory, fixed: true, running: true},
+	{id: "running-from-days", name: "rebuild from daily totals", family: RunningTotal, lookback: allHistory, running: true},
 	{id: "running-delta", name: "delta: stored total + new day", family: RunningTotal, lookback: 1, fixed: true, running: true},
 }

@@ -29,7 +29,7 @@ func outcomeTable(title string, outcomes []Outcome) table {
 			percent(o.WrongDay),
 			grouped(o.RowsRead),
 			byteSize(o.BytesPerNight),
-			dollars(o.DollarsPerMonth),
+			dollars(o.totalPerMonth()),
 		})
 	}
 	return t
@@ -59,6 +59,7 @@ func (b Breakdown) table() table {
 		Groups: [][][]string{models, {
 			{"apart from the above: the tests", byteSize(b.TestBytesPerNight)},
 			{"apart from the above: a run with nothing new", byteSize(b.IdleRunBytes)},
+			{"apart from the above: stored in its tables", byteSize(b.StoredBytes)},
 		}},
 	}
 }
@@ -95,7 +96,8 @@ func (r *Report) setting() []string {
 	return []string{
 		fmt.Sprintf("%s: %s rows, of which %s are repeats; %d runs at %s in %s.", w.Description, grouped(w.Rows), grouped(w.Repeats), w.Runs, w.RunAt, w.Zone),
 		fmt.Sprintf("Lag in hours: p50 %.2f, p90 %.2f, p99 %.1f, p99.9 %.1f, longest %.1f.", lag.P50, lag.P90, lag.P99, lag.P999, lag.Max),
-		fmt.Sprintf("Bytes and dollars are for %s rows a day and %d days of history, at %s a TiB.", grouped(int(p.DailyRows+0.5)), p.HistoryDays, dollars(p.DollarsPerTiB)),
+		fmt.Sprintf("Bytes and dollars are for %s rows a day and %d days of history, at %s a TiB read and $%s a month for a GiB stored.",
+			grouped(int(p.DailyRows+0.5)), p.HistoryDays, dollars(p.DollarsPerTiB), roundNumber(p.StorageDollarsPerGiB)),
 	}
 }
 

@@ -51,9 +51,9 @@ func (r Row) coupon() target.Row {
 	}
 }
 
-// standIn returns the coupon contract with the settings that decide what a run
+// billedContract returns the coupon contract with the settings that decide what a run
 // reads: the user's, or else ones that fit the workload.
-func (a *arrivals) standIn(user *contract.Contract) (*contract.Contract, error) {
+func (a *arrivals) billedContract(user *contract.Contract) (*contract.Contract, error) {
 	c, problems := contract.Parse("coupon_redemptions.yml", []byte(couponContract), nil)
 	if c == nil {
 		return nil, problems
@@ -88,14 +88,14 @@ func filesOf(c *contract.Contract) (map[string]string, error) {
 	})
 }
 
-func describeStandIn(c *contract.Contract, lender *contract.Contract) string {
+func describeBilledContract(c *contract.Contract, user *contract.Contract) string {
 	lookUp := "keys looked up in all history"
 	if within := c.Delivery.RedeliveryWithin; within > 0 {
 		lookUp = "redelivery_within: " + contract.FormatDuration(within)
 	}
 	text := fmt.Sprintf("The files are those of the coupon contract (82 bytes a row, keep: %s, %s)", c.Delivery.Keep, lookUp)
-	if lender != nil {
-		text += ", with the clocks, the delivery and any count_distinct of " + lender.Name + ", but not its fields or models"
+	if user != nil {
+		text += ", with the clocks, the delivery and any count_distinct of " + user.Name + ", but not its fields or models"
 	}
 	return text + "."
 }
