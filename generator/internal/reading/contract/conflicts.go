@@ -22,6 +22,9 @@ func (p *parser) checkDelivery() {
 	if !mutable {
 		return
 	}
+	if clocks.Get("arrival") == nil {
+		return // checkArrival refuses it
+	}
 	if keep == KeepFirst {
 		p.conflict(source.Key("mutable"), "source.mutable needs delivery.keep: latest",
 			"an update erases the first version, so a rebuild could not find it")
@@ -50,6 +53,10 @@ func (p *parser) checkArrival() {
 	}
 	for _, rule := range needArrival {
 		p.conflict(p.root.Get(rule.section).Key(rule.key), rule.section+"."+rule.key+" needs time.arrival", rule.instead)
+	}
+	if i := slices.Index(p.c.Fields, p.c.Time.Event); i >= 0 {
+		p.conflict(p.items("fields")[i].Key("renamed_from"), "renamed_from on the event field needs time.arrival",
+			"its until is an arrival date, which this very field would give; write the former place as fallback")
 	}
 	if p.c.Source.Mutable {
 		p.conflict(p.root.Get("source").Key("mutable"), "source.mutable needs time.arrival", "remove it: time.recheck finds updated rows too")

@@ -240,6 +240,7 @@ func (p *parser) fieldOfType(n *node, use string, allowed ...Type) *Field {
 	}
 	field := p.fields[name]
 	if field == nil {
+		p.refuseTodo(n, use, "name a field here: a comment beside it may say which, and what to look for")
 		if problem := p.Errorf(n, "unknown-name", "there is no field %s", diag.Quote(name)); problem.Message != "" {
 			problem.Hint = p.Suggest(name, FieldNames(p.c.Fields))
 		}

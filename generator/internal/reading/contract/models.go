@@ -75,7 +75,11 @@ func (p *parser) relation(n *node) Relation {
 // lists, and its meta a map; a key with nothing in it is left out.
 func (p *parser) properties(n *node) map[string]any {
 	p.Entries(n.Get("meta"))
-	p.List(n.Get("data_tests"))
+	for _, test := range p.List(n.Get("data_tests")) {
+		if test.Kind != yamldoc.Scalar && test.Kind != yamldoc.Map {
+			p.invalid(test, "write it as in dbt's own YAML, such as not_null or {accepted_values: {values: [a]}}", "a test is a name or a map")
+		}
+	}
 	properties := p.passedToDBT(n)
 	for name := range properties {
 		switch value := n.Get(name); {

@@ -1,8 +1,10 @@
 package contract
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
@@ -20,6 +22,10 @@ const (
 	defaultReconcileDays = 14
 	defaultDayColumn     = "event_date"
 )
+
+// Todo is what a draft has in place of a name that its writer could not know.
+// Parse refuses it there, unless it is quoted or is the name of a field.
+const Todo = "TODO"
 
 // Parse reads and validates a contract, laid over defaults, which may be nil.
 // It returns either the contract or everything that is wrong with it.
@@ -80,6 +86,9 @@ type fieldValue struct {
 func (p *parser) contract() {
 	root, c := p.root, p.c
 	contractKey.checkKeys(&p.Reader, root, false)
+	for _, path := range [][]string{{"source", "name"}, {"source", "table"}, {"time", "zone"}} {
+		p.refuseTodo(root.Get(path...), strings.Join(path, "."), "write its name here")
+	}
 	c.Name = p.modelName(root.Get("name"))
 	c.Version = p.Int(root.Get("version"), 1, math.MaxInt32)
 	c.Description = p.prose(root.Get("description"))
@@ -194,6 +203,8 @@ func (p *parser) clocks(n *node) {
 
 func (p *parser) arrival(n *node) {
 	clocks := &p.c.Time
+	p.refuseTodo(cmp.Or(n.Get("column"), n), "time.arrival",
+		"name the column that says when a row was loaded; if there is none, remove arrival and write recheck: all")
 	if !n.Is(yamldoc.Map) {
 		clocks.Arrival = p.sourceColumn(n)
 		return
@@ -245,6 +256,13 @@ func (p *parser) onViolation(n *node) {
 func (p *parser) conflict(at *node, message, hint string) {
 	if at != nil {
 		p.Errorf(at, "conflict", "%s", message).Hint = hint
+	}
+}
+
+// refuseTodo reports a draft's placeholder. Later errors at the same node are dropped.
+func (p *parser) refuseTodo(n *node, what, hint string) {
+	if n.Is(yamldoc.Scalar) && !n.Quoted && n.Text == Todo {
+		p.Errorf(n, "todo", "%s is still %s: the draft could not know it", what, Todo).Hint = hint
 	}
 }
 

@@ -41,9 +41,10 @@ func onKey(keys string) string {
 }
 
 const (
-	counted = "measures: [{name: n, agg: count}]"
-	latest  = "delivery: {keep: latest}\n"
-	aBatch  = "models: [{name: b, kind: batch"
+	counted   = "measures: [{name: n, agg: count}]"
+	latest    = "delivery: {keep: latest}\n"
+	noArrival = "time: {event: at, zone: UTC, recheck: all}\n"
+	aBatch    = "models: [{name: b, kind: batch"
 )
 
 var refusals = []struct{ keys, want string }{
@@ -70,7 +71,7 @@ var refusals = []struct{ keys, want string }{
 	{inSource("mutable: »yes"), "true or false"},
 	{inSource("»mutable: true"), "needs delivery.keep: latest"},
 	{inSource("mutable: true, »retention: 9d") + latest, "does not go with source.mutable"},
-	{inSource("mutable: true") + latest + inTime("»recheck: 1d"), "does not go with source.mutable"},
+	{inSource("»mutable: true") + latest + "time: {event: at, arrival: {column: d, type: date}, zone: UTC}", "needs time.recheck"},
 	{inSource("mutable: true") + "delivery: {keep: latest, »sequence: yen}", "does not go with source.mutable"},
 	{inSource("retention: 7d") + inTime("recheck: »7d"), "shorter than source.retention"},
 	{inSource("retention: 7d") + "delivery: {redelivery_within: »1w}", "shorter than source.retention"},
@@ -101,7 +102,7 @@ var refusals = []struct{ keys, want string }{
 	{aField("name: »ID, type: string"), "without case"},
 	{aField("name: »Loaded_At, type: timestamp"), "the arrival column"},
 	{aField("name: »" + strings.Repeat("n", 301) + ", type: string"), "limit of 300"},
-	{aModel("kind: current, »config: {meta: [&a [" + strings.Repeat("x,", 200) + "]" + strings.Repeat(",*a", 200) + "]}"), "limit of 256 KiB"},
+	{aModel("kind: current, config: »{meta: [&a [" + strings.Repeat("x,", 200) + "]" + strings.Repeat(",*a", 200) + "]}"), "limit of 256 KiB"},
 	{aField("name: »_x, type: string"), "do not start with _"},
 	{aField("name: »a.b, type: string"), "column or path"},
 	{aField("name: x, type: »int"), "integer"},
@@ -181,6 +182,43 @@ var refusals = []struct{ keys, want string }{
 	{aBatch + ", where: {ok: true}}, {name: m, kind: current, from: »b}]", "does not share"},
 	{aBatch + ", where: {id: null}}, {name: m, kind: current, from: »b, where: {id: 'null'}}]", "does not share"},
 	{aBatch + ", consumers: [»stg_events]}]", "wait for ever"},
+	{"grain: {key: [»TODO]}", "a key is still TODO"},
+	{"time: {event: »TODO, arrival: a, zone: UTC}", "the event time is still TODO"},
+	{"time: {event: at, arrival: »TODO, zone: UTC}", "recheck: all"},
+	{"time: {event: at, arrival: {column: »TODO}, zone: UTC}", "time.arrival is still TODO"},
+	{"time: {event: at, arrival: a, zone: »TODO}", "time.zone is still TODO"},
+	{"delivery: {keep: latest, sequence: »TODO}", "the sequence is still TODO"},
+	{"time: »{event: at, zone: UTC}", "recheck: all"},
+	{"time: {event: at, arrival: »{epoch: seconds}, zone: UTC}", `"column" is required`},
+	{"time: {event: at, arrival: {column: a, type: date, »epoch: seconds}, zone: UTC}", "an epoch is an instant"},
+	{noArrival + "on_violation: {»hold_above: 1%}", "warn_above"},
+	{noArrival + "on_violation: {»hold_amount: {field: yen, above: 1%}}", "needs time.arrival"},
+	{noArrival + "grain: {key: id, »unique: kind}", "needs time.arrival"},
+	{noArrival + inSource("»retention: 9d"), "needs time.arrival"},
+	{noArrival + inSource("»partition: {column: p, within: 1d}"), "needs time.arrival"},
+	{noArrival + inSource("»mutable: true"), "needs time.arrival"},
+	{noArrival + "delivery: {»redelivery_within: 1d}", "needs time.arrival"},
+	{noArrival + "delivery: {keep: »latest}", "or delivery.sequence"},
+	{noArrival + "fields: [{name: id, type: string}, {name: at, type: date, »renamed_from: {name: b, until: 2026-01-01}}]", "as fallback"},
+	{"delivery: {sequence: »[]}", "at least one field"},
+	{"delivery: {sequence: [yen, »yen]}", "listed twice"},
+	{"delivery: {sequence: [yen, x]}\n" + aField("name: x, type: integer, »on_violation: warn"), "the sequence cannot have on_violation"},
+	{onKey("»on_violation: warn"), "source.where leaves such rows out"},
+	{"fields: [{name: id, type: string}, {name: at, type: date, »on_violation: warn}]", "the event field"},
+	{aField("name: x, type: float, »round: 2"), "integer, decimal"},
+	{aField("name: x, type: integer, round: »2"), "type: decimal"},
+	{aField("name: x, type: decimal, round: »10"), "from 0 to 9"},
+	{aField("name: x, type: json, »missing_values: [a]"), "does not apply"},
+	{aField("name: x, type: date, missing_values: [»null]"), "missing anyway"},
+	{aField("name: x, type: string, fallback: »x"), "read from first"},
+	{aField("name: x, type: string, path: »'items[*].sku'"), "unnest it in a view"},
+	{aField("name: x, type: string, path: »'items[-1].sku'"), "count from the start"},
+	{aField("name: x, type: string, dbt: {data_tests: »not_null}"), "expected a list"},
+	{aField("name: x, type: string, dbt: {meta: »x}"), "expected a map"},
+	{aModel("kind: current, dbt: {»policy_tags: [a]}"), "unknown key"},
+	{inSource("where: {»knd: sale}"), `did you mean "kind"?`},
+	{inSource("payload: data, payload_type: json, where: {data: »'{}'}"), "only with null"},
+	{"on_violation: {warn_above: »5}", "1% or 0.01"},
 	{"reconcile: {days: »0}", "from 1"},
 	{"reconcile: {against: »{ref: r, measures: [x]}}", `"model" is required`},
 	{aMeasure("agg: count") + "reconcile: {against: {ref: r, measures: [»y]}}", "no measure"},

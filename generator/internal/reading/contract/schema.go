@@ -83,7 +83,7 @@ func (k key) shape(defaults *yamldoc.Node) object {
 	case formFreeMap:
 		return ofType("object", "null")
 	case formFreeList:
-		return ofType("array", "null")
+		return listOf(ofType("string", "object"))
 	case formPlaces:
 		return object{"type": "integer", "minimum": 0, "maximum": mostPlaces}
 	case formDaysOrAll:
