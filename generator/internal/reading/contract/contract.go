@@ -129,9 +129,12 @@ type Field struct {
 	Since       *Day
 	RenamedFrom *Rename
 
-	Warns         bool           // on_violation: warn, so a row that breaks its rules is kept
-	Round         *int           // decimal places; always zero for an integer
-	MissingValues []string       // raw texts that mean "none"; never the empty text
+	Warns         bool     // on_violation: warn, so a row that breaks its rules is kept
+	Round         *int     // decimal places; always zero for an integer
+	MissingValues []string // raw texts that mean "none"; never the empty text
+	// MissingStored is MissingValues as a typed column holds them, and nil where
+	// the source holds text. An epoch is an int64, and a time with no offset is in UTC.
+	MissingStored []Value
 	Fallback      *Origin        // read where Origin has no value
 	DBT           map[string]any // plain YAML values for the generated properties
 }

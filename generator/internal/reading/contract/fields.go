@@ -110,6 +110,9 @@ func (p *parser) readField(n *node) *Field {
 		}
 	}
 	field.Origin = p.origin(n, field.Name)
+	if !misplaced && !field.AsText && !field.Origin.InPayload && lacks([]Type{String}, field.Type) {
+		field.MissingStored = p.missingStored(n.Get("missing_values"), field)
+	}
 	field.Fallback = p.fallback(n.Get("fallback"), field.Origin)
 	field.RenamedFrom = p.rename(n.Get("renamed_from"), field.Origin)
 	return field
@@ -131,6 +134,29 @@ func (p *parser) missingValues(n *node) []string {
 	})
 	// An empty text is missing whether or not it is listed.
 	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}
+
+func (p *parser) missingStored(n *node, field *Field) []Value {
+	stored := field.Type
+	if field.Epoch != 0 {
+		stored = Integer
+	}
+	var values []Value
+	for _, item := range yamldoc.OneOrMany(n) {
+		if item.Text == "" {
+			continue
+		}
+		value, err := ParseValue(stored, item.Text)
+		if err != nil && stored == Timestamp {
+			value, err = ParseValue(stored, item.Text+"Z")
+		}
+		if err != nil {
+			p.invalid(item, "if the column is text, add stored_as: text; otherwise "+err.Error(),
+				"a column of type %s cannot hold %s", stored, diag.Quote(item.Text))
+		}
+		values = append(values, value)
+	}
+	return values
 }
 
 func (p *parser) limits(n *node, field *Field) {

@@ -80,6 +80,8 @@ func (p *parser) fallback(n *node, first Origin) *Origin {
 	return &fallback
 }
 
+const highestIndex = 999
+
 var (
 	lastIndex = regexp.MustCompile(`^(.+)\[([0-9]{1,9})\]$`)
 	// jsonPathIndex matches what JSONPath would take for elements, such as [*], [-1] or [0:2].
@@ -106,6 +108,9 @@ func (p *parser) path(n *node, inPayload bool) Origin {
 				origin.Indexes = make([][]int, len(origin.Path))
 			}
 			index, _ := strconv.Atoi(match[2]) // nine digits always fit
+			if index > highestIndex {
+				p.invalid(n, "unnest the array in a view, and read that with source.ref", "a path cannot read beyond element %d", highestIndex)
+			}
 			origin.Path[i], origin.Indexes[i] = match[1], slices.Insert(origin.Indexes[i], 0, index)
 		}
 	}

@@ -210,6 +210,8 @@ var refusals = []struct{ keys, want string }{
 	{aField("name: x, type: decimal, round: »10"), "from 0 to 9"},
 	{aField("name: x, type: json, »missing_values: [a]"), "does not apply"},
 	{aField("name: x, type: date, missing_values: [»null]"), "missing anyway"},
+	{aField("name: x, type: date, missing_values: [9999-12-31, »0000-00-00]"), "stored_as: text"},
+	{aField("name: x, type: string, path: »'a[1000]'"), "beyond element 999"},
 	{aField("name: x, type: string, fallback: »x"), "read from first"},
 	{aField("name: x, type: string, path: »'items[*].sku'"), "unnest it in a view"},
 	{aField("name: x, type: string, path: »'items[-1].sku'"), "count from the start"},

@@ -22,6 +22,8 @@ fields:
   - {name: shipped_on, type: date, missing_values: [0000-00-00, NULL, "", 0], on_violation: warn}
   - {name: sku, type: string, path: "items[0].codes[1][2]", fallback: ["items[0]", sku]}
   - {name: first_tag, type: string, path: "tags[0]"}
+  - {name: paid_at, type: timestamp, column: paid_at, missing_values: 1970-01-01 00:00:00}
+  - {name: sent_at, type: timestamp, column: sent_at, epoch: seconds, missing_values: [0, -1]}
   - name: total
     type: decimal
     round: 2
