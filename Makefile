@@ -5,6 +5,7 @@
 #   make lint       checks format, go vet and golangci-lint, and the builds without cgo
 #   make fuzz       fuzzes each reader for FUZZTIME
 #   make release    builds an archive in dist/ for GOOS and GOARCH
+#   make wheel      builds a Python wheel of the full binary in dist/, for this machine
 #
 # The tests on other warehouses have their own targets in warehouses/Makefile.
 
@@ -17,13 +18,14 @@ FUZZTIME ?= 10m
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 DIST ?= dist
+PYTHON3 ?= python3
 BUILDFLAGS ?= -trimpath
 GOOS ?= $(shell go env GOOS)
 GOARCH ?= $(shell go env GOARCH)
 RELEASE = tidemark_$(VERSION)_$(GOOS)_$(GOARCH)
 LDFLAGS = -s -w -X $(shell go list -m)/generator/internal/cli.version=$(VERSION)
 
-.PHONY: build test dbt tools lint fuzz release
+.PHONY: build test dbt tools lint fuzz release wheel
 
 build:
 	go build -o tidemark $(MAIN)
@@ -75,3 +77,12 @@ else
 	cd "$(DIST)" && tar -czf $(RELEASE).tar.gz $(RELEASE)
 endif
 	rm -rf "$(DIST)/$(RELEASE)"
+
+# The wheel always has DuckDB in it, which needs cgo, and so cannot be cross-compiled.
+wheel:
+	@test "$(GOOS)/$(GOARCH)" = "$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)" || \
+		{ echo "A wheel for $(GOOS)/$(GOARCH) must be built on such a machine." >&2; exit 1; }
+	mkdir -p "$(DIST)"
+	built=$$(mktemp -d) && trap 'rm -rf "$$built"' EXIT && \
+		CGO_ENABLED=1 go build $(BUILDFLAGS) -ldflags '$(LDFLAGS)' -o "$$built/" $(MAIN) && \
+		$(PYTHON3) packaging/wheel_of_binary.py "$$built"/tidemark* '$(VERSION)' "$(DIST)"

@@ -51,6 +51,30 @@ func TestInstallFromAReleaseArchive(t *testing.T) {
 	expectText(t, run(0, "check"), "orders: exact in")
 }
 
+func TestInstallFromAWheel(t *testing.T) {
+	t.Parallel()
+	dist, environment := t.TempDir(), t.TempDir()
+	runMake(t, repository, "wheel", "DIST="+dist)
+	wheels, err := filepath.Glob(filepath.Join(dist, "tidemark-9.9.9-*.whl"))
+	if len(wheels) != 1 {
+		t.Fatalf("built %v, %v", wheels, err)
+	}
+	expectExit(t, 0, dist, exec.Command("python3", "-m", "venv", "--without-pip", environment))
+	pip := func(want int, requirement string) string {
+		return expectExit(t, want, dist, exec.Command("python3", "-m", "pip", "--python", environment,
+			"install", "--no-index", "--disable-pip-version-check", requirement))
+	}
+	pip(0, wheels[0])
+	_, run := newUser(t, filepath.Join(environment, "bin", "tidemark"))
+	expectText(t, run(0, "--version"), "tidemark version 9.9.9")
+	expectText(t, run(0, "check"), "orders: exact in")
+	// With no index to ask, pip names the first requirement of the extra.
+	expectText(t, pip(1, wheels[0]+"[probe]"), "No matching distribution found for dbt-core")
+
+	cross := exec.Command("make", "wheel", "DIST="+dist, "GOOS=plan9")
+	expectText(t, expectExit(t, 2, repository, cross), "must be built on such a machine")
+}
+
 func TestInstallFromAClone(t *testing.T) {
 	t.Parallel()
 	origin, err := filepath.Abs(repository)
