@@ -9,8 +9,10 @@ inputs:
     description: The folder of dbt_project.yml.
     default: .
   against:
-    description: The commit, ref or folder to compare the contracts with. By default the base of the pull request; empty for no comparison.
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+    description: >-
+      The commit, ref or folder to compare the contracts with; empty for no comparison. The default for a pull request
+      is ":base", which stands for the first parent of its merge commit.
+    default: ${{ github.event.pull_request && ':base' || github.event.merge_group.base_sha }}
   announced:
     description: The date from which notice counts, as YYYY-MM-DD. By default today.
     default: ""
@@ -26,15 +28,40 @@ outputs:
 runs:
   using: composite
   steps:
+    # The action builds tidemark from its own source, so the ref after `uses:` pins tidemark too.
+    # That ref may be a branch, and hashFiles sees only the workspace, so the source is hashed here.
+    - name: Identify the build
+      id: source
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        files=$(find go.mod go.sum generator templates -type f | LC_ALL=C sort)
+        digest=$({ echo "$files"; echo "$files" | tr '\n' '\0' | xargs -0 cat; } | git hash-object --stdin)
+        echo "key=tidemark-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$digest" >> "$GITHUB_OUTPUT"
+
+    - uses: actions/cache/restore@v4
+      id: cache
+      with:
+        path: ${{ runner.temp }}/tidemark
+        key: ${{ steps.source.outputs.key }}
+
     - uses: actions/setup-go@v6
+      if: steps.cache.outputs.cache-hit != 'true'
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
 
-    # Built from the action's own source, so the ref after `uses:` pins tidemark too.
     - name: Build tidemark
+      if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/tidemark/" ./generator/cmd/tidemark
+      run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -ldflags '-s -w' -o "$RUNNER_TEMP/tidemark/" ./generator/cmd/tidemark
+
+    # Saved before the check, so that a failing check does not lose the build.
+    - uses: actions/cache/save@v4
+      if: steps.cache.outputs.cache-hit != 'true'
+      with:
+        path: ${{ runner.temp }}/tidemark
+        key: ${{ steps.source.outputs.key }}
 
     # Inputs reach the script as variables, never as its text.
     - name: Check
@@ -45,7 +72,16 @@ runs:
         AGAINST: ${{ inputs.against }}
         ANNOUNCED: ${{ inputs.announced }}
         JUNIT: ${{ inputs.junit }}
+        EVENT_HEAD: ${{ github.event.pull_request.head.sha }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha }}
       run: |
+        if [[ "$AGAINST" == :base ]]; then
+          # GitHub merges a pull request into the base branch as it is now, but the base in the event can be older.
+          # Comparing with that would blame the pull request for other people's changes. The parents are read from
+          # the commit's text, because a shallow clone hides them from HEAD^1.
+          read -r first second _ <<< "$(git -C "$PROJECT_DIR" cat-file commit HEAD | sed -n '1,/^$/s/^parent //p' | xargs)"
+          if [[ "$second" == "$EVENT_HEAD" ]]; then AGAINST=$first; else AGAINST=$EVENT_BASE; fi
+        fi
         summary="$(mktemp -d "$RUNNER_TEMP/tidemark-XXXXXX")/summary.md"
         flags=(--format github --project-dir "$PROJECT_DIR")
         if [[ -n "$AGAINST" ]]; then

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,7 +67,7 @@ func TestActionlintAcceptsTheActionAndItsExample(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	example := regexp.MustCompile(`tidemark-dev/tidemark@\S+`).ReplaceAllString(snippet(t, ".github/workflows/tidemark.yml"), "./")
+	example := regexp.MustCompile(`YOUR_ORG/tidemark@\S+`).ReplaceAllString(snippet(t, ".github/workflows/tidemark.yml"), "./")
 	lint := func(workflow string) (string, error) {
 		dir := t.TempDir()
 		for name, content := range map[string]string{"action.yml": text, ".git/HEAD": "", ".github/workflows/test.yml": workflow} {
@@ -96,7 +97,7 @@ func TestActionlintAcceptsTheActionAndItsExample(t *testing.T) {
 func TestCIScripts(t *testing.T) {
 	steps := decodeYAML[gitHubAction](t, readText(t, "action.yml")).Runs.Steps
 	job := decodeYAML[map[string]struct{ Script []string }](t, snippet(t, ".gitlab-ci.yml"))["tidemark"]
-	scripts := map[string]string{"action.sh": steps[len(steps)-1]["run"].(string), "gitlab.sh": strings.Join(job.Script, "\n")}
+	scripts := map[string]string{"key.sh": steps[0]["run"].(string), "action.sh": steps[len(steps)-1]["run"].(string), "gitlab.sh": strings.Join(job.Script, "\n")}
 	for _, hook := range decodeYAML[[]struct{ ID, Entry string }](t, readText(t, ".pre-commit-hooks.yaml")) {
 		scripts[hook.ID+".sh"] = hook.Entry
 	}
@@ -113,4 +114,15 @@ func TestCIScripts(t *testing.T) {
 			return nil
 		},
 	})
+}
+
+// Nothing is published under the module's path, so a stranger could publish there.
+func TestNoRecipeFetchesFromTheModulePath(t *testing.T) {
+	pages, _ := filepath.Glob(repository + "docs/*.md")
+	readmes, _ := filepath.Glob(repository + "README*.md")
+	for _, file := range slices.Concat(pages, readmes, []string{"action.yml", "Makefile", ".pre-commit-hooks.yaml"}) {
+		if name := strings.TrimPrefix(filepath.ToSlash(file), repository); strings.Contains(readText(t, name), "tidemark-dev/") {
+			t.Errorf("%s names tidemark-dev: use the reader's own clone, fork or wheel", name)
+		}
+	}
 }
