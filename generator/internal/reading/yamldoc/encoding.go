@@ -7,7 +7,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/japanese"
 	utf "golang.org/x/text/encoding/unicode"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
@@ -41,7 +40,7 @@ func decode(file string, data []byte) (string, diag.List) {
 		case char == 0:
 			return refuse(line, "encoding", "the file holds NUL bytes: it is binary, UTF-32, or UTF-16 with no byte order mark", saveAsUTF8)
 		case char == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
-			return refuse(line, "encoding", "the file is not UTF-8: it looks like "+guessEncoding(data), saveAsUTF8)
+			return refuse(line, "encoding", "the file is not UTF-8", saveAsUTF8)
 		case char != '\t' && unicode.IsControl(char), char == '\u2028', char == '\u2029':
 			// YAML either refuses these with no position, or takes them for line ends.
 			return refuse(line, "encoding", fmt.Sprintf("the line holds the control character %U", char),
@@ -49,12 +48,4 @@ func decode(file string, data []byte) (string, diag.List) {
 		}
 	}
 	return text, nil
-}
-
-func guessEncoding(data []byte) string {
-	decoded, err := japanese.ShiftJIS.NewDecoder().Bytes(data)
-	if err == nil && !bytes.ContainsRune(decoded, utf8.RuneError) {
-		return "Shift_JIS, or another legacy encoding"
-	}
-	return "Windows-1252, or another legacy encoding"
 }

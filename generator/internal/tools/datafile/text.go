@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -39,6 +40,9 @@ var byteOrderMarks = []struct {
 	{"\xfe\xff", "UTF-16", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
 }
 
+// openText picks the decoder: by a byte order mark, or else by the name that the user
+// gave. With neither, it recognises UTF-16 and Japanese text in Shift_JIS, because users
+// rely on such files being read without a flag. Anything else must be UTF-8.
 func openText(r *Reader, in *bufio.Reader, label string) (*lines, error) {
 	l := &lines{r: r, in: in}
 	head, err := in.Peek(headBytes)
@@ -65,7 +69,7 @@ func openText(r *Reader, in *bufio.Reader, label string) (*lines, error) {
 	case len(head) >= 4 && head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
 		l.decoded("UTF-16", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM))
 	default:
-		if whole := wholeLines(head); !utf8.Valid(whole) && hasKana(asShiftJIS(whole)) {
+		if whole := wholeLines(head); !utf8.Valid(whole) && isJapaneseShiftJIS(whole) {
 			r.note(diag.Notice, 0, "the file is not UTF-8, and was read as Shift_JIS", "if it is something else, name it with --encoding")
 			l.decoded("Shift_JIS", japanese.ShiftJIS)
 		}
@@ -95,27 +99,13 @@ func wholeLines(head []byte) []byte {
 	return head
 }
 
-// asShiftJIS decodes data, or returns nothing if it is not Shift_JIS.
-func asShiftJIS(data []byte) string {
-	text, err := japanese.ShiftJIS.NewDecoder().Bytes(data)
-	if err != nil || bytes.ContainsRune(text, utf8.RuneError) {
-		return ""
-	}
-	return string(text)
-}
+// twoKana matches two full-width kana in a row. Text in other encodings often
+// decodes from Shift_JIS as kanji or half-width kana, but hardly ever as these.
+var twoKana = regexp.MustCompile(`[ぁ-ー]{2}`)
 
-// hasKana looks for two full-width kana in a row. Text in other encodings often
-// decodes as kanji or half-width kana, but hardly ever as these.
-func hasKana(text string) bool {
-	previous := false
-	for _, c := range text {
-		isKana := c >= 'ぁ' && c <= 'ー'
-		if isKana && previous {
-			return true
-		}
-		previous = isKana
-	}
-	return false
+func isJapaneseShiftJIS(data []byte) bool {
+	text, err := japanese.ShiftJIS.NewDecoder().Bytes(data)
+	return err == nil && !bytes.ContainsRune(text, utf8.RuneError) && twoKana.Match(text)
 }
 
 // head returns the first lines without consuming them.
@@ -176,9 +166,6 @@ func (l *lines) finish() (string, error) {
 	case utf8.Valid(l.buffer):
 		// Files that were joined with cat have a mark at the start of each part.
 		return strings.TrimPrefix(string(l.buffer), byteOrderMark), nil
-	case asShiftJIS(l.buffer) != "":
-		return "", l.r.fail(l.number, "the line is not UTF-8; it may be Shift_JIS or Windows-1252",
-			"save the file as UTF-8, or pass --encoding shift_jis or --encoding windows-1252")
 	}
-	return "", l.r.fail(l.number, "the line is not UTF-8", "save the file as UTF-8, or name its encoding, as in --encoding windows-1252")
+	return "", l.r.fail(l.number, "the line is not UTF-8", "save the file as UTF-8, or name its encoding, as in --encoding shift_jis or --encoding windows-1252")
 }
