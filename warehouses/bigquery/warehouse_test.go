@@ -151,6 +151,8 @@ var unpartitioned = realdbt.Dialect{
 		"string": "string", "integer": "int64", "decimal": "bignumeric", "float": "float64",
 		"boolean": "bool", "date": "date", "timestamp": "timestamp", "datetime": "datetime", "json": "json",
 	},
+	ArrayType:  "array<%s>",
+	ArrayValue: "%[2]s[%[1]s]",
 	StructType: func(members []string) string { return "struct<" + strings.Join(members, ", ") + ">" },
 	StructValue: func(names, values []string) string {
 		members := make([]string, len(names))

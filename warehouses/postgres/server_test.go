@@ -85,6 +85,8 @@ func warehouse(socketDir string) *realdbt.Warehouse {
 				"string": "text", "integer": "bigint", "decimal": "numeric", "float": "double precision",
 				"boolean": "boolean", "date": "date", "timestamp": "timestamptz", "datetime": "timestamp", "json": "json",
 			},
+			ArrayType:  "%s[]",
+			ArrayValue: "cast(array[%s] as %s)",
 			StructType: structName,
 			DeclareStruct: func(members []string) string {
 				return fmt.Sprintf("do $$ begin create type %s as (%s); "+

@@ -44,6 +44,8 @@ var dialect = realdbt.Dialect{
 		"string": "varchar", "integer": "bigint", "decimal": "number(38, 12)", "float": "double", "boolean": "boolean",
 		"date": "date", "timestamp": "timestamp_tz", "datetime": "timestamp_ntz", "json": "variant",
 	},
+	ArrayType:  "variant%.0s",
+	ArrayValue: "cast([%s] as %s)",
 	StructType: func([]string) string { return "variant" },
 	StructValue: func(names, values []string) string {
 		members := make([]string, len(names))

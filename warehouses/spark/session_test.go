@@ -31,6 +31,8 @@ func start(t *testing.T) *realdbt.Warehouse {
 				"string": "string", "integer": "bigint", "decimal": "decimal(38, 12)", "float": "double",
 				"boolean": "boolean", "date": "date", "timestamp": "timestamp", "datetime": "timestamp_ntz", "json": "string",
 			},
+			ArrayType:  "array<%s>",
+			ArrayValue: "cast(array(%s) as %s)",
 			StructType: func(members []string) string { return "struct<" + strings.Join(members, ", ") + ">" },
 			StructValue: func(names, values []string) string {
 				members := make([]string, len(names))

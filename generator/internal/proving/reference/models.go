@@ -61,7 +61,7 @@ func (r *Rules) Model(m *contract.Model, published []*Row) Table {
 		return table
 	}
 	for _, row := range r.Select(m, published) {
-		values := append([]contract.Value{row.Day}, rowValues(row)...)
+		values := append([]contract.Value{row.Day}, r.rowValues(row)...)
 		if row.Delete {
 			values[0] = nil
 		}

@@ -104,7 +104,7 @@ func (b *Rebuild) drift(s TestInputs) []*Row {
 func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
 	content := func(rows []*Row, date contract.Day) (texts []string) {
 		for _, row := range filter(rows, func(row *Row) bool { return row.ArrivalDate == date }) {
-			texts = append(texts, identity(rowValues(row, strings.Join(row.Reasons, ","))...))
+			texts = append(texts, identity(b.rowValues(row, strings.Join(row.Reasons, ","))...))
 		}
 		slices.Sort(texts)
 		return texts

@@ -32,7 +32,12 @@ type Rebuild struct {
 // Rebuild deduplicates judged rows and decides the hold.
 func (r *Rules) Rebuild(rows []*Row, cutoff time.Time) *Rebuild {
 	b := &Rebuild{Rules: r, Cutoff: cutoff, Audit: map[contract.Day]*Tally{}}
-	b.Rows = filter(rows, func(row *Row) bool { return row.Arrived && !row.Arrival.After(cutoff) })
+	cutoffDate := b.CutoffDate()
+	for _, row := range rows {
+		if row = r.AsOf(row, cutoffDate); !row.Excluded && row.Arrived && !row.Arrival.After(cutoff) {
+			b.Rows = append(b.Rows, row)
+		}
+	}
 	b.Quarantined = filter(b.Rows, func(row *Row) bool { return !row.Valid() })
 	b.Accepted, b.Duplicates = r.deduplicate(b.Rows)
 	b.count()

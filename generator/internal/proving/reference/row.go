@@ -3,28 +3,28 @@
 package reference
 
 import (
-	"encoding/json"
-	"math"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
-	"github.com/tidwall/gjson"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
 // Raw is a source row: each column's value, typed as in target.Row, but with a
-// Raw for a struct. A string in a column of another type is read as that
-// type's text form, and a json.RawMessage as in a payload: files hold them so.
+// Raw for a struct and a []any for an array. A string in a column of another
+// type is read as that type's text form, and a json.RawMessage as in a payload,
+// because data files hold them so.
 type Raw = map[string]any
 
 // Row is a source row that has been read and validated.
 type Row struct {
 	Raw Raw
-	// Arrived is false for a row with no arrival time, or one before 1900.
+	// Excluded is true for a row that does not meet source.where.
+	Excluded bool
+	// Arrived is false for a row with no readable arrival, or one before 1900.
+	// Where the arrival is a date, Arrival is the start of that date.
 	Arrived     bool
 	Arrival     time.Time
 	ArrivalDate contract.Day
@@ -36,6 +36,9 @@ type Row struct {
 	Day     contract.Day
 	Delete  bool
 	Reasons []string // sorted; none for a valid row
+	// Warnings has the sorted reasons that a valid row earns from fields with
+	// on_violation: warn.
+	Warnings []string
 	// Weight is what the row weighs for hold_amount.
 	Weight decimal.Decimal
 }
@@ -66,17 +69,25 @@ func (r *Rules) Value(row *Row, f *contract.Field) contract.Value {
 	return row.Values[slices.Index(r.c.Fields, f)]
 }
 
-// Judge reads and validates one source row.
+// Input returns the rows that meet source.where.
+func Input(rows []*Row) []*Row { return filter(rows, func(row *Row) bool { return !row.Excluded }) }
+
+// Judge reads and validates one source row. With no time.arrival, the verdict
+// can depend on the cutoff as well: see AsOf.
 func (r *Rules) Judge(raw Raw) *Row {
-	c := r.c
-	row := &Row{Raw: raw, ArrivalDate: math.MaxInt32, Values: make([]contract.Value, len(c.Fields))}
-	if arrival, ok := raw[c.Time.Arrival].(time.Time); ok && arrival.UTC().Year() >= 1900 {
-		row.Arrived, row.Arrival, row.ArrivalDate = true, truncate(arrival), DateIn(arrival, c.Time.Zone)
-	}
+	row := &Row{Raw: raw}
 	payload, payloadFault := r.payload(raw)
+	r.readArrival(row, payload)
+	return r.judge(row, payload, payloadFault)
+}
+
+// judge completes a row whose arrival has been set.
+func (r *Rules) judge(row *Row, payload []member, payloadFault Fault) *Row {
+	c := r.c
 	if payloadFault != "" {
 		row.Reasons = append(row.Reasons, string(payloadFault)+":"+c.Source.Payload)
 	}
+	row.Values = make([]contract.Value, len(c.Fields))
 	faults := make([]Fault, len(c.Fields))
 	for i, f := range c.Fields {
 		value := rawValue(f, row, payload)
@@ -84,9 +95,10 @@ func (r *Rules) Judge(raw Raw) *Row {
 			row.Values[i], faults[i] = ReadValue(f, value)
 		}
 		if hold := c.OnViolation.HoldAmount; hold != nil && hold.Field == f {
-			row.Weight = weigh(value)
+			row.Weight = weigh(f, value)
 		}
 	}
+	row.Excluded = !r.Meets(row, c.Source.Where) || !r.meetsPayloadWhere(row.Raw)
 	row.Delete = len(c.Delivery.DeleteWhen) > 0 && r.Meets(row, c.Delivery.DeleteWhen)
 	for i, f := range c.Fields {
 		switch {
@@ -94,20 +106,44 @@ func (r *Rules) Judge(raw Raw) *Row {
 			row.Values[i] = nil
 		case payloadFault != "" && f.Origin.InPayload:
 		case faults[i] != "":
-			row.Reasons = append(row.Reasons, string(faults[i])+":"+f.Name)
+			row.record(f, faults[i])
 		default:
-			for _, fault := range r.check(f, row.Values[i], row) {
-				row.Reasons = append(row.Reasons, string(fault)+":"+f.Name)
-			}
+			row.record(f, r.check(f, row.Values[i], row)...)
 		}
 	}
 	slices.Sort(row.Reasons)
+	slices.Sort(row.Warnings)
 	row.Reasons = slices.Compact(row.Reasons)
 	row.Key = r.Group(row, c.Grain.Key)
-	if row.Valid() && !row.Delete {
+	if !row.Valid() {
+		row.Warnings = nil
+	} else if !row.Delete {
 		row.Day = r.dayOf(r.Value(row, c.Time.Event))
 	}
 	return row
+}
+
+// record notes the rules of a field that the row breaks.
+func (r *Row) record(f *contract.Field, faults ...Fault) {
+	list := &r.Reasons
+	if f.Warns {
+		list = &r.Warnings
+	}
+	for _, fault := range faults {
+		*list = append(*list, string(fault)+":"+f.Name)
+	}
+}
+
+func (r *Rules) meetsPayloadWhere(raw Raw) bool {
+	clause := r.c.Source.PayloadWhere
+	if clause == nil {
+		return true
+	}
+	var text contract.Value
+	if payload, _ := raw[r.c.Source.Payload].(string); payload != "" {
+		text = payload
+	}
+	return isAmong(text, clause.Values) != clause.Not
 }
 
 func (r *Rules) dayOf(event contract.Value) contract.Day {
@@ -115,86 +151,6 @@ func (r *Rules) dayOf(event contract.Value) contract.Day {
 		return DateIn(t, r.c.Time.Zone)
 	}
 	return event.(contract.Day)
-}
-
-// member is one key of a JSON object.
-type member struct {
-	name  string
-	value gjson.Result
-}
-
-// payload returns the members of the row's payload, if the contract has one.
-func (r *Rules) payload(raw Raw) ([]member, Fault) {
-	if r.c.Source.Payload == "" {
-		return nil, ""
-	}
-	text, _ := raw[r.c.Source.Payload].(string)
-	if text == "" {
-		return nil, Missing
-	}
-	object := gjson.Parse(text)
-	if !object.IsObject() || !gjson.Valid(text) || escapesNonText(text) {
-		return nil, BadFormat
-	}
-	members := make([]member, 0, len(r.c.Fields))
-	object.ForEach(func(name, value gjson.Result) bool {
-		members = append(members, member{name.Str, value})
-		return true
-	})
-	return members, ""
-}
-
-// jsonEscape matches a surrogate pair, a NUL or lone surrogate (its group), or another escape.
-var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|(\\u0000|\\ud[89a-f]..)|\\.`)
-
-func escapesNonText(text string) bool {
-	return strings.Contains(text, `\u`) &&
-		slices.ContainsFunc(jsonEscape.FindAllStringSubmatch(text, -1), func(match []string) bool { return match[1] != "" })
-}
-
-// rawValue returns a field's raw value, or nil if it is missing.
-func rawValue(f *contract.Field, row *Row, payload []member) any {
-	value := lookUp(f.Origin, row.Raw, payload)
-	if former := f.RenamedFrom; value == nil && former != nil && row.ArrivalDate < former.Until {
-		return lookUp(former.Origin, row.Raw, payload)
-	}
-	return value
-}
-
-func lookUp(origin contract.Origin, raw Raw, payload []member) any {
-	if origin.InPayload {
-		at := slices.IndexFunc(payload, func(m member) bool { return m.name == origin.Path[0] })
-		if at < 0 {
-			return nil
-		}
-		value := payload[at].value
-		for _, name := range origin.Path[1:] {
-			if !value.IsObject() {
-				return nil
-			}
-			value = value.Get(gjson.Escape(name))
-		}
-		return unlessMissing(value)
-	}
-	var value any = raw
-	for _, name := range origin.Path {
-		members, _ := value.(Raw)
-		value = members[name]
-	}
-	if text, ok := value.(json.RawMessage); ok {
-		return unlessMissing(gjson.ParseBytes(text))
-	}
-	if value == "" {
-		return nil
-	}
-	return value
-}
-
-func unlessMissing(value gjson.Result) any {
-	if value.Type == gjson.Null || jsonText(value) == "" {
-		return nil
-	}
-	return value
 }
 
 func (r *Rules) keptInMarker(f *contract.Field) bool {
@@ -237,7 +193,7 @@ func (r *Rules) Breaches(f *contract.Field, value contract.Value) (faults []Faul
 
 // plausible reports whether an event lies between time.earliest and time.max_ahead.
 func (r *Rules) plausible(event contract.Value, row *Row) bool {
-	latest := row.Arrival.Add(r.c.Time.MaxAhead)
+	latest := r.latestArrival(row).Add(r.c.Time.MaxAhead)
 	if t, ok := event.(time.Time); ok {
 		return !t.Before(r.earliest) && (!row.Arrived || !t.After(latest))
 	}
@@ -257,31 +213,4 @@ func (r *Rules) Meets(row *Row, condition contract.Condition) bool {
 
 func isAmong(value contract.Value, values []contract.Value) bool {
 	return slices.ContainsFunc(values, func(v contract.Value) bool { return Compare(value, v) == 0 })
-}
-
-// UnknownNames returns the names in a row that the contract does not know: its
-// columns, or with a payload that payload's top-level keys.
-func (r *Rules) UnknownNames(raw Raw) (names []string) {
-	source := r.c.Source
-	inPayload := source.Payload != ""
-	if inPayload {
-		payload, _ := r.payload(raw)
-		for _, m := range payload {
-			names = append(names, m.name)
-		}
-	} else {
-		for name := range raw {
-			if name != r.c.Time.Arrival && (source.Partition == nil || name != source.Partition.Column) {
-				names = append(names, name)
-			}
-		}
-	}
-	names = slices.DeleteFunc(names, func(name string) bool {
-		starts := func(o contract.Origin) bool { return o.InPayload == inPayload && o.Path[0] == name }
-		return slices.Contains(source.Ignore, name) || slices.ContainsFunc(r.c.Fields, func(f *contract.Field) bool {
-			return starts(f.Origin) || f.RenamedFrom != nil && starts(f.RenamedFrom.Origin)
-		})
-	})
-	slices.Sort(names)
-	return slices.Compact(names)
 }

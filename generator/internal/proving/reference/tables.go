@@ -24,11 +24,33 @@ func (r *Rules) rowColumns(more ...target.Column) (columns []target.Column) {
 	for _, f := range r.c.Fields {
 		columns = append(columns, column(f.Name, f.Type))
 	}
-	return append(append(columns, column(r.c.Time.Arrival, contract.Timestamp)), more...)
+	return slices.Concat(columns, r.arrivalColumn(), more)
 }
 
-func rowValues(row *Row, more ...contract.Value) []contract.Value {
-	return slices.Concat(row.Values, []contract.Value{row.Arrival}, more)
+// arrivalColumn returns the arrival column of the public relations, if they have one.
+func (r *Rules) arrivalColumn() []target.Column {
+	switch clocks := r.c.Time; {
+	case clocks.Arrival == "":
+		return nil
+	case clocks.ArrivalIsDate:
+		return []target.Column{column(clocks.Arrival, contract.Date)}
+	}
+	return []target.Column{column(r.c.Time.Arrival, contract.Timestamp)}
+}
+
+// arrivalValue returns a row's value for arrivalColumn.
+func (r *Rules) arrivalValue(row *Row) []contract.Value {
+	switch clocks := r.c.Time; {
+	case clocks.Arrival == "":
+		return nil
+	case clocks.ArrivalIsDate:
+		return []contract.Value{row.ArrivalDate}
+	}
+	return []contract.Value{row.Arrival}
+}
+
+func (r *Rules) rowValues(row *Row, more ...contract.Value) []contract.Value {
+	return slices.Concat(row.Values, r.arrivalValue(row), more)
 }
 
 // Staging returns stg_c for the accepted rows, and c_published for the published.
@@ -36,7 +58,7 @@ func (r *Rules) Staging(rows []*Row) Table {
 	table := Table{Columns: r.rowColumns(column("_arrival_date", contract.Date), column("_day", contract.Date))}
 	rows = live(rows)
 	for _, row := range rows {
-		table.Rows = append(table.Rows, rowValues(row, row.ArrivalDate, row.Day))
+		table.Rows = append(table.Rows, r.rowValues(row, row.ArrivalDate, row.Day))
 	}
 	for _, f := range r.c.Fields {
 		if len(f.Per) > 0 {
@@ -59,7 +81,8 @@ func (r *Rules) owners(rows []*Row, f *contract.Field) map[*Row]bool {
 	return owners
 }
 
-// RawType returns the type of the column that holds a field's raw value.
+// RawType returns the type of the column that holds a field's raw value. A
+// rounded field reads any number, and is taken to read floats.
 func RawType(f *contract.Field) target.Type {
 	switch {
 	case f.AsText, f.Origin.InPayload:
@@ -68,9 +91,24 @@ func RawType(f *contract.Field) target.Type {
 		return "integer"
 	case f.Zone != nil:
 		return "datetime"
+	case f.Round != nil:
+		return "float"
 	}
 	return target.Type(f.Type)
 }
+
+// RawValue returns a field's raw value as c_quarantine shows it: nil if it is
+// missing, and masked if the field is sensitive.
+func (r *Rules) RawValue(row *Row, f *contract.Field) any {
+	payload, _ := r.payload(row.Raw)
+	raw := asText(rawValue(f, row, payload))
+	if raw != nil && f.Sensitive {
+		return mask
+	}
+	return raw
+}
+
+const mask = "***"
 
 // Quarantine returns c_quarantine. A missing raw value is nil, and a typed one
 // is as in Raw.
@@ -86,7 +124,7 @@ func (b *Rebuild) Quarantine() Table {
 	if c.Source.Payload != "" {
 		table.Columns = append(table.Columns, column(c.Source.Payload, contract.String))
 	}
-	table.Columns = append(table.Columns, column(c.Time.Arrival, contract.Timestamp),
+	table.Columns = append(append(table.Columns, b.arrivalColumn()...),
 		column("_arrival_date", contract.Date), column("_reasons", contract.String))
 
 	// A payload may repeat a sensitive field that has a column of its own.
@@ -99,7 +137,7 @@ func (b *Rebuild) Quarantine() Table {
 			case raw == nil, raw == "", keepFor > 0 && int(b.CutoffDate()-row.ArrivalDate) > keepFor:
 				raw = nil
 			case secret:
-				raw = "***"
+				raw = mask
 			}
 			values = append(values, asText(raw))
 		}
@@ -110,7 +148,7 @@ func (b *Rebuild) Quarantine() Table {
 		if c.Source.Payload != "" {
 			show(row.Raw[c.Source.Payload], secretPayload)
 		}
-		table.Rows = append(table.Rows, append(values, row.Arrival, row.ArrivalDate, strings.Join(row.Reasons, ",")))
+		table.Rows = append(table.Rows, append(append(values, b.arrivalValue(row)...), row.ArrivalDate, strings.Join(row.Reasons, ",")))
 	}
 	return table
 }

@@ -31,7 +31,8 @@ const Scale = 9
 
 var (
 	decimalText  = regexp.MustCompile(`^[+-]?[0-9]+(\.[0-9]+)?$`)
-	floatText    = regexp.MustCompile(`^[+-]?[0-9]{1,40}(\.[0-9]{1,40})?([eE][+-]?([01]?[0-9]?[0-9]|2[0-4][0-9]))?$`)
+	floatText    = regexp.MustCompile(`^[+-]?[0-9]{1,40}(\.[0-9]{1,40})?([eE][+-]?0*(1?[0-9]?[0-9]|2[0-4][0-9]))?$`)
+	roundedText  = regexp.MustCompile(`^[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?$`)
 	decimalLimit = decimal.New(1, 18)
 )
 
@@ -51,14 +52,33 @@ func ReadValue(f *contract.Field, raw any) (contract.Value, Fault) {
 		if !jsonKindFits(f, raw) {
 			return nil, BadType
 		}
+		if f.Round != nil {
+			return readRounded(f, jsonText(raw))
+		}
 		return ReadText(f.Type, jsonText(raw), f.Zone)
+	case int64, float64, decimal.Decimal:
+		if f.Round != nil {
+			// A float is spelt with the fewest digits that read back as the same float.
+			return readRounded(f, Text(raw))
+		}
 	case string:
+		if f.Round != nil {
+			return readRounded(f, raw)
+		}
 		if f.Type == contract.JSON && !f.AsText && gjson.Valid(raw) {
 			return raw, ""
 		}
 		return ReadText(f.Type, raw, f.Zone)
 	}
 	return readTyped(f, raw)
+}
+
+// readRounded reads a number for a field with round, half away from zero.
+func readRounded(f *contract.Field, text string) (contract.Value, Fault) {
+	if !roundedText.MatchString(text) {
+		return nil, BadType
+	}
+	return readNumber(f.Type, decimal.RequireFromString(text).Round(int32(*f.Round)))
 }
 
 func jsonKindFits(f *contract.Field, raw gjson.Result) bool {
@@ -178,8 +198,8 @@ func withinDecimal(d decimal.Decimal) (contract.Value, Fault) {
 }
 
 // weigh reads an amount leniently, for hold_amount.
-func weigh(raw any) decimal.Decimal {
-	amount, fault := ReadValue(&contract.Field{Type: contract.Decimal}, asText(raw))
+func weigh(f *contract.Field, raw any) decimal.Decimal {
+	amount, fault := ReadValue(&contract.Field{Type: contract.Decimal, Round: f.Round}, asText(raw))
 	if fault != "" {
 		return decimal.Zero
 	}

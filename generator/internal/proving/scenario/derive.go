@@ -25,6 +25,8 @@ var themes = []struct {
 	{"late rows and outages", (*story).lateRows},
 	{"copies and corrections", (*story).copies},
 	{"every rule", (*story).everyRule},
+	{"rows that are not input", (*story).otherRows},
+	{"arrival forms", (*story).arrivalForms},
 	{"midnights and clock changes", (*story).midnights},
 	{"rereads and rebuilds", (*story).repairs},
 	{"lookback", (*story).lookback},

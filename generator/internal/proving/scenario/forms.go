@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 // form returns a value as a producer would store it: a typed value, text, or
@@ -28,6 +29,9 @@ func (v *inventor) form(f *contract.Field, value contract.Value) any {
 		switch {
 		case isDay:
 			return day.UTC()
+		case f.Round != nil:
+			x, _ := strconv.ParseFloat(reference.Text(value), 64)
+			return x
 		case isTime && f.Zone != nil:
 			_, offset := t.In(f.Zone).Zone()
 			return t.Add(time.Duration(offset) * time.Second)
@@ -86,7 +90,7 @@ var awkwardTexts = map[contract.Type][]string{
 // awkward returns raw values that try each of a field's rules from both sides.
 // The evaluator, not this list, says which of them are valid.
 func (v *inventor) awkward(f *contract.Field, today contract.Day) []any {
-	raws := []any{nil}
+	raws := append([]any{nil}, missingForms(f)...)
 	for _, value := range v.borderline(f) {
 		raws = append(raws, v.form(f, value))
 	}
@@ -94,10 +98,24 @@ func (v *inventor) awkward(f *contract.Field, today contract.Day) []any {
 	if f.Epoch != 0 {
 		rawType = contract.Integer
 	}
-	if !f.AsText && !f.Origin.InPayload && f.Type != contract.String {
-		return append(raws, awkwardTyped[rawType]...)
+	texts := append([]string{"", "x"}, awkwardTexts[rawType]...)
+	for _, text := range f.MissingValues {
+		texts = append(texts, text+" ", strings.ToLower(text), strings.ToUpper(text))
 	}
-	for _, text := range append([]string{"", "x"}, awkwardTexts[rawType]...) {
+	isTyped := !f.AsText && !f.Origin.InPayload && f.Type != contract.String
+	switch {
+	case isTyped && f.Round != nil:
+		for _, text := range roundingTexts(*f.Round) {
+			x, _ := strconv.ParseFloat(text, 64)
+			raws = append(raws, x)
+		}
+		return append(raws, awkwardTyped[contract.Float]...)
+	case isTyped:
+		return append(raws, awkwardTyped[rawType]...)
+	case f.Round != nil:
+		texts = append(texts, roundingTexts(*f.Round)...)
+	}
+	for _, text := range texts {
 		text = strings.Replace(text, "DAY", today.String(), 1)
 		if f.Origin.InPayload && !f.AsText && json.Valid([]byte(text)) {
 			raws = append(raws, json.RawMessage(text))
@@ -145,13 +163,34 @@ func (v *inventor) borderline(f *contract.Field) (values []contract.Value) {
 	return values
 }
 
-// place puts a raw value at a path, making the structs or objects on the way.
-func place(into reference.Raw, path []string, value any) {
-	for _, name := range path[:len(path)-1] {
-		if _, ok := into[name].(reference.Raw); !ok {
-			into[name] = reference.Raw{}
-		}
-		into = into[name].(reference.Raw)
+// none returns a raw value that means "none": as a rule nil, and at times one of
+// the field's missing_values.
+func (v *inventor) none(f *contract.Field) any {
+	if listed := missingForms(f); len(listed) > 0 && !v.oneIn(3) {
+		return pick(v.Rand, listed...)
 	}
-	into[path[len(path)-1]] = value
+	return nil
+}
+
+// missingForms returns a field's missing_values as its source would store them.
+func missingForms(f *contract.Field) (raws []any) {
+	for _, text := range f.MissingValues {
+		if raw, err := store(target.Column{Type: reference.RawType(f)}, text, time.UTC); err == nil {
+			raws = append(raws, raw)
+		}
+		if f.Origin.InPayload && json.Valid([]byte(text)) {
+			raws = append(raws, json.RawMessage(text))
+		}
+	}
+	return raws
+}
+
+// roundingTexts returns numbers on both sides of a tie in the last place that is kept.
+func roundingTexts(places int) []string {
+	kept := "2." + strings.Repeat("9", places)
+	return []string{
+		kept + "5", "-" + kept + "5", kept + "4" + strings.Repeat("9", 45), kept + "49999", "-0." + strings.Repeat("0", places) + "4",
+		"5e-" + strconv.Itoa(places+1), "4.9E-" + strconv.Itoa(places+1), "1.005", "2.675", "9.995", "59.970000000000006",
+		"0.30000000000000004", "1.2345E+3", "1e-300", "1e17", "1e19", "1e300",
+	}
 }

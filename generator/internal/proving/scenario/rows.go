@@ -40,7 +40,9 @@ func (r *reader) readRows(n *yamldoc.Node) {
 		row := Row{Values: r.record(item, columns, readableKey, erasedKey)}
 		row.Readable, row.Erased = r.time(item.Get(readableKey)), r.time(item.Get(erasedKey))
 		// A row with no arrival never counts, so leaving it out must be deliberate.
-		r.Require(item, r.c.Time.Arrival)
+		if r.c.Time.Arrival != "" {
+			r.Require(item, r.c.Time.Arrival)
+		}
 		r.s.Rows = append(r.s.Rows, row)
 	}
 }
@@ -63,6 +65,12 @@ func (r *reader) value(n *yamldoc.Node, column target.Column) any {
 		return nil
 	case column.Type == "struct":
 		return r.record(n, column.Members)
+	case column.Type == "array":
+		elements := []any{}
+		for _, item := range r.List(n) {
+			elements = append(elements, r.value(item, column.Members[0]))
+		}
+		return elements
 	case !n.Is(yamldoc.Scalar) && (column.Type == "string" || column.Type == "json"):
 		return toJSON(n)
 	}
@@ -174,7 +182,7 @@ func (r *reader) addFile(full, name string) error {
 	}
 	defer func() { _ = file.Close() }()
 	mapper := datafile.NewMapper(r.c, file)
-	if !mapper.HasArrival {
+	if r.c.Time.Arrival != "" && !mapper.HasArrival {
 		return diag.List{diag.Errorf(file.Pos(file.HeaderLine), invalid, "the file has no arrival column %s", r.c.Time.Arrival)}
 	}
 	for {
@@ -224,7 +232,7 @@ func (r *reader) fileRow(mapper *datafile.Mapper, record datafile.Record) (row R
 			return row, fmt.Errorf("the source has no column %s; if it should, list it under the scenario's columns", diag.Quote(name))
 		}
 	}
-	if row.Values[r.c.Time.Arrival] == nil {
+	if r.c.Time.Arrival != "" && row.Values[r.c.Time.Arrival] == nil {
 		return row, fmt.Errorf("the row has no %s; if that is meant, write it under rows, with null", r.c.Time.Arrival)
 	}
 	return row, storeAll(row.Values, columns)
@@ -233,28 +241,38 @@ func (r *reader) fileRow(mapper *datafile.Mapper, record datafile.Record) (row R
 // storeAll turns the text and JSON that a file holds into the columns' types.
 func storeAll(raw reference.Raw, columns []target.Column) (err error) {
 	for _, column := range columns {
-		value := raw[column.Name]
-		if text, ok := value.(json.RawMessage); ok {
-			if value = string(text); column.Type != "json" {
-				value = datafile.Text(datafile.JSON(text))
+		if value := raw[column.Name]; value != nil {
+			if raw[column.Name], err = storeValue(value, column); err != nil {
+				return err
 			}
-		}
-		switch value := value.(type) {
-		case nil:
-		case reference.Raw:
-			err = storeAll(value, column.Members)
-		case time.Time:
-			if column.Type != "date" && column.Type != "timestamp" && column.Type != "datetime" {
-				raw[column.Name], err = store(column, reference.Text(value), time.UTC)
-			}
-		default:
-			if raw[column.Name] = nil; value != "" {
-				raw[column.Name], err = store(column, reference.Text(value), time.UTC)
-			}
-		}
-		if err != nil {
-			return err
 		}
 	}
 	return nil
+}
+
+func storeValue(value any, column target.Column) (_ any, err error) {
+	if text, ok := value.(json.RawMessage); ok {
+		if value = string(text); column.Type != "json" {
+			value = datafile.Text(datafile.JSON(text))
+		}
+	}
+	switch value := value.(type) {
+	case nil:
+		return nil, nil
+	case reference.Raw:
+		return value, storeAll(value, column.Members)
+	case []any:
+		for i := 0; i < len(value) && column.Type == "array" && err == nil; i++ {
+			value[i], err = storeValue(value[i], column.Members[0])
+		}
+		return value, err
+	case time.Time:
+		if column.Type == "date" || column.Type == "timestamp" || column.Type == "datetime" {
+			return value, nil
+		}
+	}
+	if value == "" {
+		return nil, nil
+	}
+	return store(column, reference.Text(value), time.UTC)
 }

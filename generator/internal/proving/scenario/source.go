@@ -13,32 +13,30 @@ import (
 // own have been added to them or have replaced them.
 func Columns(c *contract.Contract, own []target.Column) (columns []target.Column) {
 	for _, f := range c.Fields {
-		origins := []contract.Origin{f.Origin}
-		if f.RenamedFrom != nil {
-			origins = append(origins, f.RenamedFrom.Origin)
-		}
-		for _, origin := range origins {
+		for _, origin := range f.Origins() {
 			if !origin.InPayload {
-				columns = withColumn(columns, origin.Path, reference.RawType(f))
+				columns = withColumn(columns, origin.Steps(), reference.RawType(f))
 			}
 		}
 	}
 	if c.Source.PayloadIsJSON {
-		columns = withColumn(columns, []string{c.Source.Payload}, "json")
+		columns = withColumn(columns, []any{c.Source.Payload}, "json")
 	} else if c.Source.Payload != "" {
-		columns = withColumn(columns, []string{c.Source.Payload}, "string")
+		columns = withColumn(columns, []any{c.Source.Payload}, "string")
 	}
-	columns = withColumn(columns, []string{c.Time.Arrival}, "timestamp")
+	if c.Time.Arrival != "" {
+		columns = withColumn(columns, []any{c.Time.Arrival}, reference.ArrivalType(c.Time))
+	}
 	if partition := c.Source.Partition; partition != nil {
-		columns = withColumn(columns, []string{partition.Column}, target.Type(partition.Type))
+		columns = withColumn(columns, []any{partition.Column}, target.Type(partition.Type))
 	}
 	if c.Source.Payload == "" {
 		for _, name := range c.Source.Ignore {
-			columns = withColumn(columns, []string{name}, "string")
+			columns = withColumn(columns, []any{name}, "string")
 		}
 	}
 	for _, column := range own {
-		columns = withColumn(columns, []string{column.Name}, column.Type)
+		columns = withColumn(columns, []any{column.Name}, column.Type)
 		columns[indexOf(columns, column.Name)] = column
 	}
 	return columns
@@ -48,14 +46,23 @@ func indexOf(columns []target.Column, name string) int {
 	return slices.IndexFunc(columns, func(column target.Column) bool { return column.Name == name })
 }
 
-// withColumn adds a column or a struct's member, unless it is there.
-func withColumn(columns []target.Column, path []string, t target.Type) []target.Column {
-	at := indexOf(columns, path[0])
+// withColumn adds what the steps of a path lead to, unless it is there: a
+// column, and inside it members of structs and elements of arrays.
+func withColumn(columns []target.Column, steps []any, t target.Type) []target.Column {
+	name, _ := steps[0].(string) // the element of an array has no name
+	at := indexOf(columns, name)
 	if at < 0 {
-		at, columns = len(columns), append(columns, target.Column{Name: path[0], Type: t})
+		at, columns = len(columns), append(columns, target.Column{Name: name, Type: t})
 	}
-	if len(path) > 1 {
-		columns[at].Type, columns[at].Members = "struct", withColumn(columns[at].Members, path[1:], t)
+	if len(steps) > 1 {
+		shape := target.Type("struct")
+		if _, isIndex := steps[1].(int); isIndex {
+			shape = "array"
+		}
+		// A column cannot have two shapes, so the first path that goes inside it decides.
+		if column := &columns[at]; column.Members == nil || column.Type == shape {
+			column.Type, column.Members = shape, withColumn(column.Members, steps[1:], t)
+		}
 	}
 	return columns
 }
@@ -135,12 +142,25 @@ func partitionValue(partition *contract.Partition, t time.Time) time.Time {
 func positional(columns []target.Column, raw reference.Raw) target.Row {
 	row := make(target.Row, len(columns))
 	for i, column := range columns {
-		row[i] = raw[column.Name]
-		if members, ok := row[i].(reference.Raw); ok {
-			row[i] = positional(column.Members, members)
-		}
+		row[i] = positionalValue(column, raw[column.Name])
 	}
 	return row
+}
+
+func positionalValue(column target.Column, value any) any {
+	switch value := value.(type) {
+	case reference.Raw:
+		return positional(column.Members, value)
+	case []any:
+		if column.Type == "array" {
+			elements := make(target.Row, len(value))
+			for i, element := range value {
+				elements[i] = positionalValue(column.Members[0], element)
+			}
+			return elements
+		}
+	}
+	return value
 }
 
 func againstColumns(against *contract.Against) []target.Column {

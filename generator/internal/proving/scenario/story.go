@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"encoding/json"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -217,7 +216,7 @@ func (st *story) finish(name string) *Scenario {
 	st.Name, st.Contract = name, st.c.Name
 	for _, e := range st.events {
 		if values := st.encode(e); st.inPartition(values) {
-			st.Rows = append(st.Rows, Row{Values: values, Readable: e.readable, Erased: e.erased})
+			st.Rows = append(st.Rows, Row{Values: values, Readable: st.readableFrom(e), Erased: e.erased})
 		}
 	}
 	st.Shuffle(len(st.Rows), func(i, j int) { st.Rows[i], st.Rows[j] = st.Rows[j], st.Rows[i] })
@@ -225,50 +224,6 @@ func (st *story) finish(name string) *Scenario {
 		st.inventTotals()
 	}
 	return &st.Scenario
-}
-
-func (st *story) encode(e *event) reference.Raw {
-	c, row, payload := st.c, reference.Raw{}, reference.Raw{}
-	for _, f := range c.Fields {
-		raw, given := e.raws[f]
-		if !given {
-			raw = st.form(f, e.values[f])
-		}
-		origin := f.Origin
-		if former := f.RenamedFrom; former != nil && (e.formerNames || st.date(e.arrival) < former.Until && st.oneIn(2)) {
-			origin = former.Origin
-		}
-		if raw != nil && origin.InPayload {
-			place(payload, origin.Path, raw)
-		} else if raw != nil {
-			place(row, origin.Path, raw)
-		}
-	}
-	if e.unknownKey {
-		payload[unknownName] = 1
-	}
-	if c.Source.Payload != "" {
-		text, _ := json.Marshal(payload) // strings, and JSON that is known to be valid
-		row[c.Source.Payload] = string(text)
-	}
-	row[c.Time.Arrival] = e.arrival
-	if p := c.Source.Partition; p != nil && !isFieldColumn(c, p.Column) {
-		row[p.Column] = pick[any](st.Rand, nil, partitionValue(p, e.arrival.Add(-p.Within)), partitionValue(p, e.arrival.Add(p.Within)))
-	}
-	maps.Copy(row, e.columns)
-	return row
-}
-
-// inPartition reports whether a row keeps the promise of source.partition,
-// which is in doubt only where that column is also a field.
-func (st *story) inPartition(row reference.Raw) bool {
-	p := st.c.Source.Partition
-	if p == nil {
-		return true
-	}
-	value, hasValue := row[p.Column].(time.Time)
-	arrival, arrived := row[st.c.Time.Arrival].(time.Time)
-	return !hasValue || !arrived || !value.Before(partitionValue(p, arrival.Add(-p.Within))) && !value.After(arrival.Add(p.Within))
 }
 
 // inventTotals gives the other system our final figures, and sometimes not quite.

@@ -40,7 +40,7 @@ func (v *inventor) fresh(f *contract.Field) (valid contract.Value) {
 	for attempt, repeats := 0, 0; attempt < attempts && repeats < enoughRepeats; attempt++ {
 		// Narrow limits need a narrow spread, and many keys a wide one.
 		value := v.candidate(f, pick(v.Rand, 0, len(v.used[f])+attempt, len(v.used[f])+attempt))
-		if value == "" || len(v.rules.Breaches(f, value)) > 0 {
+		if value == "" || len(v.rules.Breaches(f, value)) > 0 || !v.isInput(f, value) || slices.Contains(f.MissingValues, reference.Text(value)) {
 			continue
 		}
 		if valid = value; !contains(v.used[f], value) {
@@ -50,6 +50,13 @@ func (v *inventor) fresh(f *contract.Field) (valid contract.Value) {
 		repeats++
 	}
 	return valid
+}
+
+// isInput reports whether a value lets its row meet source.where.
+func (v *inventor) isInput(f *contract.Field, value contract.Value) bool {
+	return !slices.ContainsFunc(v.c.Source.Where, func(clause contract.Clause) bool {
+		return clause.Field == f && contains(clause.Values, value) == clause.Not
+	})
 }
 
 // common returns one of a few valid values, so that rows fall into groups and
@@ -74,7 +81,7 @@ func (v *inventor) named(f *contract.Field) (values []contract.Value) {
 		}
 		for _, clause := range clauses {
 			for _, value := range clause.Values {
-				if clause.Field == f && value != nil && len(v.rules.Breaches(f, value)) == 0 {
+				if clause.Field == f && value != nil && len(v.rules.Breaches(f, value)) == 0 && v.isInput(f, value) {
 					values = append(values, value)
 				}
 			}
@@ -85,6 +92,13 @@ func (v *inventor) named(f *contract.Field) (values []contract.Value) {
 
 // candidate returns a value that is likely to be valid. A higher n spreads wider.
 func (v *inventor) candidate(f *contract.Field, n int) contract.Value {
+	for _, clause := range v.c.Source.Where {
+		if clause.Field == f && !clause.Not {
+			if value := pick(v.Rand, clause.Values...); value != nil {
+				return value
+			}
+		}
+	}
 	switch {
 	case len(f.Values) > 0:
 		return pick(v.Rand, f.Values...)
@@ -119,7 +133,9 @@ func step(f *contract.Field, value contract.Value, n int64, fine bool) contract.
 	case int64:
 		return value + n
 	case decimal.Decimal:
-		if fine {
+		if f != nil && f.Round != nil && (fine || *f.Round < 2) {
+			return value.Add(decimal.New(n, -int32(*f.Round)))
+		} else if fine {
 			return value.Add(decimal.New(n, -reference.Scale))
 		}
 		return value.Add(decimal.New(35*n, -2))

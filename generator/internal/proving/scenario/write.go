@@ -105,19 +105,31 @@ func (w writer) scalar(value any) *yaml.Node {
 func (w writer) record(columns []target.Column, raw reference.Raw) *yaml.Node {
 	node := flow(yaml.MappingNode)
 	for _, column := range columns {
-		value, given := raw[column.Name]
-		if t, ok := value.(time.Time); ok && column.Type == "date" {
-			value = contract.DayOf(t)
-		} else if ok && column.Type == "datetime" {
-			value = t.Format(localLayout)
-		}
-		if members, ok := value.(reference.Raw); ok {
-			put(node, column.Name, w.record(column.Members, members))
-		} else if given {
-			put(node, column.Name, w.scalar(value))
+		if value, given := raw[column.Name]; given {
+			put(node, column.Name, w.value(column, value))
 		}
 	}
 	return node
+}
+
+func (w writer) value(column target.Column, value any) *yaml.Node {
+	switch value := value.(type) {
+	case reference.Raw:
+		return w.record(column.Members, value)
+	case []any:
+		list := flow(yaml.SequenceNode)
+		for _, element := range value {
+			list.Content = append(list.Content, w.value(column.Members[0], element))
+		}
+		return list
+	case time.Time:
+		if column.Type == "date" {
+			return w.scalar(contract.DayOf(value))
+		} else if column.Type == "datetime" {
+			return w.scalar(value.Format(localLayout))
+		}
+	}
+	return w.scalar(value)
 }
 
 func (w writer) run(run Run) *yaml.Node {

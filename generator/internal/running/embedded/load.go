@@ -40,17 +40,25 @@ var columnTypes = map[target.Type]struct {
 	"datetime":  {"timestamp", mapping.TypeTimestamp, reflect.TypeFor[time.Time]()},
 	"decimal":   {fmt.Sprintf("decimal(%d, %d)", decimalWidth, decimalScale), mapping.TypeDecimal, reflect.TypeFor[decimal.Decimal]()},
 	"struct":    {"struct", mapping.TypeStruct, reflect.TypeFor[target.Row]()},
+	"array":     {"", mapping.TypeList, reflect.TypeFor[target.Row]()},
 }
 
 func declarations(columns []target.Column) string {
 	list := make([]string, len(columns))
 	for i, column := range columns {
-		list[i] = Quoted(column.Name) + " " + columnTypes[column.Type].sql
-		if column.Type == "struct" {
-			list[i] += "(" + declarations(column.Members) + ")"
-		}
+		list[i] = Quoted(column.Name) + " " + typeName(column)
 	}
 	return strings.Join(list, ", ")
+}
+
+func typeName(column target.Column) string {
+	switch column.Type {
+	case "struct":
+		return "struct(" + declarations(column.Members) + ")"
+	case "array":
+		return typeName(column.Members[0]) + "[]"
+	}
+	return columnTypes[column.Type].sql
 }
 
 func (r *runner) relationOf(input target.Input) (dbt.Relation, error) {
@@ -133,6 +141,10 @@ func logicalType(column target.Column) mapping.LogicalType {
 	switch column.Type {
 	case "decimal":
 		return mapping.CreateDecimalType(decimalWidth, decimalScale)
+	case "array":
+		element := logicalType(column.Members[0])
+		defer mapping.DestroyLogicalType(&element)
+		return mapping.CreateListType(element)
 	case "struct":
 		types, names := make([]mapping.LogicalType, len(column.Members)), make([]string, len(column.Members))
 		for i, member := range column.Members {
@@ -161,13 +173,25 @@ func encode(columns []target.Column, rows []target.Row, vectorOf func(mapping.Id
 			} else if reflect.TypeOf(row[i]) != inGo || !store(vector, data, at, column.Type, row[i]) {
 				return fmt.Errorf("the %s column %s cannot hold the %T %[3]v", column.Type, column.Name, row[i])
 			}
-			if members, ok := row[i].(target.Row); ok {
+			if members, ok := row[i].(target.Row); column.Type == "array" {
+				// The elements of all the rows lie in one child vector, each as a row of one value.
+				*pointerTo[mapping.ListEntry](data, at) = mapping.NewListEntry(uint64(len(structs)), uint64(len(members)))
+				for _, element := range members {
+					structs = append(structs, target.Row{element})
+				}
+			} else if ok {
 				structs = append(structs, members)
 			} else if column.Type == "struct" {
 				structs = append(structs, make(target.Row, len(column.Members)))
 			}
 		}
-		if err := encode(column.Members, structs, func(i mapping.IdxT) mapping.Vector { return mapping.StructVectorGetChild(vector, i) }); err != nil {
+		childOf := func(i mapping.IdxT) mapping.Vector { return mapping.StructVectorGetChild(vector, i) }
+		if column.Type == "array" {
+			mapping.ListVectorReserve(vector, mapping.IdxT(len(structs)))
+			mapping.ListVectorSetSize(vector, mapping.IdxT(len(structs)))
+			childOf = func(mapping.IdxT) mapping.Vector { return mapping.ListVectorGetChild(vector) }
+		}
+		if err := encode(column.Members, structs, childOf); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package realdbt
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ import (
 type Dialect struct {
 	// Quote writes a column's name, and String a string literal.
 	Quote, String func(string) string
-	// Types names the column type of everything but a struct.
+	// Types names the column type of everything but a struct or an array.
 	Types map[target.Type]string
 	// StructType writes the type of a struct from its members' "name type".
 	StructType func(members []string) string
@@ -24,6 +25,10 @@ type Dialect struct {
 	DeclareStruct func(members []string) string
 	// StructValue writes a struct from its members' plain names and their SQL.
 	StructValue func(names, values []string) string
+	// ArrayType is a format for the type of an array, with that of its elements
+	// as the argument. ArrayValue is one for its value, with the elements' SQL
+	// and then that type as the arguments.
+	ArrayType, ArrayValue string
 	// Literals holds a format for each type that cannot be cast from a string
 	// literal, which is its argument.
 	Literals map[target.Type]string
@@ -72,8 +77,8 @@ func (d *Dialect) createStatements(relation string, input target.Input) []string
 func (d *Dialect) declarations(columns []target.Column) []string {
 	var statements []string
 	for _, column := range columns {
+		statements = append(statements, d.declarations(column.Members)...)
 		if column.Type == "struct" && d.DeclareStruct != nil {
-			statements = append(statements, d.declarations(column.Members)...)
 			statements = append(statements, d.DeclareStruct(d.definitions(column.Members)))
 		}
 	}
@@ -105,8 +110,11 @@ func (d *Dialect) definitions(columns []target.Column) []string {
 }
 
 func (d *Dialect) typeName(column target.Column) string {
-	if column.Type == "struct" {
+	switch column.Type {
+	case "struct":
 		return d.StructType(d.definitions(column.Members))
+	case "array":
+		return fmt.Sprintf(d.ArrayType, d.typeName(column.Members[0]))
 	}
 	return d.Types[column.Type]
 }
@@ -125,6 +133,10 @@ func (d *Dialect) Literal(column target.Column, value any) string {
 	switch value := value.(type) {
 	case nil:
 	case target.Row:
+		if column.Type == "array" {
+			elements := d.literals(slices.Repeat(column.Members, len(value)), value)
+			return fmt.Sprintf(d.ArrayValue, strings.Join(elements, ", "), d.typeName(column))
+		}
 		names := make([]string, len(column.Members))
 		for i, member := range column.Members {
 			names[i] = member.Name

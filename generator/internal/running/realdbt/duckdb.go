@@ -31,6 +31,8 @@ func DuckDB(environment string) *Warehouse {
 				"string": "varchar", "integer": "bigint", "decimal": "decimal(38, 12)", "float": "double",
 				"boolean": "boolean", "date": "date", "timestamp": "timestamptz", "datetime": "timestamp", "json": "json",
 			},
+			ArrayType:  "%s[]",
+			ArrayValue: "cast([%s] as %s)",
 			StructType: func(members []string) string { return "struct(" + strings.Join(members, ", ") + ")" },
 			StructValue: func(names, values []string) string {
 				members := make([]string, len(names))

@@ -5,19 +5,19 @@ package target
 import "context"
 
 // Type is a column's type: string, integer, decimal, float, boolean, date,
-// timestamp (an instant), datetime (no zone), json or struct.
+// timestamp (an instant), datetime (no zone), json, struct or array.
 type Type string
 
 // Column describes a column to create or read.
 type Column struct {
 	Name    string
 	Type    Type
-	Members []Column // of a struct
+	Members []Column // of a struct; an array has one, with no name, for its elements
 }
 
 // Row holds one value for each column: nil, or by type a string, int64,
 // decimal.Decimal, float64, bool, time.Time (in UTC, a date at midnight), JSON
-// text as a string, or a Row for a struct.
+// text as a string, or a Row for the members of a struct or the elements of an array.
 type Row = []any
 
 // Input is a table that the files read and do not build: source(Source, Name),

@@ -2,9 +2,7 @@ package datafile
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
@@ -19,7 +17,7 @@ type column struct {
 type place struct {
 	field  *contract.Field
 	origin contract.Origin
-	inside []string
+	inside []any // the steps from the column to the value
 }
 
 // sourceColumns lists the names that a file may use, by their folded form. A
@@ -34,7 +32,9 @@ func sourceColumns(c *contract.Contract, flatPayload bool) map[string]*column {
 		return columns[Fold(name)]
 	}
 	add := func(name string, p place) { named(name).places = append(named(name).places, p) }
-	named(c.Time.Arrival)
+	if c.Time.Arrival != "" {
+		named(c.Time.Arrival)
+	}
 	if c.Source.Partition != nil {
 		named(c.Source.Partition.Column)
 	}
@@ -45,19 +45,19 @@ func sourceColumns(c *contract.Contract, flatPayload bool) map[string]*column {
 	}
 	var payloadKeys []string
 	for _, f := range c.Fields {
-		for _, origin := range origins(f) {
+		for _, origin := range f.Origins() {
 			if origin.InPayload && !flatPayload {
 				payloadKeys = append(payloadKeys, origin.Path[0])
 				continue
 			}
-			add(origin.Path[0], place{f, origin, origin.Path[1:]})
-			if len(origin.Path) > 1 {
-				add(strings.Join(origin.Path, "."), place{f, origin, nil})
+			add(origin.Path[0], place{f, origin, origin.Steps()[1:]})
+			if len(origin.Steps()) > 1 {
+				add(origin.Dotted(), place{f, origin, nil})
 			}
 		}
 	}
 	for _, f := range c.Fields {
-		if len(f.Origin.Path) > 1 && (flatPayload || !f.Origin.InPayload) && columns[Fold(f.Name)] == nil {
+		if len(f.Origin.Steps()) > 1 && (flatPayload || !f.Origin.InPayload) && columns[Fold(f.Name)] == nil {
 			add(f.Name, place{f, f.Origin, nil})
 		}
 	}
@@ -67,59 +67,60 @@ func sourceColumns(c *contract.Contract, flatPayload bool) map[string]*column {
 	return columns
 }
 
-// origins returns a field's place, followed by any former one.
-func origins(f *contract.Field) []contract.Origin {
-	if f.RenamedFrom != nil {
-		return []contract.Origin{f.Origin, f.RenamedFrom.Origin}
-	}
-	return []contract.Origin{f.Origin}
-}
-
-// descend follows a path into a struct or a JSON object, which text may hold.
-// It returns false if it meets any other value on the way.
-func descend(value any, path []string) (any, bool) {
-	for _, name := range path {
+// descend follows the steps of a path into structs, arrays and JSON, which text
+// may hold. It returns false if it meets any other value on the way.
+func descend(value any, steps []any) (any, bool) {
+	for _, step := range steps {
 		if text, ok := value.(string); ok && text != "" {
 			value = JSON(text)
 		} else if ok || value == nil {
 			return nil, true
 		}
-		members, ok := Members(value)
+		var ok bool
+		switch step := step.(type) {
+		case string:
+			var members Object
+			members, ok = Members(value)
+			value, _ = members.Get(step)
+		case int:
+			var list []any
+			list, ok = elements(value)
+			if value = nil; step < len(list) {
+				value = list[step]
+			}
+		}
 		if !ok {
 			return nil, false
 		}
-		value, _ = members.Get(name)
 	}
 	return value, true
 }
 
-// put sets the member at a path, making the objects on the way to it.
-func (o *Object) put(path []string, value any) {
-	at := slices.Index(o.Names, path[0])
+// put sets the member at the steps of a path, making the objects and arrays on the way.
+func (o *Object) put(steps []any, value any) {
+	at := slices.Index(o.Names, steps[0].(string))
 	if at < 0 {
 		at = len(o.Names)
-		o.Names, o.Values = append(o.Names, path[0]), append(o.Values, nil)
+		o.Names, o.Values = append(o.Names, steps[0].(string)), append(o.Values, nil)
 	}
-	if len(path) > 1 {
-		inner, _ := Members(o.Values[at])
-		inner.put(path[1:], value)
-		value = inner
-	}
-	if value != nil {
-		o.Values[at] = value
-	}
+	o.Values[at] = withValue(o.Values[at], steps[1:], value)
 }
 
-func putColumn(raw reference.Raw, path []string, value any) {
-	for _, name := range path[:len(path)-1] {
-		inner, ok := raw[name].(reference.Raw)
-		if !ok {
-			inner = reference.Raw{}
-			raw[name] = inner
+// withValue returns a part of an event with the value at the steps inside it.
+func withValue(holder any, steps []any, value any) any {
+	if len(steps) == 0 {
+		if value == nil {
+			return holder
 		}
-		raw = inner
+		return value
 	}
-	if name := path[len(path)-1]; value != nil || raw[name] == nil {
-		raw[name] = value
+	if index, ok := steps[0].(int); ok {
+		list, _ := elements(holder)
+		list = append(slices.Clone(list), make([]any, max(0, index+1-len(list)))...)
+		list[index] = withValue(list[index], steps[1:], value)
+		return list
 	}
+	members, _ := Members(holder)
+	members.put(steps, value)
+	return members
 }

@@ -203,9 +203,9 @@ func expectedNames(c *contract.Contract) map[string]bool {
 	names := map[string]bool{Fold(c.Time.Arrival): true, Fold(c.Source.Payload): true}
 	for _, f := range c.Fields {
 		names[Fold(f.Name)] = true
-		for _, origin := range origins(f) {
+		for _, origin := range f.Origins() {
 			names[Fold(origin.Path[0])] = true
-			names[Fold(strings.Join(origin.Path, "."))] = true
+			names[Fold(origin.Dotted())] = true
 		}
 	}
 	delete(names, "")

@@ -70,10 +70,10 @@ func (m *Mapper) hasPayloadColumn() bool {
 // the payload column's name, as an event of the form {"data": {...}} does.
 func (m *Mapper) isOwnKey(record Record) bool {
 	return slices.ContainsFunc(m.c.Fields, func(f *contract.Field) bool {
-		if !f.Origin.InPayload || f.Origin.Path[0] != m.c.Source.Payload || len(f.Origin.Path) == 1 {
+		if !f.Origin.InPayload || f.Origin.Path[0] != m.c.Source.Payload || len(f.Origin.Steps()) == 1 {
 			return false
 		}
-		value, _ := descend(record.Object, f.Origin.Path)
+		value, _ := descend(record.Object, f.Origin.Steps())
 		return value != nil
 	})
 }
@@ -109,8 +109,9 @@ func (m *Mapper) Has(f *contract.Field) bool {
 	})
 }
 
-// Row returns a record as a source row. The arrival is a time.Time. Text stays
-// a string and JSON a json.RawMessage, for the evaluator to read by their forms.
+// Row returns a record as a source row. The arrival has the type of its column
+// in the source. Other text stays a string and JSON a json.RawMessage, for the
+// evaluator to read by their forms.
 func (m *Mapper) Row(record Record) (reference.Raw, error) {
 	if record.Malformed != "" && !m.Bare {
 		return nil, m.r.fail(record.Line, "the line is not a JSON object: "+record.Malformed, "write one object on each line")
@@ -124,7 +125,7 @@ func (m *Mapper) Row(record Record) (reference.Raw, error) {
 			if !m.Bare {
 				raw[name] = Text(value)
 			} else if m.r.Format != JSONLines {
-				event.put([]string{name}, value)
+				event.put([]any{name}, value)
 			}
 			continue
 		}
@@ -179,22 +180,48 @@ func (m *Mapper) fill(raw reference.Raw, event *Object, from *column, value any,
 		leaf, ok := descend(value, p.inside)
 		switch {
 		case !ok:
-			return m.r.fail(line, fmt.Sprintf("column %s is not a struct or a JSON object, so %s cannot be read from it", from.name, p.field.Name), "")
+			return m.r.fail(line, fmt.Sprintf("column %s is not %s, so %s cannot be read from it", from.name, shapeOf(p.origin), p.field.Name), "")
 		case p.origin.InPayload:
-			event.put(p.origin.Path, payloadValue(p.field, leaf))
+			event.put(p.origin.Steps(), payloadValue(p.field, leaf))
 		case from.name != m.c.Time.Arrival:
-			putColumn(raw, p.origin.Path, m.columnValue(p.field, leaf))
+			reference.Place(raw, p.origin, m.columnValue(p.field, leaf))
 		}
 	}
 	return nil
 }
 
-func (m *Mapper) arrival(value any, line int) (time.Time, error) {
+func shapeOf(origin contract.Origin) string {
+	if origin.Indexes != nil {
+		return "of the shape " + origin.Dotted()
+	}
+	return "a struct or a JSON object"
+}
+
+// arrival returns a value as the source's arrival column would hold it.
+func (m *Mapper) arrival(value any, line int) (any, error) {
 	text := Text(value)
+	typed := func(t contract.Type, what, example string) (any, error) {
+		read, fault := reference.ReadText(t, text, nil)
+		if fault != "" {
+			return nil, m.r.fail(line, fmt.Sprintf("%.40q in the arrival column %s is not %s", text, m.c.Time.Arrival, what), example)
+		}
+		if day, ok := read.(contract.Day); ok {
+			return day.UTC(), nil
+		}
+		return read, nil
+	}
+	switch clocks := m.c.Time; {
+	case clocks.ArrivalAsText:
+		return text, nil
+	case clocks.ArrivalEpoch != 0:
+		return typed(contract.Integer, "a whole number", "if the source's column is text, add stored_as: text to time.arrival")
+	case clocks.ArrivalIsDate:
+		return typed(contract.Date, "a date", "write it as 2026-05-01, or leave the column out")
+	}
 	t, fault := reference.ReadText(contract.Timestamp, text, nil)
 	if fault != "" {
 		if t, fault = reference.ReadText(contract.Timestamp, text, time.UTC); fault != "" {
-			return time.Time{}, m.r.fail(line, fmt.Sprintf("%.40q in the arrival column %s is not a time", text, m.c.Time.Arrival),
+			return nil, m.r.fail(line, fmt.Sprintf("%.40q in the arrival column %s is not a time", text, m.c.Time.Arrival),
 				"write it as 2026-05-01T10:00:00+09:00, or leave the column out")
 		}
 		if _, typed := value.(LocalTime); !typed {
@@ -202,7 +229,7 @@ func (m *Mapper) arrival(value any, line int) (time.Time, error) {
 				"if they are local times, add the offset")
 		}
 	}
-	return t.(time.Time), nil
+	return t, nil
 }
 
 // columnValue keeps the form that the file gives a value: text, JSON or typed.
@@ -219,9 +246,9 @@ func (m *Mapper) columnValue(f *contract.Field, value any) any {
 		}
 		return value
 	case float64:
-		if f.Type == contract.Decimal || f.Type == contract.Integer {
+		if f.Round == nil && (f.Type == contract.Decimal || f.Type == contract.Integer) {
 			m.r.note(diag.Warning, 0, fmt.Sprintf("%s is a floating-point column in this file, so its digits may already be rounded", f.Name),
-				"export it as a decimal or an integer")
+				"export it as a decimal or an integer; if the source holds floats too, give the field round")
 		}
 		return value
 	case LocalTime:
@@ -237,7 +264,7 @@ func (m *Mapper) columnValue(f *contract.Field, value any) any {
 // does not fit its field stays a string, and so is quarantined.
 func payloadValue(f *contract.Field, value any) any {
 	text, isText := value.(string)
-	if !isText || f.AsText {
+	if !isText || f.AsText || slices.Contains(f.MissingValues, text) {
 		return value
 	}
 	t := f.Type
@@ -247,11 +274,11 @@ func payloadValue(f *contract.Field, value any) any {
 	if t == contract.String || t == contract.Date || t == contract.Timestamp {
 		return text
 	}
-	typed, fault := reference.ReadText(t, text, nil)
+	typed, fault := reference.ReadValue(&contract.Field{Type: t, AsText: true, Round: f.Round}, text)
 	switch {
 	case fault != "":
 		return text
-	case t == contract.JSON || t == contract.Float && json.Valid([]byte(text)):
+	case t == contract.JSON || (t == contract.Float || f.Round != nil) && json.Valid([]byte(text)):
 		return JSON(strings.TrimSpace(text))
 	}
 	return typed

@@ -70,6 +70,26 @@ func Members(value any) (Object, bool) {
 	return Object{}, false
 }
 
+// elements returns the elements of a Parquet list or of a JSON array.
+func elements(value any) ([]any, bool) {
+	text, isJSON := value.(JSON)
+	if !isJSON {
+		list, ok := value.([]any)
+		return list, ok
+	}
+	var items []json.RawMessage
+	if json.Unmarshal([]byte(text), &items) != nil {
+		return nil, false
+	}
+	list := make([]any, len(items))
+	for i, item := range items {
+		if item[0] != 'n' {
+			list[i] = JSON(item)
+		}
+	}
+	return list, true
+}
+
 // Text spells a value as a CSV file would hold it. Nil is the empty string.
 func Text(value any) string {
 	switch v := value.(type) {

@@ -14,21 +14,23 @@ import (
 
 // counter takes judged rows in the order of the file, and builds the report.
 type counter struct {
-	c       *contract.Contract
-	rules   *reference.Rules
-	options Options
-	report  *Report
-	keys    *keys
-	rows    int64
-	dates   map[contract.Day]*reference.Tally
-	reasons map[string]*Reason
-	unknown map[string]*UnknownField
+	c        *contract.Contract
+	rules    *reference.Rules
+	options  Options
+	report   *Report
+	keys     *keys
+	rows     int64
+	dates    map[contract.Day]*reference.Tally
+	reasons  map[string]*Reason
+	warnings map[string]*Reason
+	unknown  map[string]*UnknownField
 }
 
 func newCounter(c *contract.Contract, rules *reference.Rules, options Options) *counter {
 	n := &counter{
 		c: c, rules: rules, options: options, report: &Report{Contract: c.Name, c: c},
 		dates: map[contract.Day]*reference.Tally{}, reasons: map[string]*Reason{}, unknown: map[string]*UnknownField{},
+		warnings: map[string]*Reason{},
 	}
 	n.keys = newKeys(c, rules, func(loser *version) { n.dates[loser.ArrivalDate].Duplicates++ })
 	return n
@@ -63,6 +65,10 @@ func (n *counter) addUnknown(name string, line int) {
 }
 
 func (n *counter) add(row *reference.Row, line int) error {
+	if row.Excluded {
+		n.report.Excluded.add(line)
+		return nil
+	}
 	if !row.Arrived {
 		n.report.NoArrival.add(line)
 		return nil
@@ -80,6 +86,13 @@ func (n *counter) add(row *reference.Row, line int) error {
 		tally.Weight = tally.Weight.Add(row.Weight)
 	}
 	n.keys.add(row, line)
+	for _, reason := range row.Warnings {
+		if n.warnings[reason] == nil {
+			_, name, _ := strings.Cut(reason, ":")
+			n.warnings[reason] = &Reason{Reason: reason, Example: shorten(datafile.Text(n.rules.RawValue(row, n.c.Field(name))))}
+		}
+		n.warnings[reason].add(line)
+	}
 	if row.Valid() {
 		return nil
 	}
@@ -140,9 +153,10 @@ func (n *counter) finish() *Report {
 		}
 		r.Dates = append(r.Dates, Date{Date: date.String(), Counts: counts, Held: r.Hold != nil})
 	}
-	r.Reasons = sortedValues(n.reasons, func(a, b *Reason) int {
+	mostFrequentFirst := func(a, b *Reason) int {
 		return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Lines[0], b.Lines[0]), cmp.Compare(a.Reason, b.Reason))
-	})
+	}
+	r.Reasons, r.Warnings = sortedValues(n.reasons, mostFrequentFirst), sortedValues(n.warnings, mostFrequentFirst)
 	r.UnknownFields = sortedValues(n.unknown, func(a, b *UnknownField) int { return cmp.Compare(a.Name, b.Name) })
 	return r
 }

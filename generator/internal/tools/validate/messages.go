@@ -53,12 +53,23 @@ func (r *Report) Diagnostics() diag.List {
 		}
 		list = append(list, d)
 	}
-	if r.Input+r.NoArrival.Rows == 0 {
+	if r.Input+r.NoArrival.Rows+r.Excluded.Rows == 0 {
 		add(diag.Warning, "no-rows", Found{}, "the file has no rows", "")
 	}
 	for _, reason := range r.Reasons {
 		message, hint := r.explain(reason)
 		add(diag.Error, "quarantined", reason.Found, reason.Reason+": "+message, hint)
+	}
+	for _, reason := range r.Warnings {
+		message, hint := r.explain(reason)
+		add(diag.Warning, "kept-with-warning", reason.Found, reason.Reason+": "+message+", and the row is kept", hint)
+	}
+	if r.Excluded.Rows > 0 {
+		severity := diag.Notice
+		if r.Input == 0 {
+			severity = diag.Warning
+		}
+		add(severity, "excluded", r.Excluded, "a row that does not meet source.where is left out of the totals", "")
 	}
 	for _, violation := range r.GrainViolations {
 		severity, message := diag.Error, "accepted rows repeat "+r.grainValues(violation)
@@ -76,9 +87,12 @@ func (r *Report) Diagnostics() diag.List {
 	if r.MoreUnknownFields {
 		add(diag.Warning, "unknown-field", Found{}, fmt.Sprintf("there are more unknown fields than the %d listed", mostUnknownFields), "")
 	}
-	arrival := r.c.Time.Arrival
+	arrival, readable := r.c.Time.Arrival, ""
+	if r.c.Time.ArrivalAsText {
+		readable = "readable "
+	}
 	if r.NoArrival.Rows > 0 {
-		add(diag.Error, "no-arrival", r.NoArrival, "a row with no "+arrival+" never counts, and is left out of the totals", "fill it in, or leave the column out of the whole file")
+		add(diag.Error, "no-arrival", r.NoArrival, "a row with no "+readable+arrival+" never counts, and is left out of the totals", "fill it in, or leave the column out of the whole file")
 	}
 	if r.FutureArrival.Rows > 0 {
 		add(diag.Warning, "future-arrival", r.FutureArrival, arrival+" is in the future: counted here, but a run would wait until then", "")
@@ -184,7 +198,7 @@ func (r *Report) limits(f *contract.Field) string {
 	if f == r.c.Time.Event {
 		limits = append(limits, fmt.Sprintf("an event is on or after %s, and at most %s after its arrival",
 			r.c.Time.Earliest, contract.FormatDuration(r.c.Time.MaxAhead)))
-		if !r.HasArrival {
+		if !r.HasArrival && r.c.Time.Arrival != "" {
 			limits = append(limits, "the file has no "+r.c.Time.Arrival+", so its rows arrive now or at --now")
 		}
 	}
@@ -193,6 +207,7 @@ func (r *Report) limits(f *contract.Field) string {
 
 var (
 	exponentNumber  = regexp.MustCompile(`^[-+]?[\d.]+[eE][-+]?\d+$`)
+	longFraction    = regexp.MustCompile(`^[-+]?\d{1,18}\.\d{10,}$`)
 	formattedNumber = regexp.MustCompile(`^[-+(]?\p{Sc}?[\d.]+[,\p{Zs}'][\d.,\p{Zs}']+\)?$|^[-(]?\p{Sc}|[\p{Sc}円%]$`)
 )
 
@@ -209,7 +224,7 @@ var forms = map[contract.Type]string{
 // formHint names the usual reasons why a value that looks right cannot be read.
 func formHint(t contract.Type, f *contract.Field, text string) string {
 	reads := func(text string) bool {
-		_, fault := reference.ReadText(t, text, f.Zone)
+		_, fault := reference.ReadValue(&contract.Field{Type: t, AsText: true, Zone: f.Zone, Round: f.Round}, text)
 		return fault == ""
 	}
 	isNumber := t == contract.Integer || t == contract.Decimal || t == contract.Float
@@ -225,7 +240,11 @@ func formHint(t contract.Type, f *contract.Field, text string) string {
 		return "it has full-width characters"
 	case t == contract.Timestamp && reads(text+"Z"):
 		return "it has no offset: add one, or give the field the zone to read it in"
-	case isNumber && t != contract.Float && exponentNumber.MatchString(text):
+	case strings.HasPrefix(text, "0000-00-00"):
+		return "if it stands for no value, list it in the field's missing_values"
+	case t == contract.Decimal && f.Round == nil && longFraction.MatchString(text):
+		return "a decimal has at most 9 places; if these are floats, give the field round, such as round: 2"
+	case isNumber && t != contract.Float && f.Round == nil && exponentNumber.MatchString(text):
 		return "exponent notation may have lost digits, as when a spreadsheet saves a long number; write every digit"
 	case isNumber && formattedNumber.MatchString(text):
 		return "write it with no currency sign or thousands separator, and with . as the decimal point"

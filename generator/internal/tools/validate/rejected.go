@@ -39,7 +39,9 @@ func CreateRejected(path, input string, c *contract.Contract) (*Rejected, error)
 	if c.Source.Payload != "" {
 		w.names = append(w.names, c.Source.Payload)
 	}
-	w.names = append(w.names, c.Time.Arrival)
+	if c.Time.Arrival != "" {
+		w.names = append(w.names, c.Time.Arrival)
+	}
 	var err error
 	if w.temporary, err = os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*"); err != nil {
 		return nil, w.failure(err)

@@ -28,11 +28,14 @@ type Report struct {
 	Contract string          `json:"contract"`
 	File     string          `json:"file"`
 	Format   datafile.Format `json:"format"`
-	// HasArrival is false if all rows were taken to arrive at Options.Now.
+	// HasArrival is false if all rows were taken to arrive at Options.Now, or
+	// the contract has no time.arrival.
 	HasArrival bool `json:"has_arrival"`
 	Counts
 	Dates             []Date            `json:"arrival_dates"`
 	Reasons           []*Reason         `json:"reasons"`
+	Warnings          []*Reason         `json:"warnings"`
+	Excluded          Found             `json:"excluded"`
 	GrainBreaks       int64             `json:"grain_breaks"`
 	GrainViolations   []*GrainViolation `json:"grain_violations"`
 	UnknownFields     []*UnknownField   `json:"unknown_fields"`
@@ -81,7 +84,7 @@ func (f *Found) add(line int) {
 	}
 }
 
-// Reason is one cause of quarantine. Example is the raw value on its first line.
+// Reason is one cause of quarantine, or of a warning. Example is the raw value on its first line.
 type Reason struct {
 	Reason string `json:"reason"`
 	Found

@@ -4,9 +4,11 @@
 package validate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"math"
 	"runtime"
 	"time"
 
@@ -25,6 +27,8 @@ const (
 type Options struct {
 	// Now is when the rows of a file with no arrival column arrive.
 	Now time.Time
+	// MaxRows, unless it is zero, is how many rows are read from the start of the file.
+	MaxRows int
 	// Rejected, if set, gets each quarantined row.
 	Rejected *Rejected
 	// Progress, if set, is told the rows so far and their share of the file,
@@ -46,14 +50,18 @@ type batch struct {
 // Run reads the file to its end.
 func Run(ctx context.Context, c *contract.Contract, file *datafile.Reader, options Options) (*Report, error) {
 	rules, mapper := reference.New(c), datafile.NewMapper(c, file)
+	now := options.Now.In(c.Time.Zone)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	batches := make(chan *batch, min(runtime.GOMAXPROCS(0), mostBatches))
 	go func() {
 		defer close(batches)
-		for ctx.Err() == nil {
-			b := readBatch(file, mapper, c.Time.Arrival, options.Now)
-			go b.judge(rules)
+		for left := cmp.Or(options.MaxRows, math.MaxInt); ctx.Err() == nil; {
+			b := readBatch(file, mapper, c.Time.Arrival, now, min(left, batchRows))
+			if left -= len(b.raws); left == 0 && b.err == nil {
+				b.err = io.EOF
+			}
+			go b.judge(rules, contract.DayOf(now))
 			if batches <- b; b.err != nil {
 				return
 			}
@@ -81,9 +89,9 @@ func Run(ctx context.Context, c *contract.Contract, file *datafile.Reader, optio
 	return report, nil
 }
 
-func readBatch(file *datafile.Reader, mapper *datafile.Mapper, arrival string, now any) *batch {
+func readBatch(file *datafile.Reader, mapper *datafile.Mapper, arrival string, now any, most int) *batch {
 	b := &batch{judged: make(chan struct{}), lines: make([]int, 0, batchRows), raws: make([]reference.Raw, 0, batchRows)}
-	for size := 0; len(b.raws) < batchRows && size < batchBytes; {
+	for size := 0; len(b.raws) < most && size < batchBytes; {
 		var record datafile.Record
 		var raw reference.Raw
 		if record, b.err = file.Next(); b.err != nil {
@@ -92,7 +100,7 @@ func readBatch(file *datafile.Reader, mapper *datafile.Mapper, arrival string, n
 		if raw, b.err = mapper.Row(record); b.err != nil {
 			break
 		}
-		if !mapper.HasArrival && raw[arrival] == nil {
+		if arrival != "" && !mapper.HasArrival && raw[arrival] == nil {
 			raw[arrival] = now
 		}
 		b.lines, b.raws = append(b.lines, record.Line), append(b.raws, raw)
@@ -102,10 +110,12 @@ func readBatch(file *datafile.Reader, mapper *datafile.Mapper, arrival string, n
 	return b
 }
 
-func (b *batch) judge(rules *reference.Rules) {
+func (b *batch) judge(rules *reference.Rules, today contract.Day) {
 	defer close(b.judged)
 	b.rows, b.unknown = make([]*reference.Row, len(b.raws)), make([][]string, len(b.raws))
 	for i, raw := range b.raws {
-		b.rows[i], b.unknown[i] = rules.Judge(raw), rules.UnknownNames(raw)
+		if b.rows[i] = rules.AsOf(rules.Judge(raw), today); !b.rows[i].Excluded {
+			b.unknown[i] = rules.UnknownNames(raw)
+		}
 	}
 }

@@ -1,0 +1,125 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// encode returns an event as a row of the source table.
+func (st *story) encode(e *event) reference.Raw {
+	c, row, payload := st.c, reference.Raw{}, reference.Raw{}
+	put := func(origin contract.Origin, raw any) {
+		if raw != nil && origin.InPayload {
+			reference.Place(payload, origin, raw)
+		} else if raw != nil {
+			reference.Place(row, origin, raw)
+		}
+	}
+	for _, f := range c.Fields {
+		raw, given := e.raws[f]
+		if !given {
+			raw = st.form(f, e.values[f])
+		}
+		origin := f.Origin
+		if former := f.RenamedFrom; former != nil && (e.formerNames || st.date(e.arrival) < former.Until && st.oneIn(2)) {
+			origin = former.Origin
+		}
+		// A fallback that is another field's place keeps that field's value.
+		if f.Fallback != nil && !isOwnPlace(c, *f.Fallback) {
+			switch st.IntN(3) {
+			case 0:
+				put(origin, st.none(f))
+				origin = *f.Fallback
+			case 1:
+				// This value must lose to the one in the first place.
+				if raw != nil && !given {
+					put(*f.Fallback, st.form(f, st.common(f)))
+				}
+			}
+		}
+		if raw == nil {
+			raw = st.none(f)
+		}
+		put(origin, raw)
+	}
+	if e.unknownKey {
+		payload[unknownName] = 1
+	}
+	if c.Source.Payload != "" {
+		text, _ := json.Marshal(payload) // strings, and JSON that is known to be valid
+		row[c.Source.Payload] = string(text)
+	}
+	if c.Time.Arrival != "" {
+		row[c.Time.Arrival] = st.arrivalForm(e.arrival)
+	}
+	if p := c.Source.Partition; p != nil && !isFieldColumn(c, p.Column) {
+		row[p.Column] = pick[any](st.Rand, nil, partitionValue(p, e.arrival.Add(-p.Within)), partitionValue(p, e.arrival.Add(p.Within)))
+		if c.Time.ArrivalIsDate || c.Time.ArrivalEpoch != 0 {
+			// The column has lost part of the time, and the margin counts from what it holds.
+			delete(row, p.Column)
+		}
+	}
+	maps.Copy(row, e.columns)
+	delete(row, "") // a theme set the arrival of a source that has none
+	return row
+}
+
+func isOwnPlace(c *contract.Contract, origin contract.Origin) bool {
+	for _, f := range c.Fields {
+		if f.Origin.Equal(origin) {
+			return true
+		}
+	}
+	return false
+}
+
+// arrivalForm returns a time as the source's arrival column holds it.
+func (v *inventor) arrivalForm(t time.Time) any {
+	clocks := v.c.Time
+	unit := clocks.ArrivalEpoch.Microseconds()
+	switch date := reference.DateIn(t, clocks.Zone); {
+	case clocks.ArrivalIsDate && clocks.ArrivalAsText:
+		return date.String()
+	case clocks.ArrivalIsDate:
+		return date.UTC()
+	case unit != 0 && clocks.ArrivalAsText:
+		// The last two digits are beyond a microsecond, and must be dropped.
+		text := fmt.Sprint(t.UnixMicro() / unit)
+		fraction := fmt.Sprint(unit + t.UnixMicro()%unit)[1:] + pick(v.Rand, "", "", "99")
+		if fraction == "" || t.UnixMicro()%unit == 0 && v.oneIn(2) {
+			return text
+		}
+		return text + "." + fraction
+	case unit != 0:
+		return t.UnixMicro() / unit
+	case clocks.ArrivalAsText:
+		return v.timeText(&contract.Field{Zone: time.UTC}, t.UTC())
+	}
+	return t
+}
+
+// readableFrom returns when an event's row can first be read. Where the source
+// does not say at what time a row arrived, the scenario has to.
+func (st *story) readableFrom(e *event) time.Time {
+	if clocks := st.c.Time; e.readable.IsZero() && (clocks.ArrivalIsDate || clocks.Arrival == "") {
+		return e.arrival
+	}
+	return e.readable
+}
+
+// inPartition reports whether a row keeps the promise of source.partition,
+// which is in doubt only where that column is also a field.
+func (st *story) inPartition(values reference.Raw) bool {
+	p := st.c.Source.Partition
+	if p == nil {
+		return true
+	}
+	value, hasValue := values[p.Column].(time.Time)
+	row := st.rules.Judge(values)
+	return !hasValue || !row.Arrived || !value.Before(partitionValue(p, row.Arrival.Add(-p.Within))) && !value.After(row.Arrival.Add(p.Within))
+}
