@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/upgrade"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 
@@ -34,4 +35,11 @@ func TestPrimitivesAndLimits(t *testing.T) {
 	w, g := start(t, examples(t).Contracts...)
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
 	t.Run("long history", func(t *testing.T) { testLongHistory(t, w, g) })
+}
+
+func TestUpgrade(t *testing.T) {
+	t.Parallel()
+	w, _ := start(t, upgrade.Contracts(t)...)
+	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
+	t.Run("upgrade", func(t *testing.T) { upgrade.Run(t, upgrade.RealDBT(w), "payments", "orders") })
 }

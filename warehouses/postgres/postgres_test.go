@@ -3,6 +3,7 @@ package postgres
 import (
 	"testing"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/upgrade"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 
@@ -10,4 +11,6 @@ func TestSuite(t *testing.T) {
 	w := start(t)
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
 	t.Run("scenarios", func(t *testing.T) { suite.Scenarios(t, w) })
+	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
+	t.Run("upgrade", func(t *testing.T) { upgrade.Run(t, upgrade.RealDBT(w), "payments", "orders") })
 }

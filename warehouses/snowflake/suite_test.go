@@ -4,6 +4,7 @@ package snowflake
 import (
 	"testing"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/upgrade"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
@@ -13,6 +14,7 @@ func TestSuite(t *testing.T) {
 	// A payload that repeats a key is quarantined.
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w, `,"a":2}`) })
 	t.Run("scenarios", func(t *testing.T) { suite.Scenarios(t, w) })
+	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
 }
 
 // Snowflake's insert_overwrite replaces the whole table, and without a key
