@@ -31,6 +31,8 @@ func TestNoSettingReplacesAWholeTable(t *testing.T) {
 		}
 	})
 	p := suite.Project(t, w.Name)
+	// Databricks shares Spark's macros, and must not get Spark's file format with them.
+	p.Settings.Warehouses = []string{"databricks", "spark"}
 	db := realdbt.OpenForTest(t, w, p.Files(t, p.Contracts...))
 	const settings = `name: tidemark
 profile: tidemark
@@ -69,6 +71,13 @@ models: {+materialized: table, +incremental_strategy: insert_overwrite, +unique_
 		if config["materialized"] != "incremental" || config["incremental_strategy"] != "delete+insert" ||
 			config["unique_key"] == nil || config["unique_key"] == "other" || config["partition_by"] != nil {
 			t.Errorf("%s has the config %v", model, config)
+		}
+		if format, set := config["file_format"]; set {
+			t.Errorf("%s has the file_format %v, and delete+insert needs Delta", model, format)
+		}
+		// Without this, a filter on the date would read the whole table.
+		if layout, _ := config["liquid_clustered_by"].([]any); len(layout) == 0 || layout[0] != config["unique_key"] {
+			t.Errorf("%s is clustered by %v, and replaced by %v", model, config["liquid_clustered_by"], config["unique_key"])
 		}
 	}
 	if tables == 0 {

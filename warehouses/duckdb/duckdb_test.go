@@ -15,3 +15,7 @@ func TestMain(m *testing.M) { realdbt.Main(m, oldest) }
 func TestPrimitives(t *testing.T) { suite.Primitives(t, oldest) }
 
 func TestScenarios(t *testing.T) { suite.Scenarios(t, oldest) }
+
+func TestWiderColumn(t *testing.T) { suite.WiderColumn(t, oldest) }
+
+func TestCaseInsensitiveColumns(t *testing.T) { suite.CaseInsensitiveColumns(t, oldest, "nocase") }

@@ -42,7 +42,7 @@ var (
 
 // projectFiles makes a whole dbt project of the files. Sources move to schemas
 // of this target's own, and inputs that nothing declares get a declaration.
-func projectFiles(files map[string]string, schema string, output map[string]any) (map[string]string, error) {
+func projectFiles(files map[string]string, modelSettings, schema string, output map[string]any) (map[string]string, error) {
 	project := map[string]string{}
 	declared := map[[2]string]bool{}
 	for name, content := range files {
@@ -66,6 +66,9 @@ func projectFiles(files map[string]string, schema string, output map[string]any)
 	})
 	project["profiles.yml"] = string(profiles)
 	project["dbt_project.yml"] = projectFile
+	if modelSettings != "" {
+		project["dbt_project.yml"] += "  tidemark: {" + modelSettings + "}\n"
+	}
 	project["macros/realdbt_crash.sql"] = crashMacro
 	return project, err
 }

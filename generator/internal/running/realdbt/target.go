@@ -20,6 +20,9 @@ import (
 type Target struct {
 	// CommandLine makes every dbt command a new process, as in production.
 	CommandLine bool
+	// ModelSettings is what dbt_project.yml sets for all models from the next
+	// SetFiles on, as the entries of a YAML flow map: "+schema: ci".
+	ModelSettings string
 
 	warehouse  *Warehouse
 	driver     *driver
@@ -55,7 +58,7 @@ func (t *Target) Dir() string { return filepath.Join(t.driver.dir, t.schema) }
 func (t *Target) SetFiles(ctx context.Context, files map[string]string) error {
 	output := map[string]any{"schema": t.schema, "threads": 1}
 	maps.Copy(output, t.warehouse.Profile(t.driver.dir, t.schema))
-	project, err := projectFiles(files, t.schema, output)
+	project, err := projectFiles(files, t.ModelSettings, t.schema, output)
 	if err != nil {
 		return err
 	}

@@ -77,8 +77,9 @@ models:
 // in Tokyo in May 2024, written as "01 10:00".
 type shop struct {
 	*realdbt.Target
-	t    *testing.T
-	rows []target.Row
+	t     *testing.T
+	files map[string]string
+	rows  []target.Row
 }
 
 func openShop(t *testing.T, contract string, handWritten map[string]string) *shop {
@@ -90,13 +91,21 @@ func openShop(t *testing.T, contract string, handWritten map[string]string) *sho
 
 func openFiles(t *testing.T, files map[string]string) *shop {
 	t.Helper()
-	return &shop{Target: realdbt.OpenForTest(t, duckDB, files), t: t}
+	return &shop{Target: realdbt.OpenForTest(t, duckDB, files), t: t, files: files}
 }
 
 // deploy replaces the contract, and keeps the tables.
 func (s *shop) deploy(contract string) {
 	s.t.Helper()
-	if err := s.SetFiles(s.t.Context(), filesOf(s.t, parseContract(s.t, contract))); err != nil {
+	s.files = filesOf(s.t, parseContract(s.t, contract))
+	s.configure("")
+}
+
+// configure replaces what dbt_project.yml sets for all models, and keeps the tables.
+func (s *shop) configure(settings string) {
+	s.t.Helper()
+	s.ModelSettings = settings
+	if err := s.SetFiles(s.t.Context(), s.files); err != nil {
 		s.t.Fatal(err)
 	}
 }
