@@ -170,7 +170,7 @@
    it have changed or a hold has withdrawn some, from a date that is before that. #}
 {% macro tidemark_resume_batch(mark, past, state, replaceable) %}
     {% if not mark %}
-        {{ return({'day': tidemark_dawn(), 'time': 0, 'past_changed': false}) }}
+        {{ return({'day': tidemark_earliest_day(), 'time': 0, 'past_changed': false}) }}
     {% endif %}
     {% set parts = mark.split(' ') %}
     {% set read = parts[2] | int %}
@@ -183,7 +183,7 @@
     {% if not reread and not withdrawn %}
         {{ return({'day': reach.day, 'time': reach.time, 'past_changed': false}) }}
     {% elif replaceable or (reread and (parts[4] != past.lineage or read >= state.read)) %}
-        {{ return({'day': tidemark_dawn(), 'time': 0, 'past_changed': true}) }}
+        {{ return({'day': tidemark_earliest_day(), 'time': 0, 'past_changed': true}) }}
     {% endif %}
     {% set first = namespace(day=reach.day) %}
     {% if reread %}
@@ -204,7 +204,7 @@
     {%- endset %}
     {% set rows = tidemark_query('last published', sql) %}
     {% if not rows %}
-        {{ return(tidemark_dawn()) }}
+        {{ return(tidemark_earliest_day()) }}
     {% endif %}
     {{ return(rows[0][0] | int) }}
 {% endmacro %}
@@ -219,7 +219,7 @@
             from {{ past.ledger.render() }}
             where _arrival_date < {{ tidemark_date(day) }}
             union all
-            select 1 as row_count, {{ tidemark_cast('_checksum', 'whole') }} as checksums
+            select 1 as row_count, {{ tidemark_wide('_checksum') }} as checksums
             from {{ past.intake.render() }}
             where
                 _arrival_date = {{ tidemark_date(day) }}
@@ -228,31 +228,4 @@
     {%- endset %}
     {% set rows = tidemark_query('batch past', sql) %}
     {{ return(rows[0][0][:12]) }}
-{% endmacro %}
-
-{# Whether these rows are exactly the published rows of the touched days. A
-   batch cannot tell of an erased row, and may be pinned or behind. #}
-{% macro tidemark_adds_up(rows, touched) %}
-    {% if not is_incremental() or not touched.days %}
-        {{ return(false) }}
-    {% endif %}
-    {% set sql -%}
-        select
-            case
-                when sum(row_count) = 0 and sum(checksums) = 0 then 'yes' else 'no'
-            end as adds_up
-        from (
-            select row_count, checksums
-            from {{ touched.scope.ledger.render() }}
-            where
-                {{ tidemark_filtered(touched.scope.filter) }}
-                and is_published
-                and {{ tidemark_among('_day', touched.day_numbers) }}
-            union all
-            select -1 as row_count, {{ tidemark_cast('-_checksum', 'whole') }} as checksums
-            from ({{ rows }}) as offered_rows
-        ) as both_sides
-    {%- endset %}
-    {% set answer = tidemark_query('batch adds up', sql) %}
-    {{ return(answer[0][0] == 'yes') }}
 {% endmacro %}

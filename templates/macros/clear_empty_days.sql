@@ -13,26 +13,21 @@
         {{ return('') }}
     {% endif %}
     {% set listed = parts[1].split(' */') %}
-    {% set found = namespace(recomputed=[], empty=[]) %}
+    {% set recomputed = [] %}
     {% for date in listed[0].split(' ') %}
-        {% set found.recomputed = found.recomputed + [tidemark_day_of(date)] %}
+        {% do recomputed.append(tidemark_day_of(date)) %}
     {% endfor %}
 
     {% set sql -%}
         select {{ tidemark_date_text(day_column) }} as empty_day
         from {{ this }}
-        where {{ tidemark_among(day_column, found.recomputed) }}
+        where {{ tidemark_among(day_column, recomputed) }}
         group by {{ day_column }}
         having max(case when _version like '%{{ invocation_id }}' then 1 else 0 end) = 0
         order by 1
     {%- endset %}
-    {% for row in tidemark_query('emptied days', sql) %}
-        {% set found.empty = found.empty + [row[0]] %}
-    {% endfor %}
-    {% if not found.empty %}
-        {{ return('') }}
-    {% endif %}
-    {{ return(tidemark_delete_days(this, day_column, found.empty)) }}
+    {% set emptied = tidemark_query('emptied days', sql) | map('first') | list %}
+    {{ return(tidemark_delete_days(this, day_column, emptied) if emptied else '') }}
 {% endmacro %}
 
 {# The comment that the hook looks for. It starts a line, which no literal from

@@ -1,11 +1,11 @@
 {# Everything that differs between warehouses. Arguments are SQL expressions
    unless a comment says otherwise, and null gives null. #}
 
-{# The warehouse's name for string, integer (64 bits), whole (a decimal with
-   no fraction and at least 29 digits), decimal (38, 9), float, boolean, date
-   or timestamp (an instant). #}
+{# The warehouse's name for string, integer (64 bits), wide_integer (a decimal
+   with no fraction and at least 29 digits), decimal (38, 9), float, boolean, date
+   or timestamp (an instant). Models ejected from format 1 say whole for the third. #}
 {% macro tidemark_type(name) %}
-    {{ return(adapter.dispatch('tidemark_type')(name)) }}
+    {{ return(adapter.dispatch('tidemark_type')('wide_integer' if name == 'whole' else name)) }}
 {% endmacro %}
 
 {# A column name that needs quoting. A name of lower-case ASCII means the
@@ -35,7 +35,7 @@
     {{ return(adapter.dispatch('tidemark_extract')(text, pattern)) }}
 {% endmacro %}
 
-{# Text of a form that is known to fit, as an integer, whole, decimal, float
+{# Text of a form that is known to fit, as an integer, wide_integer, decimal, float
    or date. Other text reaches it only in a case branch that is not taken. #}
 {% macro tidemark_from_text(text, type) %}
     {{ return(adapter.dispatch('tidemark_from_text')(text, type)) }}
@@ -154,44 +154,32 @@
     {{ return(adapter.dispatch('tidemark_json_as_text')(column)) }}
 {% endmacro %}
 
-{# Strict JSON text in whatever form the next three macros read. It never
-   fails: text that is not JSON, or that escapes a NUL or half a surrogate
-   pair, gives null. #}
-{% macro tidemark_json_document(text) %}
-    {{ return(adapter.dispatch('tidemark_json_document')(text)) }}
-{% endmacro %}
-
-{# What a list of keys leads to: string, number, boolean, object or array.
-   Null for a JSON null, or if there is nothing. No keys is the document. #}
-{% macro tidemark_json_kind(document, path) %}
-    {{ return(adapter.dispatch('tidemark_json_kind')(document, path)) }}
-{% endmacro %}
-
-{# A string's content, a number exactly as written, true or false, or the
-   JSON text of an object or array. Null where json_kind is. #}
-{% macro tidemark_json_text(document, path) %}
-    {{ return(adapter.dispatch('tidemark_json_text')(document, path)) }}
-{% endmacro %}
-
-{# A select of one column, _key: each top-level key of each document in the
-   CTE named by rows. Every document there is an object. #}
-{% macro tidemark_json_keys(rows, document) %}
-    {{ return(adapter.dispatch('tidemark_json_keys')(rows, document)) }}
-{% endmacro %}
-
-{# SQL that must run before a contract's intake is built, or nothing. #}
-{% macro tidemark_setup() %}
-    {{ return(adapter.dispatch('tidemark_setup')()) }}
-{% endmacro %}
-
 {# The partition_by config that replaces whole dates of a column, or none. #}
 {% macro tidemark_partition_by(column) %}
     {{ return(adapter.dispatch('tidemark_partition_by')(column)) }}
 {% endmacro %}
 
+{% macro default__tidemark_partition_by(column) %}
+    {{ return(none) }}
+{% endmacro %}
+
+{# Further configs of a table that is replaced by the dates of a column, and is
+   mostly read by some other columns. #}
+{% macro tidemark_table_options(column, cluster_by) %}
+    {{ return(adapter.dispatch('tidemark_table_options')(column, cluster_by)) }}
+{% endmacro %}
+
+{% macro default__tidemark_table_options(column, cluster_by) %}
+    {{ return({}) }}
+{% endmacro %}
+
 {# The most partitions that one statement may write, or none. #}
 {% macro tidemark_partition_limit() %}
     {{ return(adapter.dispatch('tidemark_partition_limit')()) }}
+{% endmacro %}
+
+{% macro default__tidemark_partition_limit() %}
+    {{ return(none) }}
 {% endmacro %}
 
 {# One statement that removes these dates, given as YYYY-MM-DD. #}
@@ -200,3 +188,8 @@
         adapter.dispatch('tidemark_delete_days')(relation, column, days)
     ) }}
 {% endmacro %}
+
+{% macro default__tidemark_delete_days(relation, column, days) -%}
+    delete from {{ relation }}
+    where {{ column }} in (date '{{ days | join("', date '") }}')
+{%- endmacro %}

@@ -36,7 +36,7 @@
 {# An intake that was dropped is built again with nothing to check its history
    against. The ledger still knows it, and the models still show it. #}
 {% macro tidemark_guard_rebuilt_intake(intake, state) %}
-    {% if state.unchecked_to >= tidemark_dawn()
+    {% if state.unchecked_to >= tidemark_earliest_day()
         and not tidemark_flag_var('tidemark_allow_history_loss') %}
         {% set ours = tidemark_state(this) %}
         {% if ours is not none and ours.intake.build != state.build %}
@@ -77,6 +77,27 @@
                 ~ tidemark_iso_date(rows[limit - 4][0] | int) ~ 'T00:00:00Z}",'
                 ~ ' adding --full-refresh if the intake is past that time, and'
                 ~ ' then as usual.'
+            ) %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
+
+{# Stops if a table has lost arrival dates, as it does where partitions expire.
+   Otherwise a model would take what is left of a day for all of it. #}
+{% macro tidemark_guard_dates_kept(table, dates, intake) %}
+    {% if dates and tidemark_is_building() %}
+        {% set sql -%}
+            select count(distinct _arrival_date) as date_count
+            from {{ table.render() }}
+            where {{ tidemark_among('_arrival_date', dates) }}
+        {%- endset %}
+        {% set rows = tidemark_query('dates kept', sql) %}
+        {% if (rows[0][0] | int) < (dates | length) %}
+            {% do tidemark_stop(
+                table.identifier ~ ' has lost arrival dates that its ledger counts,'
+                ~ ' from ' ~ tidemark_iso_date(dates[0]) ~ ' on. Make sure that its'
+                ~ ' partitions do not expire, and restore it, or rebuild it from the'
+                ~ ' source: dbt run --full-refresh --select ' ~ intake.identifier ~ '+'
             ) %}
         {% endif %}
     {% endif %}

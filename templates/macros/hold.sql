@@ -40,8 +40,8 @@
     {{ return(message) }}
 {% endmacro %}
 
-{% macro tidemark_percent(part, whole) %}
-    {% set hundredths = (part * 10000 / whole + 0.5) | int %}
+{% macro tidemark_percent(part, total) %}
+    {% set hundredths = (part * 10000 / total + 0.5) | int %}
     {% if hundredths % 100 == 0 %}
         {{ return((hundredths // 100) ~ '%') }}
     {% endif %}

@@ -1,7 +1,8 @@
-{# The intake keeps its state in one row, written by the statement that writes
-   its data, so the two cannot part. The ledger and the partials copy that row
-   to say how far they have come.
+{# The intake keeps its state in one row. The statement that writes its data
+   writes that row too, so a crash cannot leave one without the other. The ledger
+   and the partials copy the row, to say how far they have come.
 
+   format        the layout of this state and of the tables; 1 if it is absent
    build         the invocation that first built the intake
    read          how many times the source has been read since
    runs          the invocations of the recent reads
@@ -25,93 +26,55 @@
     {% if not rows %}
         {{ return(none) }}
     {% endif %}
-    {{ return({
-        'text': rows[0][0],
-        'intake': fromjson(rows[0][0]),
-        'definition': rows[0][1]
-    }) }}
+    {% set intake = fromjson(rows[0][0]) %}
+    {% if intake.get('format', 1) > tidemark_format() %}
+        {% do exceptions.raise_compiler_error(
+            relation.identifier ~ ' has format ' ~ intake.format ~ ', and these files know'
+            ~ ' only formats up to ' ~ tidemark_format() ~ '. A newer release of tidemark'
+            ~ ' wrote it: run `tidemark generate` with that release.'
+        ) %}
+    {% endif %}
+    {{ return({'text': rows[0][0], 'intake': intake, 'definition': rows[0][1]}) }}
+{% endmacro %}
+
+{% macro tidemark_format() %}
+    {{ return(2) }}
 {% endmacro %}
 
 {# The first arrival date that the intake has rewritten since a given read. #}
 {% macro tidemark_rewritten_since(intake, read) %}
-    {% for start in intake.starts %}
-        {% if start[0] > read %}
-            {{ return(start[1]) }}
-        {% endif %}
+    {% for start in intake.starts if start[0] > read %}
+        {{ return(start[1]) }}
     {% endfor %}
     {{ return(tidemark_never()) }}
 {% endmacro %}
 
-{# Adds a read to the list of starts. Entries that it covers are dropped, and
-   the oldest are merged, which only makes a lagging table read more. #}
+{# Adds a read to the list of starts, and drops the entries that it covers. A
+   long list has its oldest two merged, which only makes a lagging table read more. #}
 {% macro tidemark_add_start(starts, read, first_day) %}
-    {% set kept = namespace(starts=[]) %}
-    {% for start in starts %}
-        {% if start[1] < first_day %}
-            {% set kept.starts = kept.starts + [start] %}
-        {% endif %}
+    {% set kept = [] %}
+    {% for start in starts if start[1] < first_day %}
+        {% do kept.append(start) %}
     {% endfor %}
-    {% set all = kept.starts + [[read, first_day]] %}
-    {% if (all | length) > 60 %}
-        {{ return([[all[1][0], all[0][1]]] + all[2:]) }}
+    {% do kept.append([read, first_day]) %}
+    {% if (kept | length) > 60 %}
+        {{ return([[kept[1][0], kept[0][1]]] + kept[2:]) }}
     {% endif %}
-    {{ return(all) }}
+    {{ return(kept) }}
 {% endmacro %}
 
-{# Which arrival dates this table must take from the intake again (rewritten)
-   and which it keeps. With another definition the ledger takes them all;
-   partials stop, since their columns may differ too. So that a rebuilt, restored
-   or cloned intake is taken whole, this table's read must be one of its own. #}
-{% macro tidemark_catch_up(intake, definition, partials=false, whole=false) %}
-    {% set theirs = tidemark_state(intake) %}
-    {% if theirs is none %}
-        {{ return({
-            'rewritten': 'false',
-            'kept': 'false',
-            'markers': tidemark_markers(none, none, none),
-            'cutoff': 0,
-            'cutoff_day': 0
-        }) }}
+{# The first arrival date that a table must take from the intake again, given the
+   states of both. If the intake does not remember the table's last read, it was
+   rebuilt, restored or cloned since, and the table takes all of it. #}
+{% macro tidemark_catch_up_from(ours, theirs) %}
+    {% if ours is none or flags.FULL_REFRESH or ours.intake.runs[-1] not in theirs.intake.runs %}
+        {{ return(tidemark_earliest_day()) }}
     {% endif %}
-
-    {% if not partials %}
-        {% do tidemark_guard_rebuilt_intake(intake, theirs.intake) %}
-    {% endif %}
-
-    {% set plan = namespace(first_day=tidemark_dawn()) %}
-    {% if is_incremental() and not whole %}
-        {% set ours = tidemark_state(this) %}
-        {% if ours is none %}
-        {% elif ours.definition != definition %}
-            {% if partials %}
-                {% do tidemark_stop_for_refresh(model.name) %}
-            {% endif %}
-        {% elif ours.intake.runs[-1] in theirs.intake.runs and not flags.FULL_REFRESH %}
-            {% set plan.first_day = tidemark_rewritten_since(
-                theirs.intake, ours.intake.read
-            ) %}
-        {% endif %}
-    {% endif %}
-    {% set rewritten = '_arrival_date >= ' ~ tidemark_date(plan.first_day) %}
-    {% if partials %}
-        {% do tidemark_guard_partitions(
-            intake.render(),
-            '_arrival_date',
-            tidemark_arrivals_from(plan.first_day),
-            theirs.intake.cutoff_day - plan.first_day
-        ) %}
-    {% endif %}
-    {{ return({
-        'rewritten': rewritten,
-        'kept': '_arrival_date < ' ~ tidemark_date(plan.first_day),
-        'markers': tidemark_markers(plan.first_day, theirs.text, definition),
-        'cutoff': theirs.intake.cutoff,
-        'cutoff_day': theirs.intake.cutoff_day
-    }) }}
+    {{ return(tidemark_rewritten_since(theirs.intake, ours.intake.read)) }}
 {% endmacro %}
 
 {# Stops unless the ledger describes this table as it stands. Otherwise a model
-   would stamp rows with the version of other rows. #}
+   would label rows with the version of other rows. #}
 {% macro tidemark_check_in_step(table, committed, definition=none) %}
     {% set state = tidemark_state(table) %}
     {% if state is none and committed is none %}
@@ -125,29 +88,9 @@
     {% endif %}
 {% endmacro %}
 
-{# Stops if a table has lost arrival dates, as it does where partitions expire.
-   Otherwise a model would take what is left of a day for all of it. #}
-{% macro tidemark_check_dates_kept(table, dates, intake) %}
-    {% if dates and tidemark_is_building() %}
-        {% set sql -%}
-            select count(distinct _arrival_date) as date_count
-            from {{ table.render() }}
-            where {{ tidemark_among('_arrival_date', dates) }}
-        {%- endset %}
-        {% set rows = tidemark_query('dates kept', sql) %}
-        {% if (rows[0][0] | int) < (dates | length) %}
-            {% do tidemark_stop(
-                table.identifier ~ ' has lost arrival dates that its ledger counts,'
-                ~ ' from ' ~ tidemark_iso_date(dates[0]) ~ ' on. Make sure that its'
-                ~ ' partitions do not expire, and restore it, or rebuild it from the'
-                ~ ' source: dbt run --full-refresh --select ' ~ intake.identifier ~ '+'
-            ) %}
-        {% endif %}
-    {% endif %}
-{% endmacro %}
-
-{# A row for the state, and one for each stored date that is read again: dbt
-   replaces only the dates that it gets rows for. #}
+{# A row for the state, and a marker for each stored date that is read again.
+   dbt replaces only the dates that it gets rows for, so without a marker a date
+   that has lost all its rows would keep them. #}
 {% macro tidemark_markers(replaced_from, state, definition) -%}
     select * from (
         select
@@ -161,7 +104,22 @@
     union all
     select _arrival_date, null as _state, null as _definition
     from {{ this }}
-    where {{ tidemark_between('_arrival_date', replaced_from, tidemark_never() - 1) }}
+    where {{ tidemark_arrivals_from(replaced_from) }}
     group by _arrival_date
     {%- endif %}
 {%- endmacro %}
+
+{# The arrival dates from a day on, without the row that holds the state. #}
+{% macro tidemark_arrivals_from(day) -%}
+    {{ tidemark_between('_arrival_date', day, tidemark_never() - 1) }}
+{%- endmacro %}
+
+{# The date of the hold, or never. #}
+{% macro tidemark_held_from(ledger) %}
+    {% set sql -%}
+        select {{ tidemark_day_number('max(held_from)') }} as day_number
+        from {{ ledger.render() }}
+    {%- endset %}
+    {% set rows = tidemark_query('held from', sql) %}
+    {{ return(tidemark_never() if rows[0][0] is none else rows[0][0] | int) }}
+{% endmacro %}

@@ -2,8 +2,12 @@
    count of microseconds. #}
 
 {# 1900-01-01: no arrival before it is read. #}
-{% macro tidemark_dawn() %}
+{% macro tidemark_earliest_day() %}
     {{ return(-25567) }}
+{% endmacro %}
+
+{% macro tidemark_day_length() %}
+    {{ return(86400000000) }}
 {% endmacro %}
 
 {# 2159-12-31, the last date that BigQuery partitions. It stands for "never",
@@ -18,11 +22,18 @@
 {% endmacro %}
 
 {% macro tidemark_iso_dates(days) %}
-    {% set found = namespace(dates=[]) %}
+    {% set dates = [] %}
     {% for day in days %}
-        {% set found.dates = found.dates + [tidemark_iso_date(day)] %}
+        {% do dates.append(tidemark_iso_date(day)) %}
     {% endfor %}
-    {{ return(found.dates) }}
+    {{ return(dates) }}
+{% endmacro %}
+
+{# Text such as "3 days (2026-05-01, 2026-05-04, 2026-05-05)", for a message. #}
+{% macro tidemark_describe_days(days) %}
+    {% set listed = tidemark_iso_dates(days) | join(', ') if (days | length) <= 5
+        else 'between ' ~ (tidemark_iso_dates([days[0], days[-1]]) | join(' and ')) %}
+    {{ return((days | length) ~ (' day (' if (days | length) == 1 else ' days (') ~ listed ~ ')') }}
 {% endmacro %}
 
 {% macro tidemark_pad(number, width) %}

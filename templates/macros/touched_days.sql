@@ -11,76 +11,69 @@
    versions    a select of _day and _version for them; the model must store
                _version on at least one row of each day
 
-   A hand-written model recomputes every day when its file changes. The other
-   arguments are for generated models. #}
+   A hand-written model recomputes every day when its file changes. A generated
+   model passes the contract itself, which has the other arguments. #}
 {% macro tidemark_touched_days(
     contract, lookback=none, cumulative=false, intake=none, ledger=none,
     definition=none, filter=none, partials=none
 ) %}
-    {% set ledger_table = ref(ledger or contract ~ '_ledger') %}
-    {% set committed = tidemark_state(ledger_table) %}
+    {% if contract is mapping %}
+        {% set mart = tidemark_model_of(contract, model.name) %}
+        {% set touched = tidemark_touched_days(
+            contract.name, mart.lookback, mart.kind == 'running', contract.intake, contract.ledger,
+            mart.definition, mart.filter, ref(mart.partials) if mart.partials else none
+        ) %}
+        {% do touched.update({'mart': mart}) %}
+        {{ return(touched) }}
+    {% endif %}
+
     {% set intake_table = ref(intake or contract ~ '_intake') %}
+    {% set scope = {
+        'ledger': ref(ledger or contract ~ '_ledger'),
+        'filter': filter,
+        'cumulative': cumulative,
+        'definition': definition or 'own-file',
+        'salt': model.checksum.checksum if definition is none and execute else ''
+    } %}
+    {% set committed = tidemark_state(scope.ledger) %}
     {% do tidemark_check_in_step(intake_table, committed) %}
     {% if partials is not none %}
         {% do tidemark_check_in_step(partials, committed, definition) %}
     {% endif %}
-    {% set scope = namespace(
-        ledger=ledger_table,
-        filter=filter,
-        cumulative=cumulative,
-        definition=definition or 'own-file',
-        salt=''
-    ) %}
-    {% if definition is none and execute %}
-        {% set scope.salt = model.checksum.checksum %}
-    {% endif %}
+    {% set due = tidemark_ask_ledger(scope, committed, lookback) %}
+    {% do tidemark_guard_dates_kept(intake_table if partials is none else partials, due.arrival, intake_table) %}
 
-    {% set due = namespace(days=[], arrivals=[]) %}
-    {% if committed is not none %}
-        {% if filter is not none and filter not in committed.definition %}
-            {% do tidemark_stop(
-                ledger_table.identifier ~ ' does not know this model yet.'
-                ~ ' Build it first: dbt run --select +' ~ model.name
-            ) %}
-        {% endif %}
-        {% set sql = tidemark_due_days(scope, tidemark_lookback(lookback, cumulative)) %}
-        {% for row in tidemark_query('touched days', sql) %}
-            {% if row[0] == 'day' %}
-                {% set due.days = due.days + [row[1] | int] %}
-            {% elif row[0] == 'arrival' %}
-                {% set due.arrivals = due.arrivals + [row[1] | int] %}
-            {% else %}
-                {% do tidemark_stop_for_refresh(model.name) %}
-            {% endif %}
-        {% endfor %}
-    {% endif %}
-
-    {% do tidemark_check_dates_kept(
-        intake_table if partials is none else partials, due.arrivals, intake_table
-    ) %}
-
-    {% set days = tidemark_within_limit(due.days) %}
-    {% set needed = namespace(days=tidemark_among('_day', days)) %}
-    {% if cumulative and days %}
-        {% set needed.days = '_day <= ' ~ tidemark_date(days[-1]) %}
-    {% endif %}
-    {% set versions -%}
-        {{ tidemark_note_days(days) }}
-        select
-            _day,
-            _least_checksum,
-            {{ tidemark_date_text('_day') }} || ' {{ scope.definition }} ' || digest
-            || ' ' || settled_digest || ' {{ invocation_id }}' as _version
-        from ({{ tidemark_expected_versions(ledger_table, filter, cumulative, scope.salt) }}) as expected
-        where {{ tidemark_among('_day', days) }}
-    {%- endset %}
+    {% set days = tidemark_within_limit(due.day) %}
+    {% do tidemark_log('recomputes ' ~ tidemark_describe_days(days) ~ ', from ' ~ tidemark_describe_days(due.arrival) ~ ' of arrivals.' if days else 'is up to date.') %}
+    {% set needed = '_day <= ' ~ tidemark_date(days[-1]) if cumulative and days else tidemark_among('_day', days) %}
     {{ return({
         'days': tidemark_iso_dates(days),
         'day_numbers': days,
-        'rows': tidemark_among('_arrival_date', due.arrivals) ~ '\nand ' ~ needed.days,
-        'versions': versions,
+        'rows': tidemark_among('_arrival_date', due.arrival) ~ '\nand ' ~ needed,
+        'versions': tidemark_new_versions(scope, days),
         'scope': scope
     }) }}
+{% endmacro %}
+
+{# The days that are due, and the arrival dates that hold their rows. #}
+{% macro tidemark_ask_ledger(scope, committed, lookback) %}
+    {% set due = {'day': [], 'arrival': [], 'changed': []} %}
+    {% if committed is none %}
+        {{ return(due) }}
+    {% elif scope.filter is not none and scope.filter not in committed.definition %}
+        {% do tidemark_stop(
+            scope.ledger.identifier ~ ' does not know this model yet.'
+            ~ ' Build it first: dbt run --select +' ~ model.name
+        ) %}
+    {% endif %}
+    {% set sql = tidemark_due_days(scope, tidemark_lookback(lookback, scope.cumulative)) %}
+    {% for row in tidemark_query('touched days', sql) %}
+        {% do due[row[0]].append(row[1] | int) %}
+    {% endfor %}
+    {% if due.changed %}
+        {% do tidemark_stop_for_refresh(model.name) %}
+    {% endif %}
+    {{ return(due) }}
 {% endmacro %}
 
 {# A run that rereads the source is a repair, and defers nothing. #}
@@ -96,22 +89,20 @@
 
 {# The days that tidemark_rebuild_from and _to name, as [first, last]. #}
 {% macro tidemark_rebuild_range() %}
-    {% set range = namespace(
-        first=tidemark_date_var('tidemark_rebuild_from'),
-        last=tidemark_date_var('tidemark_rebuild_to')
-    ) %}
-    {% if range.first is none and range.last is none %}
+    {% set first = tidemark_date_var('tidemark_rebuild_from') %}
+    {% set last = tidemark_date_var('tidemark_rebuild_to') %}
+    {% if first is none and last is none %}
         {{ return(none) }}
-    {% elif range.first is none %}
-        {% set range.first = tidemark_day_of('0001-01-01') %}
-    {% elif range.last is none %}
-        {% set range.last = tidemark_day_of('9999-12-31') %}
-    {% elif range.first > range.last %}
+    {% elif first is none %}
+        {{ return([tidemark_day_of('0001-01-01'), last]) }}
+    {% elif last is none %}
+        {{ return([first, tidemark_day_of('9999-12-31')]) }}
+    {% elif first > last %}
         {% do exceptions.raise_compiler_error(
             'tidemark_rebuild_from is after tidemark_rebuild_to.'
         ) %}
     {% endif %}
-    {{ return([range.first, range.last]) }}
+    {{ return([first, last]) }}
 {% endmacro %}
 
 {# Rows of (kind, day number): each day that is due, each arrival date that
@@ -175,11 +166,13 @@
     order by 1, 2
 {%- endmacro %}
 
-{# A day waits if the model holds it as it stood before some arrival date, and
-   from that date on it has only late rows whose keys have no other version.
-   The model may also hold a part of that date: its settled digest says so.
-   Where rows have versions that is not enough, since the part may have held a
-   version that is now erased. Elsewhere the ledger's has_versions is null. #}
+{# The days that a lookback lets wait. A day may wait if the model holds it as it
+   stood before some arrival date, and everything from that date on is a late row
+   whose key has no other version.
+
+   The model may have been built while that date was still open, and so hold a part
+   of it. The day's settled digest recognises this. It is trusted only where no row
+   can replace another, because that part could have held a version since erased. #}
 {% macro tidemark_deferred_days(scope, lookback) -%}
     select prefixes._day
     from (
@@ -196,18 +189,18 @@
         from ({{ tidemark_arrival_totals(scope.ledger, scope.filter) }}) as totals
     ) as prefixes
     left join built on prefixes._day = built._day
-    cross join (select count(*) as day_count from built) as whole_model
+    cross join (select count(*) as day_count from built) as model_size
     cross join (
         select count(has_versions) as replaceable from {{ scope.ledger.render() }}
-    ) as whole_ledger
+    ) as ledger_kind
     where
-        whole_model.day_count > 0
+        model_size.day_count > 0
         and prefixes.days_late > {{ lookback }}
         and prefixes.has_versions_since = 0
         and (
             built.digest = prefixes.digest_before
             or (
-                whole_ledger.replaceable = 0
+                ledger_kind.replaceable = 0
                 and built.settled_digest = {{ tidemark_settled_digest('digest_before') }}
             )
             or (built._day is null and prefixes.rows_before = 0)
@@ -221,20 +214,18 @@
         {{ return(days) }}
     {% endif %}
     {% set rebuild = tidemark_rebuild_range() %}
-    {% set chosen = namespace(days=[]) %}
-    {% for day in days %}
-        {% if rebuild is none or (rebuild[0] <= day and day <= rebuild[1]) %}
-            {% set chosen.days = chosen.days + [day] %}
-        {% endif %}
+    {% set chosen = [] %}
+    {% for day in days if rebuild is none or (rebuild[0] <= day and day <= rebuild[1]) %}
+        {% do chosen.append(day) %}
     {% endfor %}
-    {% if (chosen.days | length) > limit %}
+    {% if (chosen | length) > limit %}
         {% do tidemark_stop(
-            model.name ~ ' would write ' ~ (chosen.days | length) ~ ' days, and one'
+            model.name ~ ' would write ' ~ (chosen | length) ~ ' days, and one'
             ~ ' statement may write ' ~ limit ~ '. Build it in steps: run first'
             ~ ' with --vars "{tidemark_rebuild_from: '
-            ~ tidemark_iso_date(chosen.days[0]) ~ ', tidemark_rebuild_to: '
-            ~ tidemark_iso_date(chosen.days[limit - 1]) ~ '}", and then as usual.'
+            ~ tidemark_iso_date(chosen[0]) ~ ', tidemark_rebuild_to: '
+            ~ tidemark_iso_date(chosen[limit - 1]) ~ '}", and then as usual.'
         ) %}
     {% endif %}
-    {{ return(chosen.days) }}
+    {{ return(chosen) }}
 {% endmacro %}

@@ -29,8 +29,8 @@
 {% endmacro %}
 
 {% macro tidemark_day_of(text) %}
-    {% set date = modules.datetime.date.fromisoformat(text) %}
-    {{ return(date.toordinal() - 719163) }}
+    {% set midnight = modules.datetime.datetime.fromisoformat(text ~ 'T00:00:00+00:00') %}
+    {{ return((midnight.timestamp() | int) // 86400) }}
 {% endmacro %}
 
 {% macro tidemark_date_var(name) %}
@@ -46,11 +46,12 @@
 {# From ISO 8601 text with seconds and an offset. #}
 {% macro tidemark_time_of(text) %}
     {% set written = text.replace('Z', '+00:00') %}
-    {% set whole = modules.datetime.datetime.fromisoformat(
-        written[:19] ~ written[-6:]
+    {% set offset_at = (written | length) - 6 %}
+    {% set to_second = modules.datetime.datetime.fromisoformat(
+        written[:19] ~ written[offset_at:]
     ) %}
-    {% set fraction = written[20:-6] ~ '000000' %}
-    {{ return((whole.timestamp() | int) * 1000000 + (fraction[:6] | int)) }}
+    {% set fraction = written[20:offset_at] ~ '000000' %}
+    {{ return((to_second.timestamp() | int) * 1000000 + (fraction[:6] | int)) }}
 {% endmacro %}
 
 {% macro tidemark_time_var(name) %}

@@ -64,10 +64,23 @@
     {{ tidemark_digest('rows_so_far - row_count', 'contents_so_far - contents', salt) }}
 {%- endmacro %}
 
-{# It includes the arrival date that it leaves out, so that it cannot vouch for
-   a day that has lost that date's rows. #}
+{# A day's settled digest covers all its arrival dates but the last, which may
+   still be open. That last date itself is hashed in. If the date's rows are erased
+   later, the digest then matches nothing, and the day is recomputed. #}
 {% macro tidemark_settled_digest(digest_before) -%}
     {{ tidemark_md5(digest_before ~ ' || ' ~ tidemark_date_text('_arrival_date')) }}
+{%- endmacro %}
+
+{# The _version that a model stores for each day that it recomputes. #}
+{% macro tidemark_new_versions(scope, days) -%}
+    {{ tidemark_note_days(days) }}
+    select
+        _day,
+        _least_checksum,
+        {{ tidemark_date_text('_day') }} || ' {{ scope.definition }} ' || digest
+        || ' ' || settled_digest || ' {{ invocation_id }}' as _version
+    from ({{ tidemark_expected_versions(scope.ledger, scope.filter, scope.cumulative, scope.salt) }}) as expected
+    where {{ tidemark_among('_day', days) }}
 {%- endmacro %}
 
 {% macro tidemark_stored_versions(relation) -%}

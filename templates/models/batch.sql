@@ -1,39 +1,27 @@
 -- The rows that a consumer does not have yet. A run with nothing new leaves
 -- the last batch in place, so a consumer may read a batch twice.
+<< include "config" .Table >>
+<< include "contract" .Contract >>
+{% set batch = tidemark_plan_batch(contract) %}
 
-<% with table=m.Table %>
-<% include "parts/config.sql" %>
-<% endwith %>
+with input_rows as (
 
-{% set batch = tidemark_next_batch(
-    << m.BatchArguments >>
-) %}
-
-with
-
-input_rows as (
-
-    {{ batch.note }}
     select *
-    from {{ ref('<< c.Names.Intake >>') }}
+    from {{ ref('<< .Contract.Relation "intake" >>') }}
+    << if and .Where .Contract.Delivery.DeleteWhen >>
     where
         {{ batch.rows }}
-        << m.AndWhereOrDeleted >>
-
-),
-
-final as (
-
-    select
-        _day as << m.Day >>,
-        << c.RowItems >>,
-        _checksum,
-        <% if c.Delivery.DeleteWhen %>_is_delete<% else %>false<% endif %> as _is_deleted,
-        {{ tidemark_cast(tidemark_text(batch.mark), 'string') }} as _batch,
-        {{ tidemark_cast(tidemark_text(invocation_id), 'string') }} as _version,
-        date '2159-12-31' as _slot
-    from input_rows
+        and (
+            -- A delete marker lacks the fields that the condition tests.
+            _is_delete
+            or (
+                << include "condition" .Where >>
+            )
+        )
+    << else >>
+    << include "where" (.Reading "batch.rows") >>
+    << end >>
 
 )
 
-select * from final
+{{ tidemark_batch_rows('input_rows', contract, batch) }}

@@ -1,56 +1,19 @@
--- The totals of << m.Name >> for each arrival date. A late row then
--- costs a sum of these few rows, and no second read of its whole day.
+-- A model's totals for each arrival date. A late row then costs a sum of these
+-- few rows, and no second read of its whole day.
+<< include "config" .PartialsTable >>
+<< include "contract" .Contract >>
+{% set plan = tidemark_plan_partials(contract) %}
 
-<% with table=m.PartialsTable %>
-<% include "parts/config.sql" %>
-<% endwith %>
-
-{% set plan = tidemark_catch_up(
-    ref('<< c.Names.Intake >>'), '<< m.Definition >>', partials=true
-) %}
-
-with
-
-input_rows as (
-
-    select *
-    from {{ ref('<< c.Names.Intake >>') }}
-    where
-        {{ plan.rewritten }}
-        and _is_accepted
-        << m.AndWhere >>
-
-),
-
-<% include "parts/measured_rows.sql" %>
-
--- The table's state, and a row for each date that may have lost all its own.
-marker_rows as (
-
-    {{ plan.markers }}
-
-),
-
-final as (
+with arrival_totals as (
 
     select
         _arrival_date,
-        << m.GroupColumns >>,
-        << m.TotalItems >>,
-        {{ tidemark_cast('null', 'string') }} as _state,
-        {{ tidemark_cast('null', 'string') }} as _definition
-    from measured_rows
-    group by << m.PartialsGroupBy >>
-
-    union all
-
-    select
-        _arrival_date,
-        << m.MarkerItems >>,
-        _state,
-        _definition
-    from marker_rows
+        << include "groups" . >>
+        << include "aggregates" .Parts >>
+    from {{ ref('<< .Contract.Relation "intake" >>') }}
+    << include "where" (.Reading "plan.rows") >>
+    group by << positions 2 .By >>
 
 )
 
-select * from final
+{{ tidemark_partials('arrival_totals', plan) }}

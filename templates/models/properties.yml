@@ -1,19 +1,19 @@
 version: 2
 
 models:
-<% for relation in relations %>
-<% if not forloop.First %>
+<< range $i, $_ := . >>
+<< if $i >>
 
-<% endif %>
-  - name: << relation.Name >>
-    description: << relation.Description >>
+<< end >>
+  - name: << .Name >>
+    description: << .Description >>
     config:
-      << relation.Config >>
-<% if relation.Columns %>
+      << lines .Config >>
+    << if .Columns >>
     columns:
-<% for column in relation.Columns %>
-      - name: << column.Name >>
-        description: << column.Description >>
-<% endfor %>
-<% endif %>
-<% endfor %>
+      << range .Columns >>
+      - name: << .Name >>
+        description: << .Description >>
+      << end >>
+    << end >>
+<< end >>

@@ -1,9 +1,4 @@
 -- The rejected rows as they came, with every reason.
+<< include "view" . >>
 
-{{ config(materialized='view') }}
-{% do tidemark_check_warehouse() %}
-
-select
-    << c.QuarantineItems >>
-from {{ ref('<< c.Names.Intake >>').render() }}
-where _reasons is not null
+{{ tidemark_quarantine(contract) }}

@@ -1,11 +1,11 @@
 version: 2
 
 sources:
-  - name: << source.Name >>
-<% if source.Database %>
-    database: << source.Database >>
-<% endif %>
-    schema: << source.Schema >>
+  - name: << .Name >>
+    << if .Database >>
+    database: << .Database >>
+    << end >>
+    schema: << .Schema >>
     tables:
-      - name: << source.Table >>
-        description: << source.Description >>
+      - name: << .Table >>
+        description: << .Description >>

@@ -1,96 +1,84 @@
-<% if m.IsRunning %>
+<< if eq .Kind "running" >>
 -- Totals to date. A new row rewrites its day and the later ones.
-<% else %>
+<< else >>
 -- Totals by day. A run recomputes each day whose rows have changed, in full.
-<% endif %>
+<< end >>
+<< include "config" .Table >>
+<< include "contract" .Contract >>
+{% set touched = tidemark_touched_days(contract) %}
 
-<% include "parts/touched.sql" %>
-
-with
-
-<% if m.HasPartials %>
-measured_rows as (
-
-    select *
-    from {{ ref('<< m.Partials >>') }}
-    where {{ touched.rows }}
-
-),
-<% else %>
-input_rows as (
-
-    select *
-    from {{ ref('<< c.Names.Published >>') }}
-    where
-        {{ touched.rows }}
-        << m.AndWhere >>
-
-),
-
-<% include "parts/measured_rows.sql" %>
-<% endif %>
-
-day_versions as (
-
-    {{ touched.versions }}
-
-),
-
-<% if m.FirstSeenItems %>
+<< if .FirstSeenParts >>
 -- A distinct value counts on the first day that has it.
-first_seen_rows as (
+with first_seen_rows as (
 
     select
-        << m.GroupColumns >>,
-        << m.FirstSeenItems >>
-    from measured_rows
+        *
+        <<- range .FirstSeenParts >>,
+        row_number() over (
+            partition by
+                << range $.By >>
+                << column .Name >>,
+                << end >>
+                << if .IsConditional >>
+                case
+                    when
+                        << include "counted" . >>
+                        then 1
+                end,
+                << end >>
+                << if eq .Field.Type "float" >>
+                <</* BigQuery cannot partition a window by a float. */>>
+                {{ tidemark_cast(<< (column .Field.Name).Jinja >>, 'string') }}
+                << else >>
+                << column .Field.Name >>
+                << end >>
+            order by _day
+        ) = 1 as _first_<< .Handle >>
+        <<- end >>
+    from {{ ref('<< .Contract.Published >>') }}
+    << include "where" (.Reading "touched.rows") >>
 
 ),
 
-<% endif %>
-day_totals as (
+<< end >>
+<< if not .FirstSeenParts >>with << end >>day_totals as (
 
     select
-        << m.GroupColumns >>,
-        << m.TotalItems >>
-    from <% if m.FirstSeenItems %>first_seen_rows<% else %>measured_rows<% endif %>
-    group by << m.GroupBy >>
+        << include "groups" . >>
+        << if .HasPartials >>
+        << range $i, $_ := .Parts >>
+        << include "combined" . >> as << .Column >><< comma $i $.Parts >>
+        << end >>
+    from {{ ref('<< .PartialsName >>') }}
+    where {{ touched.rows }}
+        << else if .FirstSeenParts >>
+        << include "aggregates" .PartsCountingFirstSeen >>
+    from first_seen_rows
+        << else >>
+        << include "aggregates" .Parts >>
+    from {{ ref('<< .Contract.Published >>') }}
+    << include "where" (.Reading "touched.rows") >>
+        << end >>
+    group by << positions 1 .By >>
 
+<< if eq .Kind "running" >>
 ),
 
-<% if m.IsRunning %>
 running_totals as (
 
     select
-        << m.GroupColumns >>,
-        << m.RunningItems >>
+        << include "groups" . >>
+        << range $i, $_ := .Parts >>
+        << include "combined" . >> over (
+            << if $.By >>
+            partition by << range $j, $_ := $.By >><< if $j >>, << end >><< column .Name >><< end >>
+            << end >>
+            order by _day
+        ) as << .Column >><< comma $i $.Parts >>
+        << end >>
     from day_totals
 
-),
-
-<% endif %>
-versioned_totals as (
-
-    select
-        << m.Totals >>.*,
-        day_versions._version
-    from << m.Totals >>
-    inner join day_versions on << m.Totals >>._day = day_versions._day
-
-),
-
-final as (
-
-    select
-        _day as << m.Day >>,
-        << m.ResultItems >>,
-        -- On one row of each day, so that comparing versions reads little.
-        case
-            when row_number() over (partition by _day order by _day) = 1
-                then _version
-        end as _version
-    from versioned_totals
-
+<< end >>
 )
 
-select * from final
+{{ tidemark_versioned('<< if eq .Kind "running" >>running<< else >>day<< end >>_totals', touched) }}

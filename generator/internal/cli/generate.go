@@ -50,13 +50,18 @@ func (a *app) generateCommand() *cobra.Command {
 // compareWithDisk generates the selected contracts' files in memory, and holds them against the disk.
 func compareWithDisk(p *project.Project, selected []*contract.Contract) (*output.Plan, error) {
 	request := output.Request{Dir: p.Dir, Files: map[string]output.File{}, Generated: p.Generated}
+	narrowed := *p
+	p = &narrowed
 	if len(selected) < len(p.Contracts) {
-		narrowed := *p
-		narrowed.Contracts = withSameTable(p, selected)
-		for _, c := range narrowed.Contracts {
+		p.Contracts = withSameTable(p, selected)
+		// Shared files have no origin. Their leftovers could define a macro twice.
+		request.Only = []string{""}
+		for _, c := range p.Contracts {
 			request.Only = append(request.Only, c.File)
 		}
-		p = &narrowed
+	}
+	if err := output.KeepCalledMacros(&request, p); err != nil {
+		return nil, err
 	}
 	files, err := generate.Files(p)
 	if err != nil {

@@ -4,7 +4,7 @@
     {% set types = {
         'string': 'string',
         'integer': 'int64',
-        'whole': 'numeric',
+        'wide_integer': 'numeric',
         'decimal': 'numeric',
         'float': 'float64',
         'boolean': 'bool',
@@ -127,60 +127,6 @@
     case when {{ column }} is not null then to_json_string({{ column }}) end
 {%- endmacro %}
 
-{# Parsed JSON rounds numbers, and the functions on JSON text are lenient and
-   garble escaped emoji, so the document has both. The parsed copy loses long
-   exponents, because one number that overflows would fail all of it. #}
-{% macro bigquery__tidemark_json_document(text) -%}
-    {% set parsed -%}
-        safe.parse_json(
-            regexp_replace({{ text }}, r'("(?:[^"\\]|\\.)*")|([eE][+-]?[0-9])[0-9]{2,}', r'\1\2'),
-            wide_number_mode => 'round'
-        )
-    {%- endset -%}
-    case
-        when
-            {{ parsed }} is not null
-            and strpos(replace({{ text }}, r'\\', ''), r'\u0000') = 0
-            then struct({{ text }} as as_written, {{ parsed }} as parsed)
-    end
-{%- endmacro %}
-
-{% macro bigquery__tidemark_json_at(json, path) %}
-    {% if not path %}
-        {{ return(json) }}
-    {% endif %}
-    {% set keys = tidemark_text('$."' ~ (path | join('"."')) ~ '"') %}
-    {{ return('json_query(' ~ json ~ ', ' ~ keys ~ ')') }}
-{% endmacro %}
-
-{% macro bigquery__tidemark_json_kind(document, path) -%}
-    nullif(json_type({{ bigquery__tidemark_json_at(document ~ '.parsed', path) }}), 'null')
-{%- endmacro %}
-
-{% macro bigquery__tidemark_json_text(document, path) -%}
-    {% set value = bigquery__tidemark_json_at(document ~ '.parsed', path) -%}
-    case
-        when json_type({{ value }}) = 'string' then json_value({{ value }}, '$')
-        when
-            json_type({{ value }}) in ('object', 'array')
-            and regexp_contains({{ document }}.as_written, r'\\u[dD]')
-            then to_json_string({{ value }})
-        when json_type({{ value }}) != 'null'
-            then {{ bigquery__tidemark_json_at(document ~ '.as_written', path) }}
-    end
-{%- endmacro %}
-
-{# json_keys quotes a key that has a dot or needs an escape. #}
-{% macro bigquery__tidemark_json_keys(rows, document) -%}
-    select case when starts_with(_name, '"') then json_value(_name, '$') else _name end as _key
-    from {{ rows }}
-    cross join unnest(json_keys({{ document }}.parsed, 1)) as _name
-{%- endmacro %}
-
-{% macro bigquery__tidemark_setup() %}
-    {{ return('') }}
-{% endmacro %}
-
 {% macro bigquery__tidemark_partition_by(column) %}
     {{ return({'field': column, 'data_type': 'date', 'granularity': 'day'}) }}
 {% endmacro %}
@@ -189,7 +135,7 @@
     {{ return(4000) }}
 {% endmacro %}
 
-{% macro bigquery__tidemark_delete_days(relation, column, days) -%}
-    delete from {{ relation }}
-    where {{ column }} in (date '{{ days | join("', date '") }}')
-{%- endmacro %}
+{# A default partition expiration in dbt_project.yml would let history expire. #}
+{% macro bigquery__tidemark_table_options(column, cluster_by) %}
+    {{ return({'cluster_by': cluster_by or none, 'partition_expiration_days': none}) }}
+{% endmacro %}

@@ -1,89 +1,133 @@
 package generate
 
 import (
-	"bytes"
 	"fmt"
-	"io"
+	"io/fs"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+	"text/template"
+	"time"
 
-	"github.com/flosch/pongo2/v6"
+	"github.com/shopspring/decimal"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/templates"
 )
 
-// The delimiters need their spaces, so that SQL's >> and ->> stay as they are.
+// The templates are Go's, in which a misspelt name is an error wherever it stands.
+// Two additions let them be indented like the SQL that they give: a line that holds
+// only a control action prints nothing, and what `include` and `lines` print is
+// indented like the line that they are on.
 var (
-	jinjaOpener = regexp.MustCompile(`\{([{%#])`)
-	tagLine     = regexp.MustCompile(`(?m)^(<% [^\n%]* %>)\n`)
-	valueLine   = regexp.MustCompile(`(?m)^( *)<< ([\w.]+) >>(,?)\n`)
-	valueInLine = regexp.MustCompile(`<< ([\w.]+) >>`)
-	pongoTag    = regexp.MustCompile(`<% ([^\n%]*) %>`)
+	controlLine = regexp.MustCompile(`(?m)^ *(<<(?:/\*| (?:if|else|end|range|with|define) | \$\w+ :?= )(?:[^>\n]|>[^>\n])*>>)\n`)
+	indenting   = regexp.MustCompile(`<<-? (?:include|lines) `)
 )
 
-// joinNext ends a line that brings its own line break, until the patterns that
-// look for the start of a line have run.
-const joinNext = "\x00\n"
+// parsed returns the templates of contracts' own files. They share one set of names.
+var parsed = sync.OnceValues(func() (*template.Template, error) {
+	set := newTemplateSet()
+	for _, folder := range []string{"contract", "models", "tests"} {
+		names, err := fs.Glob(templates.FS, folder+"/*")
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if _, err := set.New(name).Parse(prepared(templateText(name))); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return set, nil
+})
 
-// loader turns a template into plain pongo2.
-type loader struct{}
-
-func (loader) Abs(_, name string) string { return name }
-
-func (loader) Get(name string) (io.Reader, error) {
+// templateText reads an embedded file, which a checkout on Windows may have given CRLF.
+func templateText(name string) string {
 	text, err := templates.FS.ReadFile(name)
 	if err != nil {
-		return nil, err
+		panic(err) // the name comes from the embedded files themselves
 	}
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	text = jinjaOpener.ReplaceAll(text, []byte("{% templatetag openbrace %}$1"))
-	text = valueLine.ReplaceAll(text, []byte(`{{ lines($2, "$2", "$1", "$3") }}`+joinNext))
-	text = tagLine.ReplaceAll(text, []byte("$1"))
-	text = bytes.ReplaceAll(text, []byte(joinNext), nil)
-	text = valueInLine.ReplaceAll(text, []byte(`{{ inline($1, "$1") }}`))
-	text = pongoTag.ReplaceAll(text, []byte("{% $1 %}"))
-	return bytes.NewReader(text), nil
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
-var (
-	templateSet = pongo2.NewSet("tidemark", loader{})
-	parsing     sync.Mutex
-)
+func prepared(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		margin := line[:len(line)-len(strings.TrimLeft(line, " "))]
+		out.WriteString(indenting.ReplaceAllString(line, `$0"`+margin+`" `))
+	}
+	return controlLine.ReplaceAllString(out.String(), "$1")
+}
 
-func render(name string, context pongo2.Context) (string, error) {
-	parsing.Lock()
-	template, err := templateSet.FromCache(name)
-	parsing.Unlock()
+func newTemplateSet() *template.Template {
+	set := template.New("").Delims("<<", ">>").Option("missingkey=error")
+	lines := func(margin, text string) string {
+		indented := strings.ReplaceAll(strings.Trim(text, "\n"), "\n", "\n"+margin)
+		return strings.ReplaceAll(indented, "\n"+margin+"\n", "\n\n")
+	}
+	return set.Funcs(template.FuncMap{
+		"lines": lines,
+		"include": func(margin, name string, data any) (string, error) {
+			text, err := execute(set, name, data)
+			return lines(margin, text), err
+		},
+		"comma": func(index int, list any) string {
+			if index == reflect.ValueOf(list).Len()-1 {
+				return ""
+			}
+			return ","
+		},
+		"positions": positions,
+		"column":    column, "sourceColumn": sourceColumn, "literal": literal, "handle": handleOf,
+		"text": jinjaString, "texts": jinjaList, "clauses": clausesOf,
+		"names":     func(fields []*contract.Field) string { return jinjaList(contract.FieldNames(fields)) },
+		"seconds":   func(duration time.Duration) int64 { return int64(duration / time.Second) },
+		"epochUnit": func(unit time.Duration) string { return epochUnits[unit] },
+		"fraction": func(share decimal.Decimal) string {
+			return fmt.Sprintf("[%s, %s]", share.Rat().Num(), share.Rat().Denom())
+		},
+	})
+}
+
+func execute(set *template.Template, name string, data any) (string, error) {
+	var out strings.Builder
+	err := set.ExecuteTemplate(&out, name, data)
+	return out.String(), err
+}
+
+func render(name string, data any) (string, error) {
+	set, err := parsed()
 	if err != nil {
 		return "", err
 	}
-	return template.Execute(context.Update(pongo2.Context{"inline": inline, "lines": lines}))
+	return execute(set, name, data)
 }
 
-// inline prints a value within a line. pongo2 would print a misspelt name as
-// nothing, and escape the rest for HTML.
-func inline(value *pongo2.Value, name string) (*pongo2.Value, error) {
-	switch v := value.Interface().(type) {
-	case string:
-		return pongo2.AsSafeValue(v), nil
-	case int:
-		return pongo2.AsSafeValue(strconv.Itoa(v)), nil
-	case int64:
-		return pongo2.AsSafeValue(strconv.FormatInt(v, 10)), nil
-	case []string:
-		return pongo2.AsSafeValue(strings.Join(v, ",\n")), nil
+// positions numbers the columns of a group by: some fixed ones, and then the fields.
+func positions(fixed int, fields []*contract.Field) string {
+	numbers := make([]string, fixed+len(fields))
+	for i := range numbers {
+		numbers[i] = strconv.Itoa(i + 1)
 	}
-	return nil, fmt.Errorf("%s is %T, which a template cannot print", name, value.Interface())
+	return strings.Join(numbers, ", ")
 }
 
-// lines prints a value that has a line to itself: a list has a line for each
-// item, and an empty value leaves no line at all.
-func lines(value *pongo2.Value, name, margin, end string) (*pongo2.Value, error) {
-	text, err := inline(value, name)
-	if err != nil || text.String() == "" {
-		return text, err
+func mapped[T, U any](items []T, convert func(T) U) []U {
+	result := make([]U, len(items))
+	for i, item := range items {
+		result[i] = convert(item)
 	}
-	return pongo2.AsSafeValue(margin + strings.ReplaceAll(text.String(), "\n", "\n"+margin) + end + "\n"), nil
+	return result
+}
+
+func distinct(items []string) (kept []string) {
+	seen := map[string]bool{}
+	for _, item := range items {
+		if !seen[item] {
+			kept, seen[item] = append(kept, item), true
+		}
+	}
+	return kept
 }

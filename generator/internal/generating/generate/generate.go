@@ -3,7 +3,6 @@
 package generate
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"runtime"
@@ -13,8 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 )
 
 // Files returns every dbt file of the project's contracts, by its path.
@@ -23,22 +24,13 @@ func Files(p *project.Project) (map[string]string, error) {
 	if len(p.Contracts) == 0 {
 		return files, nil
 	}
-	warehouses := supportedBy(p)
-	if err := addMacros(files, p.Settings.MacrosDir, warehouses); err != nil {
-		return nil, err
-	}
-
-	declarers := declarers(p)
+	warehouses, declarers := warehouse.Named(append(slices.Clone(p.Settings.Warehouses), warehouse.Embedded)...), declarers(p)
 	writers := make([]*writer, len(p.Contracts))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range p.Contracts {
 		group.Go(func() error {
-			contractPlan, err := newPlan(c, warehouses)
-			if err != nil {
-				return fmt.Errorf("%s: %w", c.File, err)
-			}
-			writers[i] = &writer{plan: contractPlan, settings: p.Settings, files: map[string]string{}}
+			writers[i] = &writer{plan: newPlan(c, warehouses), settings: p.Settings, files: map[string]string{}}
 			return writers[i].writeAll(declarers[c])
 		})
 	}
@@ -48,22 +40,27 @@ func Files(p *project.Project) (map[string]string, error) {
 	var problems diag.List
 	for _, w := range writers {
 		maps.Copy(files, w.files)
-		problems = append(problems, w.nameProblems()...)
+		problems = append(problems, nameProblems(w.plan.Contract)...)
 	}
-	return files, problems.Err()
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return files, addMacros(files, p, warehouses)
 }
 
 // Owner returns the contract that a generated file belongs to, or nil for a
 // file that all contracts share.
 func Owner(p *project.Project, file string) *contract.Contract {
 	folder, base := path.Dir(file), path.Base(file)
-	if parent := path.Dir(folder); parent == p.Settings.ModelsDir || parent == p.Settings.TestsDir {
-		i, found := slices.BinarySearchFunc(p.Contracts, path.Base(folder), func(c *contract.Contract, name string) int {
-			return strings.Compare(c.Name, name)
-		})
+	switch parent := path.Dir(folder); {
+	case folder == contractMacrosDir(p.Settings):
+		return named(p, strings.TrimSuffix(base, ".sql"))
+	case base == stamp.AttributesFile:
+		return nil
+	case parent == p.Settings.ModelsDir || parent == p.Settings.TestsDir:
 		// Another contract may have placed one of its models in this folder.
-		if found && (parent == p.Settings.TestsDir || path.Ext(base) != ".sql" || hasModel(p.Contracts[i], base)) {
-			return p.Contracts[i]
+		if c := named(p, path.Base(folder)); c != nil && (parent == p.Settings.TestsDir || path.Ext(base) != ".sql" || hasModel(c, base)) {
+			return c
 		}
 	}
 	for _, c := range p.Contracts {
@@ -74,6 +71,23 @@ func Owner(p *project.Project, file string) *contract.Contract {
 	return nil
 }
 
+// IsEjected reports whether a file holds the macros of a contract that the project
+// no longer has, and that its own files still call.
+func IsEjected(p *project.Project, file string) bool {
+	name := strings.TrimSuffix(path.Base(file), ".sql")
+	return path.Dir(file) == contractMacrosDir(p.Settings) && named(p, name) == nil && slices.Contains(p.MacroCalls, "tidemark_contract_"+name)
+}
+
+func named(p *project.Project, name string) *contract.Contract {
+	at, found := slices.BinarySearchFunc(p.Contracts, name, func(c *contract.Contract, name string) int {
+		return strings.Compare(c.Name, name)
+	})
+	if !found {
+		return nil
+	}
+	return p.Contracts[at]
+}
+
 func hasModel(c *contract.Contract, fileName string) bool {
 	name := strings.TrimSuffix(fileName, ".sql")
 	for _, relation := range c.Relations {
@@ -82,24 +96,6 @@ func hasModel(c *contract.Contract, fileName string) bool {
 		}
 	}
 	return c.Model(name) != nil || c.Model(strings.TrimSuffix(name, "_partials")) != nil
-}
-
-// supportedBy lists the project's warehouses and DuckDB, which verifies the files.
-func supportedBy(p *project.Project) []string {
-	warehouses := append(slices.Clone(p.Settings.Warehouses), "duckdb")
-	slices.Sort(warehouses)
-	return slices.Compact(warehouses)
-}
-
-// strategies says how each warehouse replaces a day. The insert_overwrite of
-// Snowflake replaces the whole table, and with some settings so does Databricks'.
-func strategies(warehouses []string) []string {
-	return mapped(warehouses, func(warehouse string) string {
-		if warehouse == "bigquery" || warehouse == "spark" {
-			return "'" + warehouse + "': 'insert_overwrite'"
-		}
-		return "'" + warehouse + "': 'delete+insert'"
-	})
 }
 
 // declarers are the contracts that declare their source: the first to read a

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flosch/pongo2/v6"
 	"github.com/google/go-cmp/cmp"
 	"gopkg.in/yaml.v3"
 
@@ -21,6 +20,7 @@ func TestFilesOfAContract(t *testing.T) {
 
 	owned := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool { return Owner(p, file) == nil })
 	want := []string{
+		"macros/tidemark/contracts/sales.sql",
 		"models/marts/sales_daily.sql",
 		"models/marts/sales_daily_partials.sql",
 		"models/tidemark/sales/_sales__models.yml",
@@ -88,7 +88,7 @@ func TestOwnConfigWinsOverADefault(t *testing.T) {
 }
 
 func TestAColumnNamedLikeAStepIsRefused(t *testing.T) {
-	_, err := Files(projectOf(sales(t, "shop", "final")))
+	_, err := Files(projectOf(sales(t, "shop", "typed_rows")))
 	var problems diag.List
 	if !errors.As(err, &problems) || problems[0].Rule != "reserved-name" || problems[0].Pos.Line != 10 {
 		t.Errorf("got %v, want reserved-name on line 10", err)
@@ -96,8 +96,18 @@ func TestAColumnNamedLikeAStepIsRefused(t *testing.T) {
 }
 
 func TestAMisspeltNameInATemplateFails(t *testing.T) {
-	_, err := render("parts/events.sql", pongo2.Context{"c": struct{}{}})
-	if err == nil || !strings.Contains(err.Error(), "c.SourceArguments") {
-		t.Errorf("got %v, want an error that names the value", err)
+	data := newPlan(sales(t), nil)
+	for _, text := range []string{
+		"<< .Delivery.RedeliveryWithn >>",
+		"<< if .Delivery.RedeliveryWithn >>\nwindow\n<< end >>\n",
+		"<< range .Delivery.RedeliveryWithn >>\nitem\n<< end >>\n",
+	} {
+		set, err := newTemplateSet().New("misspelt").Parse(prepared(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := execute(set, "misspelt", data); err == nil || !strings.Contains(err.Error(), "RedeliveryWithn") {
+			t.Errorf("%q: got %v, want an error that names the value", text, err)
+		}
 	}
 }

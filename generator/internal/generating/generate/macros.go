@@ -2,53 +2,118 @@ package generate
 
 import (
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/flosch/pongo2/v6"
-
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 	"github.com/tidemark-dev/tidemark/templates"
 )
 
-var dispatchCall = regexp.MustCompile(`adapter\.dispatch\('(\w+)'\)(\([\w, ]*\))`)
+// This file gives a project the shared macro files that it needs, and no others.
 
-// withoutDefaults lists the macros, with their parameters, that each dialect must define.
-func withoutDefaults(dialect string) (signatures []string) {
-	for _, found := range dispatchCall.FindAllStringSubmatch(dialect, -1) {
-		if name := found[1]; !strings.Contains(dialect, "macro default__"+name+"(") {
-			signatures = append(signatures, name+found[2])
-		}
-	}
-	return signatures
+var (
+	macroDefinition = regexp.MustCompile(`\{% macro (tidemark_\w+)\(`)
+	macroCall       = regexp.MustCompile(`(tidemark_\w+)\(`)
+	dispatchCall    = regexp.MustCompile(`adapter\.dispatch\('(\w+)'\)`)
+)
+
+// MacroCalls lists the macros of tidemark's that a text calls.
+func MacroCalls(text string) []string { return firstGroups(macroCall, text) }
+
+func firstGroups(pattern *regexp.Regexp, text string) []string {
+	return distinct(mapped(pattern.FindAllStringSubmatch(text, -1), func(match []string) string { return match[1] }))
 }
 
-func addMacros(files map[string]string, folder string, warehouses []string) error {
-	shared, err := fs.Glob(templates.FS, "macros/*.sql")
+// macroFile is a file of shared macros.
+type macroFile struct {
+	text  string
+	calls []string
+}
+
+// macroLibrary is everything under templates/macros.
+type macroLibrary struct {
+	files map[string]macroFile // by the path below that folder
+	homes map[string]string    // the file that defines each macro
+}
+
+var library = sync.OnceValues(func() (macroLibrary, error) {
+	l := macroLibrary{files: map[string]macroFile{}, homes: map[string]string{}}
+	return l, fs.WalkDir(templates.FS, "macros", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		file, text := strings.TrimPrefix(name, "macros/"), templateText(name)
+		l.files[file] = macroFile{text: text, calls: MacroCalls(text)}
+		for _, macro := range firstGroups(macroDefinition, text) {
+			l.homes[macro] = file
+		}
+		return nil
+	})
+})
+
+// needed lists the files that define some macros, and all that those call in turn.
+func (l macroLibrary) needed(calls []string, listed warehouse.List) []string {
+	found := map[string]bool{}
+	var add func(file string)
+	add = func(file string) {
+		if found[file] || l.files[file].text == "" {
+			return
+		}
+		found[file] = true
+		for _, macro := range l.files[file].calls {
+			add(l.homes[macro])
+		}
+		// A warehouse's side of dialect.sql is dialects/<name>.sql, and of any other
+		// file, such as json.sql, dialects/<name>_json.sql.
+		for _, w := range listed {
+			add("dialects/" + w.Dialect + strings.Replace("_"+file, "_dialect.sql", ".sql", 1))
+		}
+	}
+	for _, macro := range calls {
+		add(l.homes[macro])
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+func addMacros(files map[string]string, p *project.Project, listed warehouse.List) error {
+	l, err := library()
 	if err != nil {
 		return err
 	}
-	declared, err := templates.FS.ReadFile("macros/dialect.sql")
-	if err != nil {
-		return err
+	calls := slices.Clone(p.MacroCalls)
+	for _, text := range files {
+		calls = append(calls, MacroCalls(text)...)
 	}
-	context := pongo2.Context{
-		"undefined":  withoutDefaults(string(declared)),
-		"warehouses": jinjaList(warehouses), "strategies": strategies(warehouses), "databricks": slices.Contains(warehouses, "databricks"),
+	// Users are told to call these, and may do so before they next run generate.
+	calls = append(calls, "tidemark_explain", "tidemark_touched_days", "tidemark_clear_empty_days")
+
+	data := sharedData{Warehouses: listed}
+	add := func(file, text string) {
+		files[path.Join(p.Settings.MacrosDir, path.Dir(file), "tidemark_"+path.Base(file))] = text
 	}
-	for _, name := range shared {
-		if files[path.Join(folder, "tidemark_"+path.Base(name))], err = render(name, context); err != nil {
-			return err
+	for _, file := range l.needed(calls, listed) {
+		text := l.files[file].text
+		add(file, text)
+		for _, macro := range firstGroups(dispatchCall, text) {
+			if !strings.Contains(text, "macro default__"+macro+"(") {
+				data.WithoutDefault = append(data.WithoutDefault, macro)
+			}
 		}
 	}
-	for _, warehouse := range warehouses {
-		dialect := strings.Replace(warehouse, "databricks", "spark", 1)
-		text, err := templates.FS.ReadFile("macros/dialects/" + dialect + ".sql")
-		if err != nil {
-			return err
-		}
-		files[path.Join(folder, "dialects", "tidemark_"+dialect+".sql")] = strings.ReplaceAll(string(text), "\r\n", "\n")
-	}
-	return nil
+	text, err := render("contract/warehouses.sql", data)
+	add("warehouses.sql", text)
+	files[path.Join(p.Settings.MacrosDir, stamp.AttributesFile)] = templateText("contract/gitattributes")
+	return err
+}
+
+// sharedData is what the one shared file that depends on the project is made from.
+type sharedData struct {
+	Warehouses     warehouse.List
+	WithoutDefault []string // the dispatched macros that each dialect must define
 }

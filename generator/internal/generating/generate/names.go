@@ -2,51 +2,47 @@ package generate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-// stepNames finds the names of the CTEs in the contract's SQL.
-func (w *writer) stepNames() map[string]bool {
-	steps := wordSet("stored offered intake")
-	for _, text := range w.files {
-		for line := range strings.Lines(text) {
-			if name, isStep := strings.CutSuffix(line, " as (\n"); isStep {
-				steps[name] = true
-			}
-		}
-	}
-	return steps
-}
+// stepNames are the steps and aliases from which the SQL selects a user's columns.
+// BigQuery reads a column that is named like its table as the whole row.
+var stepNames = wordSet(`
+	all_rows arrival_totals candidate_rows checked_rows clock_rows compared_copy compared_grain day_parts day_totals
+	day_versions deduplicated_rows differing_keys distinct_copies first_seen_rows flagged_rows grouped_rows hold
+	input_rows intake joined_copy joined_grain judged_rows marked_rows model_rows numbered_rows offered payload_rows
+	previous_rows published_rows ranked_rows repeated_keys repeated_values replaced_rows rows_to_date running_totals
+	source_rows stored_copy stored_grain stored_rows typed_rows updated_keys both_sides
+`)
 
 // nameProblems refuses the few names that would change what the SQL means.
-// BigQuery reads a column that is named like its table as the whole row.
-func (w *writer) nameProblems() diag.List {
-	p, steps := w.plan, w.stepNames()
-	var problems diag.List
+func nameProblems(c *contract.Contract) (problems diag.List) {
+	const renameField = "Give the field another name, and say where it is with `path`."
 	refuse := func(key, message, hint string) {
 		problems = append(problems, diag.Diagnostic{
-			Pos: p.At(key), Severity: diag.Error, Rule: "reserved-name", Message: message, Hint: hint,
+			Pos: c.At(key), Severity: diag.Error, Rule: "reserved-name", Message: message, Hint: hint,
 		})
 	}
 	check := func(key, name, hint string) {
-		if steps[strings.ToLower(name)] {
+		if stepNames[strings.ToLower(name)] {
 			refuse(key, fmt.Sprintf("the generated SQL has a step named %q, so no column can be", name), hint)
 		}
 	}
-	for _, f := range p.Fields {
-		check("fields."+f.Name, f.Name, "Give the field another name, and say where it is with `path`.")
+	for _, f := range c.Fields {
+		check("fields."+f.Name, f.Name, renameField)
 	}
-	for _, m := range p.Models {
+	for _, m := range c.Models {
 		for _, measure := range m.Measures {
 			check("models."+m.Name+".measures."+measure.Name, measure.Name, "Give the measure another name.")
 		}
 	}
-	for _, f := range append(append([]*contract.Field{}, p.Grain.Key...), p.Grain.Unique...) {
+	for _, f := range slices.Concat(c.Grain.Key, c.Grain.Unique) {
 		if strings.EqualFold(f.Name, "message") {
-			refuse("fields."+f.Name, "tests return keys beside a column named message, so no key can be", "Give the field another name, and say where it is with `path`.")
+			refuse("fields."+f.Name, "tests return keys beside a column named message, so no key can be", renameField)
 		}
 	}
 	return problems

@@ -2,112 +2,121 @@ package generate
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 )
 
-// plan is a contract as the templates see it. Its exported methods give the
-// pieces of SQL that depend on the contract; the templates hold the rest.
+// plan is a contract as the templates see it: its own settings, and what follows
+// from them. It holds no SQL.
 type plan struct {
 	*contract.Contract
-	Names      names
-	Definition string
-	Reasons    string
-	// Replaceable is true where a later row can outrank an earlier one. Then a
-	// verdict can change in any arrival date, and a run must see them all.
-	Replaceable bool
-
-	fields     []field
-	warehouses []string
+	Fields     []field
+	warehouses warehouse.List
 }
 
-type names struct {
-	Intake, Ledger, Staging, Quarantine, Audit, Days string
-	// Published is what models read: Staging, unless a hold can make them differ.
-	Published string
-}
-
-func newPlan(c *contract.Contract, warehouses []string) (*plan, error) {
-	p := &plan{
-		Contract:    c,
-		Definition:  c.IntakeFingerprint(),
-		Replaceable: c.Replaceable(),
-		warehouses:  warehouses,
-	}
+func newPlan(c *contract.Contract, warehouses warehouse.List) *plan {
+	p := &plan{Contract: c, warehouses: warehouses}
 	for i, f := range c.Fields {
-		p.fields = append(p.fields, field{Field: f, handle: handleOf(f.Name, i)})
+		p.Fields = append(p.Fields, field{Field: f, Handle: handleOf(f.Name, i), Contract: p})
 	}
-	name := func(role contract.Role) string { return c.Relations[role].Name }
-	p.Names = names{
-		Intake: name(contract.Intake), Ledger: name(contract.Ledger), Staging: name(contract.Staging),
-		Quarantine: name(contract.Quarantine), Audit: name(contract.Audit), Days: name(contract.Days),
-		Published: name(contract.Staging),
-	}
-	if p.needsPublished() {
-		p.Names.Published = name(contract.Published)
-	}
-	var err error
-	p.Reasons, err = p.reasons()
-	return p, err
+	return p
 }
 
-func (p *plan) canHold() bool {
+func (p *plan) field(f *contract.Field) field { return p.Fields[slices.Index(p.Contract.Fields, f)] }
+
+func (p *plan) Relation(role contract.Role) string { return p.Relations[role].Name }
+
+// Published is what models read: the staging view, unless a hold can make them differ.
+func (p *plan) Published() string {
+	if p.needsPublished() {
+		return p.Relation(contract.Published)
+	}
+	return p.Relation(contract.Staging)
+}
+
+func (p *plan) needsPublished() bool { return p.Replaceable() && p.CanHold() }
+
+func (p *plan) CanHold() bool {
 	return p.OnViolation.HoldAbove != nil || p.OnViolation.HoldAmount != nil || len(p.Grain.Unique) > 0
 }
 
-func (p *plan) needsPublished() bool { return p.Replaceable && p.canHold() }
-
-func (p *plan) field(f *contract.Field) field { return p.fields[slices.Index(p.Fields, f)] }
-
-// perFields are the fields whose amount belongs to one row of a group.
-func (p *plan) perFields() []field {
-	return slices.DeleteFunc(slices.Clone(p.fields), func(f field) bool { return len(f.Per) == 0 })
+type renamedRelation struct {
+	Role contract.Role
+	Name string
 }
 
-// dropsFromDelete reports whether a delete marker leaves this field out.
+// Renamed lists the relations that macros look up and that have a name of their own.
+func (p *plan) Renamed() (renamed []renamedRelation) {
+	for _, role := range []contract.Role{contract.Intake, contract.Ledger, contract.Audit, contract.Days} {
+		if name := p.Relation(role); name != role.DefaultName(p.Name) {
+			renamed = append(renamed, renamedRelation{role, name})
+		}
+	}
+	return renamed
+}
+
+func (p *plan) AllTags() []string { return distinct(append([]string{"tidemark", p.Name}, p.Tags...)) }
+
+func (p *plan) MaxOffset() time.Duration { return offsetsOf(p.Time.Zone).most }
+
+func (p *plan) DatesIn(duration time.Duration) int { return datesSpanned(duration, p.Time.Zone) }
+
+// EarliestEvent is time.earliest in the type of the event field.
+func (p *plan) EarliestEvent() contract.Value {
+	if p.Time.Event.Type == contract.Date {
+		return p.Time.Earliest
+	}
+	return p.Time.Earliest.Start(p.Time.Zone)
+}
+
+// KeptOnDelete lists the fields that a delete marker keeps, and is checked for.
+func (p *plan) KeptOnDelete() []*contract.Field {
+	return slices.DeleteFunc(slices.Clone(p.Contract.Fields), p.dropsFromDelete)
+}
+
 func (p *plan) dropsFromDelete(f *contract.Field) bool {
 	inCondition := slices.ContainsFunc(p.Delivery.DeleteWhen, func(c contract.Clause) bool { return c.Field == f })
 	return len(p.Delivery.DeleteWhen) > 0 && !inCondition && !slices.Contains(p.Delivery.Sequence, f) && !slices.Contains(p.Grain.Key, f)
 }
 
-func (p *plan) KeyColumns() []string { return columnsOf(p.Grain.Key) }
-
-func (p *plan) KeyGroupBy() string { return positions(len(p.Grain.Key)) }
-
-func (p *plan) RedeliveryMicros() int64 { return p.Delivery.RedeliveryWithin.Microseconds() }
-
-func (p *plan) SafetyMicros() int64 { return p.Time.Safety.Microseconds() }
-
-func (p *plan) SilenceMicros() int64 { return p.Time.MaxSilence.Microseconds() }
-
-// DaysAhead is how many dates before its day a row can arrive.
-func (p *plan) DaysAhead() int { return datesSpanned(p.Time.MaxAhead, p.Time.Zone) }
-
-// table is what parts/config.sql needs to know of an incremental model.
-type table struct {
-	Partition string
-	Options   []string
-}
-
-// newTable leaves out a default that the user's own config replaces, because
-// config() in the file would win over it.
-func (p *plan) newTable(partition string, cluster []string, config map[string]any, hooks ...string) table {
-	t := table{Partition: partition}
-	only := func(option, warehouse, value string) {
-		if _, given := config[option]; !given && slices.Contains(p.warehouses, warehouse) {
-			t.Options = append(t.Options, option+"=tidemark_by_warehouse({'"+warehouse+"': "+value+"})")
+// KnownNames lists what the contract reads or ignores: the top-level keys of its
+// payload, or else the source's columns in lower case.
+func (p *plan) KnownNames() []string {
+	hasPayload := p.Source.Payload != ""
+	var known []string
+	for _, f := range p.Fields {
+		for _, origin := range f.Origins() {
+			if origin.InPayload == hasPayload {
+				known = append(known, origin.Path[0])
+			}
 		}
 	}
-	const mostClusterColumns = 4
-	cluster = slices.DeleteFunc(slices.Clone(cluster), func(name string) bool { return column(name).isJinja })
-	if len(cluster) > 0 {
-		only("cluster_by", "bigquery", jinjaList(cluster[:min(len(cluster), mostClusterColumns)]))
+	if known = append(known, p.Source.Ignore...); hasPayload {
+		return distinct(known)
 	}
-	only("file_format", "spark", "'parquet'")
-	if slices.Contains(p.warehouses, "bigquery") {
-		// A default in dbt_project.yml would let history expire.
-		t.Options = append(t.Options, "partition_expiration_days=none")
+	if p.Time.Arrival != "" {
+		known = append(known, p.Time.Arrival)
 	}
-	t.Options = append(t.Options, hooks...)
-	return t
+	if p.Source.Partition != nil {
+		known = append(known, p.Source.Partition.Column)
+	}
+	return distinct(mapped(known, strings.ToLower))
+}
+
+// clause is one clause of a condition, with the null taken out of its values.
+type clause struct {
+	Field       *contract.Field
+	Listed      []contract.Value
+	Not         bool
+	MatchesNull bool
+}
+
+func clausesOf(condition contract.Condition) []clause {
+	return mapped(condition, func(c contract.Clause) clause {
+		listed := slices.DeleteFunc(slices.Clone(c.Values), func(value contract.Value) bool { return value == nil })
+		return clause{Field: c.Field, Listed: listed, Not: c.Not, MatchesNull: len(listed) < len(c.Values) != c.Not}
+	})
 }

@@ -17,6 +17,7 @@ import (
 
 var (
 	plainScalar = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_ .,;()'/-]*[A-Za-z0-9_.)]$`)
+	jinjaOpener = regexp.MustCompile(`\{[{%#]`)
 	notAString  = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|null)$`)
 )
 
@@ -68,14 +69,14 @@ func (p *plan) documentFields(fields []*contract.Field) []documentedColumn {
 		per := ""
 		if len(f.Per) > 0 {
 			per = "Repeated on each row of its " + strings.Join(contract.FieldNames(f.Per), ", ") +
-				"; add it up only where " + p.field(f).step("owns").SQL() + " is true."
+				"; add it up only where _owns_" + p.field(f).Handle + " is true."
 		}
 		return documented(f.Name, f.Description, labelled("Type", string(f.Type)), labelled("Unit", f.Unit), per)
 	})
 }
 
 func (p *plan) documentRow() []documentedColumn {
-	return append(p.documentFields(p.Fields), documented(p.Time.Arrival, "When the row arrived."))
+	return append(p.documentFields(p.Contract.Fields), documented(p.Time.Arrival, "When the row arrived."))
 }
 
 func (p *plan) documentMeasure(measure *contract.Measure) documentedColumn {
@@ -91,7 +92,7 @@ func (p *plan) documentMeasure(measure *contract.Measure) documentedColumn {
 
 // terms states the contract in dbt's docs.
 func (p *plan) terms() string {
-	owners := p.Contract.Owners
+	owners := p.Owners
 	return paragraph(
 		labelled("Contract", fmt.Sprint(p.Name, ", version ", p.Version)),
 		labelled("Grain", p.Grain.Description),
@@ -108,17 +109,17 @@ func (p *plan) configOf(own map[string]any) (string, error) {
 	config := map[string]any{}
 	maps.Copy(config, own)
 
-	tags := mapped(p.tags(), func(tag string) any { return jinjaProof(tag) })
+	tags := mapped(p.AllTags(), func(tag string) any { return jinjaProof(tag) })
 	switch given := own["tags"].(type) {
 	case []any:
 		tags = append(tags, given...)
 	case string:
 		tags = append(tags, given)
 	}
-	config["tags"] = tags
+	config["tags"] = flowList(tags)
 
 	meta := map[string]any{}
-	for key, owner := range map[string]string{"owner": p.Contract.Owners.Consumer, "producer": p.Contract.Owners.Producer} {
+	for key, owner := range map[string]string{"owner": p.Owners.Consumer, "producer": p.Owners.Producer} {
 		if owner != "" {
 			meta[key] = jinjaProof(owner)
 		}
@@ -137,6 +138,16 @@ func (p *plan) configOf(own map[string]any) (string, error) {
 		return "", err
 	}
 	return strings.TrimSuffix(text.String(), "\n"), nil
+}
+
+// flowList keeps a short list on one line.
+type flowList []any
+
+func (l flowList) MarshalYAML() (any, error) {
+	var node yaml.Node
+	err := node.Encode([]any(l))
+	node.Style = yaml.FlowStyle
+	return &node, err
 }
 
 var roleDescriptions = map[contract.Role]string{
@@ -176,15 +187,15 @@ func (p *plan) dayDescription() string {
 	return "The date of " + p.Time.Event.Name + " in " + p.Time.Zone.String() + "."
 }
 
-func (m model) document() (description string, columns []documentedColumn) {
-	columns = []documentedColumn{documented(m.Model.Day, m.p.dayDescription())}
+func (m mart) document() (description string, columns []documentedColumn) {
+	columns = []documentedColumn{documented(m.Day, m.Contract.dayDescription())}
 	if m.HasMeasures() {
-		columns = append(columns, m.p.documentFields(m.By)...)
-		columns = append(columns, mapped(m.Measures, m.p.documentMeasure)...)
+		columns = append(columns, m.Contract.documentFields(m.By)...)
+		columns = append(columns, mapped(m.Model.Measures, m.Contract.documentMeasure)...)
 	} else {
-		columns = append(columns, m.p.documentRow()...)
+		columns = append(columns, m.Contract.documentRow()...)
 	}
-	return yamlText(m.Description, labelled("Kind", string(m.Kind)), m.p.terms()), columns
+	return yamlText(m.Description, labelled("Kind", string(m.Kind)), m.Contract.terms()), columns
 }
 
 type documentedSource struct{ Name, Database, Schema, Table, Description string }

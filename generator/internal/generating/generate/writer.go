@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/flosch/pongo2/v6"
-
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
@@ -19,45 +17,48 @@ type writer struct {
 	err        error
 }
 
+func contractMacrosDir(settings project.Settings) string {
+	return path.Join(settings.MacrosDir, "contracts")
+}
+
 func (w *writer) writeAll(declaresSource bool) error {
 	p := w.plan
+	w.write(path.Join(contractMacrosDir(w.settings), p.Name+".sql"), "contract/macros.sql", p)
 	for _, role := range contract.Roles {
 		if role == contract.Published && !p.needsPublished() {
 			continue
 		}
 		description, columns := p.documentRole(role)
-		w.writeModel(p.Relations[role], "models/"+string(role)+".sql", pongo2.Context{"ledger": ledger{p}}, description, columns)
+		w.writeModel(p.Relations[role], "models/"+string(role)+".sql", p, description, columns)
 	}
-	for _, m := range p.models() {
-		context := pongo2.Context{"m": m}
+	for _, m := range p.Marts() {
 		if m.HasPartials() {
-			partials := contract.Relation{Name: m.Partials(), Folder: m.Folder, Config: m.partialsConfig()}
-			w.writeModel(partials, "models/partials.sql", context, yamlText("The totals of "+m.Name+" by arrival date. Internal."), nil)
+			partials := contract.Relation{Name: m.PartialsName(), Folder: m.Folder, Config: m.partialsConfig()}
+			w.writeModel(partials, "models/partials.sql", m, yamlText("The totals of "+m.Name+" by arrival date. Internal."), nil)
 		}
 		description, columns := m.document()
-		w.writeModel(m.Relation, m.template(), context, description, columns)
+		w.writeModel(m.Relation, m.template(), m, description, columns)
 	}
 	for _, t := range p.tests() {
-		file := path.Join(w.settings.TestsDir, p.Name, t.name+".sql")
-		w.write(file, "tests/"+t.template+".sql", pongo2.Context{"test": t}.Update(t.context))
+		w.write(path.Join(w.settings.TestsDir, p.Name, t.name()+".sql"), "tests/"+t.template+".sql", t)
 	}
 
 	yamlFile := func(kind string) string { return path.Join(w.folder(), "_"+p.Name+"__"+kind+".yml") }
-	w.write(yamlFile("models"), "models/properties.yml", pongo2.Context{"relations": w.documented})
+	w.write(yamlFile("models"), "models/properties.yml", w.documented)
 	if declaresSource {
-		w.write(yamlFile("sources"), "models/sources.yml", pongo2.Context{"source": p.documentSource()})
+		w.write(yamlFile("sources"), "models/sources.yml", p.documentSource())
 	}
 	return w.err
 }
 
 func (w *writer) folder() string { return path.Join(w.settings.ModelsDir, w.plan.Name) }
 
-func (w *writer) writeModel(relation contract.Relation, template string, context pongo2.Context, description string, columns []documentedColumn) {
+func (w *writer) writeModel(relation contract.Relation, template string, data any, description string, columns []documentedColumn) {
 	folder := relation.Folder
 	if folder == "" {
 		folder = w.folder()
 	}
-	w.write(path.Join(folder, relation.Name+".sql"), template, context)
+	w.write(path.Join(folder, relation.Name+".sql"), template, data)
 
 	config, err := w.plan.configOf(relation.Config)
 	w.fail(relation.Name, err)
@@ -66,15 +67,11 @@ func (w *writer) writeModel(relation contract.Relation, template string, context
 	})
 }
 
-func (w *writer) write(file, template string, context pongo2.Context) {
+func (w *writer) write(file, template string, data any) {
 	if w.err != nil {
 		return
 	}
-	shared := pongo2.Context{"c": w.plan, "strategies": strategies(w.plan.warehouses)}
-	text, err := render(template, shared.Update(context))
-	if path.Ext(file) == ".sql" {
-		text = reflow(text)
-	}
+	text, err := render(template, data)
 	w.files[file] = text
 	w.fail(file, err)
 }

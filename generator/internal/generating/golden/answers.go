@@ -86,10 +86,8 @@ func (c *compilation) stateOf(identifier string) ([][]any, error) {
 	definition := literalAs(table.sql, "_definition")
 	// Only the intake spells its state out. The others copy it from there.
 	state := literalAs(table.sql, "_state")
-	for _, name := range table.node.Refs {
-		if parent := writer.compiled[name]; state == "" && parent != nil {
-			state = literalAs(parent.sql, "_state")
-		}
+	if intake := slices.IndexFunc(table.node.Refs, func(name string) bool { return writer.compiled[name] != nil }); state == "" && intake >= 0 {
+		state = literalAs(writer.compiled[table.node.Refs[intake]].sql, "_state")
 	}
 	if state == "" || definition == "" {
 		return nil, fmt.Errorf("cannot find the state that %s stores", identifier)

@@ -24,8 +24,8 @@ import (
 )
 
 // Files returns the golden SQL, by its path, of the files that generate.Files
-// made of p: on each listed warehouse, every incremental model in both runs,
-// and every reconciliation test. It is empty if the project turned it off.
+// made of p: on each listed warehouse, the statements of every model and
+// test in a routine run, each statement once. It is empty if the project turned it off.
 func Files(p *project.Project, files map[string]string) (map[string]string, error) {
 	goldens := map[string]string{}
 	if p.Settings.GoldenDir == "" {
@@ -37,7 +37,7 @@ func Files(p *project.Project, files map[string]string) (map[string]string, erro
 		case owner == nil || path.Ext(file) != ".sql" && strings.Contains(text, "\nsources:"):
 			// One contract declares a source for all that read it.
 			shared[file] = text
-		case !strings.HasPrefix(file, p.Settings.TestsDir+"/") || strings.HasSuffix(file, "_reconciliation.sql"):
+		default:
 			owned[owner] = append(owned[owner], file)
 		}
 	}
@@ -76,18 +76,14 @@ func contractFiles(p *project.Project, c *contract.Contract, base *dbt.Project, 
 		if err != nil {
 			return nil, err
 		}
-		add := func(r *run, nodes []*dbt.Node, suffix string) {
-			for _, node := range nodes {
-				if err == nil && (node.IsTest || node.Materialized() == "incremental") {
-					goldens[path.Join(p.Settings.GoldenDir, warehouse, c.Name, node.Name+suffix)], err = r.script(node.Name)
-				}
+		shown := map[string]bool{}
+		for _, node := range slices.Concat(runs.second.graph.Models, runs.second.graph.Tests) {
+			if own[node.Path] == "" {
+				continue // it stands in for a hand-written consumer
 			}
-		}
-		add(runs.first, runs.first.graph.Models, ".first_build.sql")
-		add(runs.second, runs.second.graph.Models, ".incremental.sql")
-		add(runs.second, runs.second.graph.Tests, ".sql")
-		if err != nil {
-			return nil, err
+			if goldens[path.Join(p.Settings.GoldenDir, warehouse, c.Name, node.Name+".sql")], err = runs.second.script(node.Name, shown); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return goldens, nil
@@ -134,9 +130,9 @@ func Compile(p *project.Project, name, warehouse string, incremental bool) (stri
 	if node := runs.first.graph.Node(name); node == nil {
 		return "", &UnknownError{Name: name, Known: runs.first.graph.Names()}
 	} else if incremental || node.IsTest {
-		return runs.second.script(name)
+		return runs.second.script(name, map[string]bool{})
 	}
-	return runs.first.script(name)
+	return runs.first.script(name, map[string]bool{})
 }
 
 // UnknownError says that no model or test has the name.

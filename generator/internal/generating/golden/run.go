@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 )
 
@@ -110,8 +111,9 @@ func (c *compilation) describe() string {
 	return "model: " + how
 }
 
-// script returns every statement that a node issues, in order.
-func (r *run) script(name string) (string, error) {
+// script returns the statements that a node issues, in order. It leaves out those
+// that have been shown, such as a query that every model asks, and adds its own.
+func (r *run) script(name string, shown map[string]bool) (string, error) {
 	c, err := r.compile(r.graph.Node(name))
 	if err != nil {
 		return "", err
@@ -119,7 +121,10 @@ func (r *run) script(name string) (string, error) {
 	var out strings.Builder
 	fmt.Fprintf(&out, "-- %s at %s. The dates that follow from a\n-- tidemark query come from a made-up answer to it.\n", name, r.now.Format(time.RFC3339))
 	for _, statement := range c.statements {
-		out.WriteString("\n" + tidy(statement, r.warehouse != "duckdb" && r.warehouse != "postgres"))
+		if !shown[statement] {
+			shown[statement] = true
+			out.WriteString("\n" + tidy(statement, warehouse.Named(r.warehouse)[0].BackslashEscapes))
+		}
 	}
 	return out.String(), nil
 }

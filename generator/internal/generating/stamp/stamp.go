@@ -13,6 +13,9 @@ import (
 // TempSuffix ends the name of a file that is still being written.
 const TempSuffix = ".tidemark-tmp"
 
+// AttributesFile is the one hidden file that tidemark generates.
+const AttributesFile = ".gitattributes"
+
 // HeadBytes is how much of a file Present needs to see.
 const HeadBytes = 1024
 

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 )
 
 // claim is a dbt model name that a contract takes.
@@ -61,7 +61,7 @@ func (p *Project) checkContracts() diag.List {
 					"dbt would not find a model in %s", diag.Quote(claim.folder)).WithHint(pathsHint("model-paths", p.Paths.Models)))
 			}
 		}
-		if slices.Contains(p.Settings.Warehouses, "postgres") {
+		if warehouse.Named(p.Settings.Warehouses...).Any(func(w warehouse.Warehouse) bool { return w.CutsLongNames }) {
 			problems = append(problems, c.CheckColumnLengths()...)
 		}
 	}

@@ -78,7 +78,7 @@ func (s *scanner) walk(dir string) {
 		switch file := path.Join(dir, entry.Name()); {
 		case strings.HasSuffix(file, stamp.TempSuffix) && entry.Type().IsRegular() && isLocal(file):
 			s.project.Generated = append(s.project.Generated, file)
-		case isHidden(entry.Name()):
+		case isHidden(entry.Name()) && entry.Name() != stamp.AttributesFile:
 		case entry.IsDir():
 			s.walk(file)
 		default:
@@ -96,7 +96,7 @@ func (s *scanner) visit(file string, entry fs.DirEntry) error {
 			return nil //nolint:nilerr // a dangling link defines nothing
 		}
 	}
-	if extension == ".sql" || isYAML(file) {
+	if extension == ".sql" || isYAML(file) || entry.Name() == stamp.AttributesFile {
 		head, err := s.read(file, stamp.HeadBytes)
 		if err != nil {
 			return err

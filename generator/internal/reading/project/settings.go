@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
@@ -20,7 +21,7 @@ const (
 )
 
 // Warehouses lists what tidemark.yml may name under warehouses.
-var Warehouses = []string{"bigquery", "duckdb", "postgres", "snowflake", "spark", "databricks"}
+var Warehouses = warehouse.All.Names()
 
 // The keys of tidemark.yml, and of its folders.
 var (
@@ -128,7 +129,7 @@ type settingsReader struct {
 
 func (r *settingsReader) warehouses(n *yamldoc.Node) []string {
 	if n == nil {
-		return []string{"bigquery"}
+		return warehouse.All[:1].Names()
 	}
 	var names []string
 	for _, item := range yamldoc.OneOrMany(n) {

@@ -35,7 +35,7 @@ func (a adapterValue) Attr(name string) (any, bool) {
 func (a adapterValue) dispatch(call jinja.Call) any {
 	name := jinja.Arg[string](call.Bind("macro_name", "macro_namespace"), 0)
 	macros := a.graph.project.macros
-	for _, prefix := range a.graph.adapter.prefixes {
+	for _, prefix := range []string{a.graph.adapter.Name, a.graph.adapter.Dialect} {
 		if macro, ok := macros[prefix+"__"+name]; ok {
 			return macro
 		}
@@ -48,7 +48,7 @@ func (a adapterValue) dispatch(call jinja.Call) any {
 }
 
 func (a adapterValue) quote(call jinja.Call) any {
-	quote := a.graph.adapter.quote
+	quote := a.graph.adapter.Quote
 	return call.Keep(quote + jinja.Arg[string](call.Bind("identifier"), 0) + quote)
 }
 

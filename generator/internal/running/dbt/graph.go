@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/jinja"
 )
 
@@ -31,7 +32,7 @@ type Graph struct {
 
 	project    *Project
 	invocation Invocation
-	adapter    adapterKind
+	adapter    warehouse.Warehouse
 	vars       *jinja.Dict
 	byName     map[string]*Node // disabled ones too
 	shared     jinja.Attrs      // the names that are the same for every node
@@ -87,7 +88,7 @@ func (g *Graph) For(invocation Invocation) (*Graph, error) {
 		return nil, errorAt(diag.Pos{}, "vars: %v", err)
 	}
 	other := *g
-	other.invocation, other.adapter, other.vars = invocation, adapters[invocation.Warehouse], vars.(*jinja.Dict)
+	other.invocation, other.adapter, other.vars = invocation, warehouse.Named(invocation.Warehouse)[0], vars.(*jinja.Dict)
 	other.shared = other.sharedNames()
 	return &other, nil
 }

@@ -2,37 +2,20 @@ package dbt
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/jinja"
 )
 
-// adapterKind is what differs between dbt's adapters when they compile.
-type adapterKind struct {
-	prefixes     []string // that adapter.dispatch tries before default
-	quote        string
-	quotesNames  bool
-	usesDatabase bool
-}
-
-var adapters = map[string]adapterKind{
-	"bigquery":   {[]string{"bigquery"}, "`", true, true},
-	"databricks": {[]string{"databricks", "spark"}, "`", true, true},
-	"duckdb":     {[]string{"duckdb"}, `"`, true, true},
-	"postgres":   {[]string{"postgres"}, `"`, true, true},
-	"snowflake":  {[]string{"snowflake"}, `"`, false, true},
-	"spark":      {[]string{"spark"}, "`", false, false},
-}
-
 // CheckWarehouse returns an error for a name that is no supported target.type.
 func CheckWarehouse(name string) error {
-	if _, ok := adapters[name]; ok {
+	if warehouse.All.Lists(name) {
 		return nil
 	}
-	return errorAt(diag.Pos{}, "%q is not a supported warehouse: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(adapters)), ", "))
+	return errorAt(diag.Pos{}, "%q is not a supported warehouse: choose from %s", name, strings.Join(slices.Sorted(slices.Values(warehouse.All.Names())), ", "))
 }
 
 // Relation names a table or view. It prints as the warehouse spells it.
@@ -46,7 +29,7 @@ func (r Relation) String() string { return r.spelled }
 func (g *Graph) relation(database, schema, identifier string) Relation {
 	r := Relation{Schema: cmp.Or(schema, g.invocation.Schema), Identifier: identifier}
 	parts := []string{r.Schema, r.Identifier}
-	if g.adapter.usesDatabase {
+	if g.adapter.HasDatabases {
 		r.Database = cmp.Or(database, g.invocation.Database)
 		if g.invocation.Warehouse == "duckdb" {
 			// A project's databases are those of its warehouse. Here there is one.
@@ -54,7 +37,7 @@ func (g *Graph) relation(database, schema, identifier string) Relation {
 		}
 		parts = []string{r.Database, r.Schema, r.Identifier}
 	}
-	if quote := g.adapter.quote; g.adapter.quotesNames {
+	if quote := g.adapter.Quote; g.adapter.QuotesRelations {
 		r.spelled = quote + strings.Join(parts, quote+"."+quote) + quote
 	} else {
 		r.spelled = strings.Join(parts, ".")

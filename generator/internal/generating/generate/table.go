@@ -1,0 +1,77 @@
+package generate
+
+import (
+	"slices"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
+)
+
+// table is the config of a generated incremental model.
+type table struct {
+	Partition string
+	ClusterBy []string
+	// UnlessSet lists the defaults that the contract's own config replaces.
+	UnlessSet                             []string
+	SetsUpJSON, LogsHold, ClearsEmptyDays bool
+}
+
+// replaceableDefaults are the options of tidemark_table_options that a contract may set.
+var replaceableDefaults = []string{"cluster_by", "liquid_clustered_by", "file_format", "transient", "tblproperties"}
+
+func newTable(partition string, cluster []string, config map[string]any) table {
+	const mostClusterColumns = 4
+	t := table{Partition: partition}
+	for _, option := range replaceableDefaults {
+		if _, given := config[option]; given {
+			t.UnlessSet = append(t.UnlessSet, option)
+		}
+	}
+	if !slices.Contains(t.UnlessSet, "cluster_by") {
+		// dbt does not quote the columns that it clusters by.
+		cluster = slices.DeleteFunc(slices.Clone(cluster), func(name string) bool { return column(name).IsJinja })
+		t.ClusterBy = cluster[:min(len(cluster), mostClusterColumns)]
+	}
+	return t
+}
+
+func (p *plan) IntakeTable() table {
+	t := newTable("_arrival_date", []string{"_day"}, p.Relations[contract.Intake].Config)
+	parsesJSON := p.Source.Payload != "" || slices.ContainsFunc(p.Fields, func(f field) bool { return f.Type == contract.JSON && f.AsText })
+	t.SetsUpJSON = parsesJSON && p.warehouses.Any(func(w warehouse.Warehouse) bool { return w.NeedsJSONSetup })
+	return t
+}
+
+func (p *plan) LedgerTable() table {
+	t := newTable("_slot", nil, p.Relations[contract.Ledger].Config)
+	t.LogsHold = p.CanHold()
+	return t
+}
+
+func (m mart) Table() table {
+	partition, cluster := m.Day, m.By
+	if !m.HasMeasures() {
+		cluster = m.Contract.Grain.Key
+	}
+	if m.Kind == contract.Batch {
+		partition = "_slot"
+	}
+	t := newTable(partition, contract.FieldNames(cluster), m.Config)
+	t.ClearsEmptyDays = true
+	return t
+}
+
+func (m mart) PartialsTable() table {
+	return newTable("_arrival_date", []string{"_day"}, m.partialsConfig())
+}
+
+// partialsConfig puts the partials where the intake is, since both are internal.
+func (m mart) partialsConfig() map[string]any {
+	config := map[string]any{}
+	for _, key := range []string{"schema", "database", "file_format"} {
+		if value, given := m.Contract.Relations[contract.Intake].Config[key]; given {
+			config[key] = value
+		}
+	}
+	return config
+}

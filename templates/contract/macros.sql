@@ -1,0 +1,139 @@
+{# The contract << .Name >>, as its models and tests read it. #}
+{% macro tidemark_contract_<< .Name >>() %}
+    << range .Marts >>
+    << if .Where >>
+    {% set where_<< .Name >> -%}
+        << include "condition" .Where >>
+    {%- endset %}
+    << end >>
+    << end >>
+    {{ return(tidemark_contract(
+        '<< .Name >>',
+        definition='<< .IntakeFingerprint >>',
+        << if .Tags >>
+        tags=<< texts .AllTags >>,
+        << end >>
+        << range .Renamed >>
+        << .Role >>='<< .Name >>',
+        << end >>
+        << with .Source >>
+        << if .Ref >>
+        ref=<< text .Ref >>,
+        << else >>
+        source=[<< text .Name >>, << text .Table >>],
+        << end >>
+        << if .Payload >>
+        payload={'column': << (column .Payload).Jinja >>, 'text': << include "payload text" . >>},
+        << end >>
+        << with .Partition >>
+        partition={'column': << (sourceColumn .Column).Jinja >>, 'type': '<< .Type >>', 'within': << seconds .Within >>},
+        << end >>
+        << if .Retention >>
+        retention=<< seconds .Retention >>,
+        << end >>
+        << if .Mutable >>
+        mutable=true,
+        << end >>
+        << end >>
+        key=<< names .Grain.Key >>,
+        << if .Grain.Unique >>
+        unique=<< names .Grain.Unique >>,
+        << end >>
+        event=<< text .Time.Event.Name >>,
+        arrival=<< (sourceColumn .Time.Arrival).Jinja >>,
+        zone=<< text .Time.Zone.String >>,
+        max_offset=<< seconds .MaxOffset >>,
+        safety=<< seconds .Time.Safety >>,
+        days_ahead=<< .DatesIn .Time.MaxAhead >>,
+        final_after=<< .Time.FinalAfter >>,
+        reconcile_days=<< .Reconcile.Days >>,
+        << if .Time.Recheck >>
+        recheck=<< .Time.Recheck >>,
+        << end >>
+        << if eq .Delivery.Keep "latest" >>
+        keep='latest',
+        << end >>
+        << if .Delivery.Sequence >>
+        sequence=<< names .Delivery.Sequence >>,
+        << end >>
+        << with .Delivery.RedeliveryWithin >>
+        redelivery={'micros': << .Microseconds >>, 'dates': << $.DatesIn . >>},
+        << end >>
+        << if .Delivery.DeleteWhen >>
+        kept_on_delete=<< names .KeptOnDelete >>,
+        << end >>
+        << if .CanHold >>
+        << with .OnViolation >>
+        hold={
+            'rows': << with .HoldAbove >><< fraction . >><< else >>none<< end >>,
+            'amount': << with .HoldAmount >><< fraction .Above >><< else >>none<< end >>,
+            'min_rows': << .MinRows >>,
+            'waived': [<< range $i, $_ := .Waived >><< if $i >>, << end >>'<< . >>'<< end >>]
+        },
+        << end >>
+        << end >>
+        << if .OnViolation.KeepFor >>
+        keep_for=<< .OnViolation.KeepFor >>,
+        << end >>
+        << if .Owners.Producer >>
+        producer=<< text .Owners.Producer >>,
+        << end >>
+        rules=tidemark_rules_<< .Name >>,
+        fields=[
+            << range .Fields >>
+            << include "field record" . >>,
+            << end >>
+        ],
+        models=[
+            << range .Marts >>
+            << include "model record" . >>,
+            << end >>
+        ]
+    )) }}
+{% endmacro %}
+
+<< include "contract/rules.sql" . >>
+<< define "name options" >>
+<<- if (column .Name).IsJinja >>, quoted=true<< end >>
+<<- if ne .Handle .Name >>, handle='<< .Handle >>'<< end >>
+<< end >>
+<< define "field record" >>
+tidemark_field(<< text .Name >>, '<< .Type >>'<< include "name options" . >>
+<<- if not .IsPlainColumn >>, stored_in=[
+<<- range $i, $_ := .ColumnPlaces >><< if $i >>, << end >>(<< include "stored value" . >>, '<< .Field.StoredType >>')<< end ->>
+]<< end >>
+<<- if .Sensitive >>, sensitive=true<< end >>
+<<- if .Per >>, per=<< names .Per >><< end >>)
+<< end >>
+<< define "model record" >>
+tidemark_model(
+    '<< .Name >>', '<< .Kind >>', '<< .Definition >>',
+    day=<< (column .Day).Jinja >>
+    <<- if .By >>,
+    by=[<< range $i, $_ := .By >><< if $i >>, << end >><< (column .Name).Jinja >><< end >>]
+    <<- end >>
+    <<- if .Where >>,
+    where=where_<< .Name >>,
+    filter='<< .Where.Fingerprint >>'
+    <<- end >>
+    <<- if .Lookback >>,
+    lookback=<< .Lookback >>
+    <<- end >>
+    <<- if .Consumers >>,
+    consumers=<< texts .Consumers >>
+    <<- end >>
+    <<- if .From >>,
+    batch='<< .From.Name >>'
+    <<- end >>
+    <<- if .HasPartials >>,
+    has_partials=true
+    <<- end >>
+    <<- if .Measures >>,
+    measures=[
+        << range .Measures >>
+        tidemark_measure(<< text .Name >>, '<< .Agg >>'<< with .Field >>, '<< .Type >>'<< end >><< include "name options" . >>),
+        << end >>
+    ]
+    <<- end >>
+)
+<< end >>

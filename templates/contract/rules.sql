@@ -1,0 +1,104 @@
+{# Its types and rules: the steps from the source's rows to checked_rows. #}
+{% macro tidemark_rules_<< .Name >>(feed, arrived) -%}
+    << if .Source.Payload >>
+    {% set payload = "nullif(" ~ feed.contract.payload.text ~ ", '')" -%}
+    << end >>
+    source_rows as (
+        select
+            << range .Fields >>
+            << if not .Origin.InPayload >>
+            << include "raw value" . >> as _raw_<< .Handle >>,
+            << end >>
+            << end >>
+            << if .Source.Payload >>
+            {{ payload }} as _payload,
+            {{ tidemark_json_document(payload) }} as _document,
+            << end >>
+            {{ tidemark_arrival_items(feed) }}
+        from {{ feed.name }}
+        where {{ arrived }}
+    ),
+
+    << $step := "source_rows" >>
+    << if .Source.Payload >>
+    payload_rows as (
+        select
+            *,
+            << range .Fields >>
+            << if .Origin.InPayload >>
+            << include "raw value" . >> as _raw_<< .Handle >>,
+            << include "json kind" . >> as _kind_<< .Handle >>,
+            << end >>
+            << end >>
+            coalesce({{ tidemark_json_kind('_document', []) }} = 'object', false) as _is_object
+        from source_rows
+    ),
+
+    << $step = "payload_rows" >>
+    << end >>
+    << with .ClockFields >>
+    clock_rows as (
+        select
+            *
+            <<- range . >>,
+            << include "clock items" . >>
+            <<- end >>
+        from << $step >>
+    ),
+
+    << $step = "clock_rows" >>
+    << end >>
+    typed_rows as (
+        select
+            *
+            <<- range .Fields >>,
+            << include "typed value" . >> as << column .Name >>
+            <<- end >>
+            <<- with .AmountField >>,
+            abs({{ tidemark_<< if .IsText >>parse<< else >>exact<< end >>_decimal('_raw_<< .Handle >>') }}) as _amount
+            <<- end >>
+        from << $step >>
+    ),
+
+    << $step = "typed_rows" >>
+    << with .Delivery.DeleteWhen >>
+    marked_rows as (
+        select
+            *,
+            coalesce(<< include "condition" . >>, false) as _is_delete
+        from typed_rows
+    ),
+
+    << $step = "marked_rows" >>
+    << end >>
+    -- Each broken rule adds its reason, in sorted order.
+    checked_rows as (
+        select
+            *,
+            nullif(substr(''
+                << range .Reasons >>
+                || << include "reason" . >>
+                << end >>
+            , 2), '') as _reasons
+        from << $step >>
+    )
+{%- endmacro %}
+<< define "reason" >>
+<< if eq (len .Checks) 1 >>
+case when << include "check" (index .Checks 0) >> then << literal (print "," .Name) >> else '' end
+<< else >>
+case
+    when
+        << range $i, $_ := .Checks >>
+        << if $i >>or << end >><< include "check" . >>
+        << end >>
+        then << literal (print "," .Name) >>
+    else ''
+end
+<< end >>
+<< end >>
+<< define "check" >>
+<< include .Name .Field >>
+<<- if .UnlessDeleted >> and not _is_delete<< end >>
+<<- with .Since >> and _arrival_date >= date '<< . >>'<< end >>
+<< end >>

@@ -1,0 +1,33 @@
+{# The warehouses that these files are for, and how each replaces a day. #}
+{% macro tidemark_strategies() %}
+    {{ return({
+        << range $i, $w := .Warehouses >>
+        '<< .Name >>': '<< .Strategy >>'<< comma $i $.Warehouses >>
+        << end >>
+    }) }}
+{% endmacro %}
+
+{% macro tidemark_check_warehouse() %}
+    {% if target.type not in tidemark_strategies() %}
+        {% do exceptions.raise_compiler_error(
+            'These files were generated for ' ~ (tidemark_strategies() | join(', '))
+            ~ ', and this target is ' ~ target.type ~ '. List the warehouse in'
+            ~ ' tidemark.yml and run `tidemark generate`, which says whether'
+            ~ ' it is supported.'
+        ) %}
+    {% endif %}
+    << if .Warehouses.Lists "databricks" >>
+    {# Older runtimes delete first and then insert from a view, which by then
+       cannot see the rows that a model keeps of its own table. #}
+    {% if target.type == 'databricks' and tidemark_is_building()
+        and not adapter.has_dbr_capability('replace_on') %}
+        {% do tidemark_stop('These models need Databricks Runtime 17.1 or later.') %}
+    {% endif %}
+    << end >>
+{% endmacro %}
+
+{# dbt looks for a dialect's macros before it renders any model. On a warehouse
+   that is not listed it finds these, and so gets as far as saying why it stops. #}
+<< range .WithoutDefault >>
+{% macro default__<< . >>() %}{% do [varargs, tidemark_check_warehouse()] %}{% endmacro %}
+<< end >>

@@ -1,0 +1,143 @@
+{# A contract, as the other macros read it. Each contract's own macro calls this
+   one with the settings that differ from the defaults below.
+
+   name, tags       the contract's name, and the tags of its tests
+   definition       a fingerprint of the settings that give rows their meaning
+   source, ref      the arguments of source(), or the model to read instead
+   rules            the macro that holds its types and rules
+   fields, models   lists of tidemark_field and tidemark_model
+   key, event, sequence, unique    fields, by name
+   arrival, payload, partition     columns of the source
+   zone             the zone of days; max_offset is the furthest that it is
+                    ever ahead of UTC, in seconds
+   safety, retention               in seconds
+   days_ahead       how many dates before its day a row can arrive
+   redelivery       how far back to look for a copy, in microseconds and dates
+   kept_on_delete   the fields that a delete marker keeps
+   hold             the shares, as fractions, above which publication stops #}
+{% macro tidemark_contract(name) %}
+    {% set contract = {
+        'name': name,
+        'tags': ['tidemark', name],
+        'intake': name ~ '_intake',
+        'ledger': name ~ '_ledger',
+        'audit': name ~ '_audit',
+        'days': name ~ '_days',
+        'ref': none,
+        'payload': none,
+        'partition': none,
+        'retention': none,
+        'mutable': false,
+        'recheck': none,
+        'keep': 'first',
+        'sequence': [],
+        'redelivery': none,
+        'kept_on_delete': none,
+        'unique': [],
+        'hold': none,
+        'keep_for': none,
+        'producer': 'the producer',
+        'models': []
+    } %}
+    {% do contract.update(kwargs) %}
+
+    {% set per_fields = contract.fields | selectattr('per') | list %}
+    {% do contract.update({
+        'key': tidemark_named(contract.fields, contract.key),
+        'event': tidemark_named(contract.fields, [contract.event])[0],
+        'sequence': tidemark_named(contract.fields, contract.sequence),
+        'unique': tidemark_named(contract.fields, contract.unique),
+        'per_fields': per_fields,
+        'has_deletes': contract.kept_on_delete is not none,
+        'replaceable': contract.keep == 'latest' or (contract.sequence | length) > 0
+    }) %}
+    {{ return(contract) }}
+{% endmacro %}
+
+{# One field. Its handle names it within bookkeeping columns, which are never
+   quoted. stored_in lists the source columns that hold it, each with its type. #}
+{% macro tidemark_field(
+    name, type, quoted=false, handle=none, stored_in=none, sensitive=false, per=[]
+) %}
+    {% set column = tidemark_quote(name) if quoted else name %}
+    {{ return({
+        'name': name,
+        'type': type,
+        'column': column,
+        'handle': handle or name,
+        'raw': '_raw_' ~ (handle or name),
+        'stored_in': [(column, type)] if stored_in is none else stored_in,
+        'sensitive': sensitive,
+        'per': per
+    }) }}
+{% endmacro %}
+
+{# One model. day and by are columns. where is its condition as SQL, and filter
+   is the fingerprint under which the ledger counts the rows that meet it. #}
+{% macro tidemark_model(
+    name, kind, definition, day, by=[], measures=[], where=none, filter=none,
+    has_partials=false, lookback=none, consumers=[], batch=none
+) %}
+    {{ return({
+        'name': name,
+        'kind': kind,
+        'definition': definition,
+        'day': day,
+        'by': by,
+        'measures': measures,
+        'where': where,
+        'filter': filter,
+        'partials': name ~ '_partials' if has_partials else none,
+        'lookback': lookback,
+        'consumers': consumers,
+        'batch': batch
+    }) }}
+{% endmacro %}
+
+{# The fields or models with these names, in the order of the names. #}
+{% macro tidemark_named(items, names) %}
+    {% set found = [] %}
+    {% for name in names %}
+        {% do found.extend(items | selectattr('name', 'eq', name) | list) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+{% macro tidemark_model_of(contract, name) %}
+    {{ return(tidemark_named(contract.models, [name])[0]) }}
+{% endmacro %}
+
+{% macro tidemark_columns(fields) %}
+    {{ return(fields | map(attribute='column') | list) }}
+{% endmacro %}
+
+{# A row as users see it: its fields, and then its arrival. #}
+{% macro tidemark_row_columns(contract) %}
+    {{ return(tidemark_columns(contract.fields) + [contract.arrival]) }}
+{% endmacro %}
+
+{# The same, as selected from the intake. #}
+{% macro tidemark_row_items(contract) %}
+    {{ return(tidemark_columns(contract.fields) + ['_arrived_at as ' ~ contract.arrival]) }}
+{% endmacro %}
+
+{# A list of columns or other items, one to a line. #}
+{% macro tidemark_list(items) %}
+    {{ return(items | join(',\n')) }}
+{% endmacro %}
+
+{# The positions of the first columns, for a group by. #}
+{% macro tidemark_positions(count) %}
+    {{ return(range(1, count + 1) | join(', ')) }}
+{% endmacro %}
+
+{# A condition that two steps agree on some fields. #}
+{% macro tidemark_same(left, right, fields) -%}
+    {% for field in fields -%}
+        {{ '\nand ' if not loop.first else '' }}{{ left }}.{{ field.column }} = {{ right }}.{{ field.column }}
+    {%- endfor %}
+{%- endmacro %}
+
+{% macro tidemark_nulls(columns) %}
+    {{ return('null as ' ~ (columns | join(',\nnull as '))) }}
+{% endmacro %}

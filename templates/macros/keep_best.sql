@@ -1,0 +1,147 @@
+{# The rest of an intake under keep: latest or a sequence. A new row can replace a
+   copy from any date, so all rows are ranked again, and the dates whose verdicts
+   changed are rewritten. Each row records when it was replaced, which lets a hold
+   show the tables as they stood. #}
+{% macro tidemark_keep_best(contract, run) -%}
+    {% set columns = tidemark_judged_columns(contract) + (tidemark_raw_columns(contract) | map('first') | list) -%}
+    {% set changeable = [('_replaced_at', 'timestamp'), ('_has_versions', 'boolean')]
+        + ([('_breaks_grain', 'boolean')] if contract.unique else []) -%}
+    {% for field in contract.per_fields -%}
+        {% do changeable.append(('_owner_from_' ~ field.handle, 'date')) -%}
+    {% endfor -%}
+    {% set copies = tidemark_partition(
+        contract.key, tidemark_all_present(contract.key) if contract.mutable else '_reasons is null'
+    ) -%}
+    all_rows as (
+        select
+            {{ tidemark_list(columns) }},
+            {%- for column, type in changeable %}
+            {{ tidemark_cast('null', type) }} as _stored{{ column }},
+            {%- endfor %}
+            true as _is_new
+        from judged_rows
+        {%- if is_incremental() %}
+        union all
+        select
+            {{ tidemark_list(columns) }},
+            {%- for column, type in changeable %}
+            {{ column }} as _stored{{ column }},
+            {%- endfor %}
+            false as _is_new
+        from {{ this }}
+        where {{ run.kept }} and _checksum is not null
+        {%- endif %}
+    ),
+
+    -- When the first copy arrived that ranks above this one.
+    ranked_rows as (
+        select
+            *,
+            min(_arrived_at) over (
+                {{ copies }}
+                order by
+                    {{ tidemark_list(tidemark_best_first(contract)) }},
+                    _checksum asc,
+                    _stored_replaced_at desc nulls first
+                rows between unbounded preceding and 1 preceding
+            ) as _better_copy_at,
+            count(*) over (
+                {{ copies }}
+            ) as _copy_count
+        from all_rows
+    ),
+
+    replaced_rows as (
+        select
+            *,
+            _reasons is null and _better_copy_at is null as _is_accepted,
+            _reasons is null and _better_copy_at is not null as _is_duplicate,
+            _reasons is null and _copy_count > 1 as _has_versions,
+            case
+                when _reasons is null and _better_copy_at is not null
+                    then greatest(_better_copy_at, _arrived_at)
+            end as _replaced_at
+        from ranked_rows
+    ),
+
+    deduplicated_rows as (
+        select
+            *,
+            {{ tidemark_local_date('_replaced_at', contract.zone) }} as _replaced_on
+        from replaced_rows
+    ),
+
+    {% set has_groups = contract.unique or contract.per_fields -%}
+    {% if has_groups -%}
+    {{ tidemark_group_verdicts(contract) }},
+
+    {% endif -%}
+    {% set step = 'flagged_rows' if has_groups else 'deduplicated_rows' -%}
+    changed_dates as (
+        select distinct _arrival_date
+        from {{ step }}
+        where
+            _is_new
+            {%- for column, type in changeable %}
+            or {{ column }} is distinct from _stored{{ column }}
+            {%- endfor %}
+            {%- if contract.keep_for %}
+            or (_reasons is not null and {{ run.expiring }})
+            {%- endif %}
+    ),
+
+    {% set verdicts = [] -%}
+    {% for column in ['_is_accepted', '_is_duplicate', '_replaced_at', '_replaced_on'] + (changeable[1:] | map('first') | list) -%}
+        {% do verdicts.append((column, none)) -%}
+    {% endfor -%}
+    {{ tidemark_intake_rows(
+        contract, run, step, verdicts,
+        condition='_arrival_date in (select changed._arrival_date from changed_dates as changed)'
+    ) }}
+{%- endmacro %}
+
+{# Whether each row breaks the grain, and the date from which it owns the amount
+   of each `per` group: the date by which every earlier row of the group was replaced. #}
+{% macro tidemark_group_verdicts(contract) -%}
+    {% set order = tidemark_list(tidemark_arrival_order(contract) + ['_checksum asc']) -%}
+    grouped_rows as (
+        select
+            *
+            {%- for field in contract.per_fields %},
+            {%- set group = tidemark_named(contract.fields, field.per) %}
+            max(coalesce(_replaced_on, {{ tidemark_date(tidemark_never()) }})) over (
+                {{ tidemark_partition(group, tidemark_in_group(contract, '_reasons is null', group)) }}
+                order by
+                    {{ order }},
+                    _replaced_at asc nulls last
+                rows between unbounded preceding and 1 preceding
+            ) as _others_until_{{ field.handle }}
+            {%- endfor %}
+            {%- if contract.unique %},
+            lag(_arrival_date) over (
+                {{ tidemark_partition(contract.unique, tidemark_in_group(contract, '_is_accepted', contract.unique)) }}
+                order by
+                    {{ order }}
+            ) as _previous_grain
+            {%- endif %}
+        from deduplicated_rows
+    ),
+
+    flagged_rows as (
+        select
+            *
+            {%- if contract.unique %},
+            {{ tidemark_breaks_grain(contract, '_previous_grain') }} as _breaks_grain
+            {%- endif %}
+            {%- for field in contract.per_fields %},
+            case
+                when
+                    {{ tidemark_in_group(contract, '_reasons is null', tidemark_named(contract.fields, field.per)) }}
+                    and _others_until_{{ field.handle }} > _arrival_date
+                    then _others_until_{{ field.handle }}
+                else _arrival_date
+            end as _owner_from_{{ field.handle }}
+            {%- endfor %}
+        from grouped_rows
+    )
+{%- endmacro %}

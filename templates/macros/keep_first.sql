@@ -1,0 +1,105 @@
+{# The rest of an intake in which the first copy of a key wins. A stored verdict
+   never changes, so a run only looks its own rows' keys up in earlier dates.
+   The checksum ends each order, so that the same of two equal rows always wins. #}
+{% macro tidemark_keep_first(contract, run) -%}
+    {% set redelivery = contract.redelivery -%}
+    -- When the previous valid copy of each row's key arrived.
+    {{ tidemark_look_back(
+        contract, run, 'copy', 'judged_rows', contract.key, '_arrived_at', '_reasons is null',
+        takes_part='_reasons is null', days=redelivery.dates if redelivery else none
+    ) }},
+
+    {% set is_copy -%}
+        _previous_copy is not null
+        {%- if redelivery %}
+        and {{ tidemark_micros('_arrived_at') }} - {{ tidemark_micros('_previous_copy') }} <= {{ redelivery.micros }}
+        {%- endif %}
+    {%- endset -%}
+    deduplicated_rows as (
+        select
+            *,
+            _reasons is null and not ({{ is_copy }}) as _is_accepted,
+            _reasons is null and {{ is_copy }} as _is_duplicate
+        from compared_copy
+    ),
+
+    {% set steps = ['deduplicated_rows'] -%}
+    {% set verdicts = [('_is_accepted', none), ('_is_duplicate', none)] -%}
+    {% if contract.unique -%}
+    -- When the same values of grain.unique last arrived.
+    {{ tidemark_look_back(
+        contract, run, 'grain', steps[-1], contract.unique, '_arrival_date', '_is_accepted',
+        takes_part=tidemark_in_group(contract, '_is_accepted', contract.unique), days=contract.reconcile_days
+    ) }},
+
+    {% do steps.append('compared_grain') -%}
+    {% do verdicts.append(('_breaks_grain', tidemark_breaks_grain(contract, '_previous_grain'))) -%}
+    {% endif -%}
+
+    {% set groups = [] -%}
+    {% for field in contract.per_fields -%}
+    {% set group = tidemark_named(contract.fields, field.per) -%}
+    {% if field.per not in groups -%}
+    {% do groups.append(field.per) -%}
+    -- When the previous accepted row of each row's `per` group arrived.
+    {{ tidemark_look_back(
+        contract, run, 'group_' ~ (groups | length), steps[-1], group, '_arrival_date', '_is_accepted',
+        takes_part=tidemark_in_group(contract, '_is_accepted', group)
+    ) }},
+
+    {% do steps.append('compared_group_' ~ (groups | length)) -%}
+    {% endif -%}
+    {% do verdicts.append((
+        '_owns_' ~ field.handle,
+        '_is_accepted and not (' ~ tidemark_all_present(group)
+        ~ ' and _previous_group_' ~ (groups.index(field.per) + 1) ~ ' is not null)'
+    )) -%}
+    {% endfor -%}
+
+    {{ tidemark_intake_rows(contract, run, steps[-1], verdicts, blanks_stored_rows=true) }}
+{%- endmacro %}
+
+{# Steps that add _previous_<name> to the rows of a step: a column of the row
+   before each in its group. That row is among those being read, or else among
+   the stored ones that meet a condition, from at most some days earlier. #}
+{% macro tidemark_look_back(contract, run, name, step, group, column, among, takes_part, days=none) -%}
+    {% if is_incremental() -%}
+    stored_{{ name }} as (
+        select
+            {{ tidemark_list(tidemark_columns(group)) }},
+            max({{ column }}) as _stored_{{ name }}
+        from {{ this }}
+        where
+            {{ among }}
+            and {{ run.kept if days is none else tidemark_between('_arrival_date', run.first_day - days, run.first_day - 1) }}
+        group by {{ tidemark_positions(group | length) }}
+    ),
+
+    joined_{{ name }} as (
+        select {{ step }}.*, stored_{{ name }}._stored_{{ name }}
+        from {{ step }}
+        left join stored_{{ name }}
+            on {{ tidemark_same(step, 'stored_' ~ name, group) }}
+    ),
+
+    {% endif -%}
+    {% set previous -%}
+        lag({{ column }}) over (
+            {{ tidemark_partition(group, takes_part) }}
+            order by
+                {{ tidemark_list(tidemark_arrival_order(contract)) }},
+                _checksum asc
+        )
+    {%- endset -%}
+    compared_{{ name }} as (
+        select
+            *,
+            {%- if is_incremental() %}
+            coalesce({{ previous }}, _stored_{{ name }}) as _previous_{{ name }}
+        from joined_{{ name }}
+            {%- else %}
+            {{ previous }} as _previous_{{ name }}
+        from {{ step }}
+            {%- endif %}
+    )
+{%- endmacro %}

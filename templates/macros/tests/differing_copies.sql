@@ -1,0 +1,27 @@
+{% macro tidemark_test_differing_copies(contract) -%}
+    {% set recent = tidemark_recent(contract) -%}
+    {% set key = tidemark_columns(contract.key) -%}
+    {#- What copies share when nothing but their contents ranks them. -#}
+    {% set tied = (key + (
+        tidemark_columns(contract.sequence) or (['_arrived_at'] if contract.replaceable else [])
+    )) | unique | list -%}
+    with distinct_copies as (
+        select distinct
+            {{ tidemark_list((tied + tidemark_columns(contract.fields)) | unique | list) }}
+        from {{ ref(contract.intake).render() }}
+        where {{ tidemark_arrivals_from(recent.first_day) }} and (_is_accepted or _is_duplicate)
+    ),
+
+    differing_keys as (
+        select {{ tied | join(', ') }}
+        from distinct_copies
+        group by {{ tidemark_positions(tied | length) }}
+        having count(*) > 1
+    )
+
+    select distinct
+        {{ tidemark_list(key) }},
+        {{ tidemark_describe_values(contract.key) }}
+        || ' arrived with different contents.' as message
+    from differing_keys
+{%- endmacro %}

@@ -1,0 +1,20 @@
+{# within is in seconds. An event that is a date counts from its end, in whole days. #}
+{% macro tidemark_test_lateness(contract, within) -%}
+    {% set recent = tidemark_recent(contract) -%}
+    {% set event = contract.event.column -%}
+    select
+        _arrival_date as arrival_date,
+        count(*) as late_rows,
+        'Rows later than promised on ' || {{ tidemark_date_text('_arrival_date') }}
+        || ': ' || {{ tidemark_cast('count(*)', 'string') }} || '.' as message
+    from {{ ref(contract.intake).render() }}
+    where
+        {{ tidemark_arrivals_from(recent.first_day) }}
+        and _is_accepted
+        {%- if contract.event.type == 'date' %}
+        and {{ tidemark_day_number('_arrival_date') }} - {{ tidemark_day_number(event) }} - 1 > {{ within // 86400 }}
+        {%- else %}
+        and {{ tidemark_micros('_arrived_at') }} - {{ tidemark_micros(event) }} > {{ within * 1000000 }}
+        {%- endif %}
+    group by 1
+{%- endmacro %}

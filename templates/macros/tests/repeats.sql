@@ -1,0 +1,16 @@
+{% macro tidemark_test_repeats(contract, history=false) -%}
+    {% set recent = tidemark_recent(contract) -%}
+    with repeated_keys as (
+        select {{ tidemark_columns(contract.key) | join(', ') }}
+        from {{ ref(contract.intake).render() }}
+        where {{ tidemark_arrivals_from(recent.floor if history else recent.first_day) }} and _is_accepted
+        group by {{ tidemark_positions(contract.key | length) }}
+        having count(*) > 1
+    )
+
+    select
+        {{ tidemark_list(tidemark_columns(contract.key)) }},
+        {{ tidemark_describe_values(contract.key) }}
+        || ' counts twice. Widen delivery.redelivery_within.' as message
+    from repeated_keys
+{%- endmacro %}

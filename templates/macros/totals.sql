@@ -1,0 +1,63 @@
+{# The bookkeeping around a model's totals. #}
+
+{# One measure. Its parts are the columns that carry it from rows to totals, each
+   with its type and the function that combines two of its values. An average is a
+   sum and a count until the very end. type is that of the measured field. #}
+{% macro tidemark_measure(name, aggregate, type=none, quoted=false, handle=none) %}
+    {% set column = tidemark_quote(name) if quoted else name %}
+    {% set sum_type = 'decimal' if type == 'decimal' else 'wide_integer' %}
+    {% if aggregate == 'avg' %}
+        {% set parts = [
+            {'column': '_sum_' ~ (handle or name), 'type': sum_type, 'function': 'sum'},
+            {'column': '_count_' ~ (handle or name), 'type': 'integer', 'function': 'sum'}
+        ] %}
+    {% elif aggregate in ['min', 'max'] %}
+        {% set parts = [{'column': column, 'type': type, 'function': aggregate}] %}
+    {% else %}
+        {% set parts = [{'column': column, 'type': sum_type if aggregate == 'sum' else 'integer', 'function': 'sum'}] %}
+    {% endif %}
+    {{ return({'column': column, 'aggregate': aggregate, 'parts': parts}) }}
+{% endmacro %}
+
+{% macro tidemark_parts(mart) %}
+    {% set parts = [] %}
+    {% for measure in mart.measures %}
+        {% do parts.extend(measure.parts) %}
+    {% endfor %}
+    {{ return(parts) }}
+{% endmacro %}
+
+{# A measure from the totals of its parts, with the same type on every warehouse. #}
+{% macro tidemark_result(measure) %}
+    {% set part = measure.parts[0] %}
+    {% if measure.aggregate == 'avg' %}
+        {% set count = measure.parts[1].column %}
+        {{ return(tidemark_cast(
+            'case when ' ~ count ~ ' > 0 then ' ~ tidemark_average(part.column, count) ~ ' end', 'decimal'
+        )) }}
+    {% elif part.function == 'sum' %}
+        {{ return(tidemark_cast('coalesce(' ~ part.column ~ ', 0)', part.type)) }}
+    {% endif %}
+    {{ return(part.column) }}
+{% endmacro %}
+
+{# The end of a daily or running model: a step's totals on the touched days. The
+   version is on one row of each day, so that comparing versions reads little. #}
+{% macro tidemark_versioned(step, touched) -%}
+    {% set mart = touched.mart -%}
+    select
+        _totals._day as {{ mart.day }},
+        {%- for column in mart.by %}
+        {{ column }},
+        {%- endfor %}
+        {%- for measure in mart.measures %}
+        {{ tidemark_result(measure) }} as {{ measure.column }},
+        {%- endfor %}
+        case
+            when row_number() over (partition by _totals._day order by _totals._day) = 1
+                then day_versions._version
+        end as _version
+    from {{ step }} as _totals
+    inner join ({{ touched.versions }}) as day_versions
+        on _totals._day = day_versions._day
+{%- endmacro %}

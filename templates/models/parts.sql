@@ -1,0 +1,113 @@
+<</* Pieces that several models and tests share. */>>
+
+<< define "contract" >>{% set contract = tidemark_contract_<< .Name >>() %}<< end >>
+
+<< define "config" >>
+{% do tidemark_config(
+    insert_overwrite='<< .Partition >>'
+    <<- if .ClusterBy >>,
+    cluster_by=<< texts .ClusterBy >>
+    <<- end >>
+    <<- if .UnlessSet >>,
+    unless_set=<< texts .UnlessSet >>
+    <<- end >>
+    <<- if .SetsUpJSON >>,
+    pre_hook="{{ tidemark_setup() }}"
+    <<- end >>
+    <<- if .LogsHold >>,
+    post_hook="{{ tidemark_log_hold() }}"
+    <<- end >>
+    <<- if .ClearsEmptyDays >>,
+    post_hook="{{ tidemark_clear_empty_days('<< .Partition >>') }}"
+    <<- end >>
+) %}
+<< end >>
+
+<< define "view" >>
+{% do tidemark_view_config() %}
+<< include "contract" . >>
+<< end >>
+
+<</* A where clause: a condition from Jinja, and then the model's own. */>>
+<< define "where" >>
+<< if .Model.Where >>
+where
+    {{ << .Rows >> }}
+    and << include "condition" .Model.Where >>
+<< else >>
+where {{ << .Rows >> }}
+<< end >>
+<< end >>
+
+<</* The groups of a model, and the aggregates that give the parts of its measures. */>>
+<< define "groups" >>
+_day,
+<< range .By >>
+<< column .Name >>,
+<< end >>
+<< end >>
+
+<< define "aggregates" >>
+<< range $i, $_ := . >>
+<< include "aggregate" . >> as << .Column >><< comma $i $ >>
+<< end >>
+<< end >>
+
+<< define "aggregate" >>
+<< if .NegateWhen >>
+sum(case
+    when
+        << include "counted" .Negated >>
+        then -<< include "signed value" . >>
+    << if .IsConditional >>
+    when
+        << include "counted" . >>
+        then << include "signed value" . >>
+    << else >>
+    else << include "signed value" . >>
+    << end >>
+end)
+<< else if .IsConditional >>
+<< .Function >>(<< if .IsDistinct >>distinct << end >>case
+    when
+        << include "counted" . >>
+        then << include "measured value" . >>
+end)
+<< else if .Field >>
+<< .Function >>(<< if .IsDistinct >>distinct << end >><< include "measured value" . >>)
+<< else >>
+count(*)
+<< end >>
+<< end >>
+
+<< define "counted" >>
+<< include "condition" .Where >>
+<<- range $i, $flag := .Flags >>
+<< if or $i $.Where >>and << end >><< $flag >>
+<<- end >>
+<< end >>
+
+<< define "measured value" >>
+<< if not .Field >>
+1
+<< else if and (eq .Function "sum") (eq .Field.Type "integer") >>
+{{ tidemark_wide(<< (column .Field.Name).Jinja >>) }}
+<< else if and (ne .Function "count") (eq .Field.Type "string") >>
+{{ tidemark_sortable(<< (column .Field.Name).Jinja >>) }}
+<< else >>
+<< column .Field.Name >>
+<< end >>
+<< end >>
+
+<< define "signed value" >><< if eq .Function "count" >>1<< else >><< include "measured value" . >><< end >><< end >>
+
+<</* A part, combined over several of its totals. */>>
+<< define "combined" >>
+<< if eq .Function "count" "sum" >>
+sum(<< .Column >>)
+<< else if eq .Field.Type "string" >>
+<< .Function >>({{ tidemark_sortable(<< .Column.Jinja >>) }})
+<< else >>
+<< .Function >>(<< .Column >>)
+<< end >>
+<< end >>

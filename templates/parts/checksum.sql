@@ -1,3 +1,0 @@
-{% set checksum = tidemark_checksum('<< c.Definition >>', [
-    << c.ChecksumInputs >>
-]) %}

@@ -1,3 +1,0 @@
-{% set events = tidemark_source(
-    << c.SourceArguments >>
-) %}

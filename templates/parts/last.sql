@@ -1,2 +1,0 @@
--- With this parent, a failure stops no model from publishing what it may.
--- depends_on: {{ ref('<< c.Names.Days >>') }}

@@ -1,2 +1,0 @@
-{% set payload_text = << c.PayloadText >> %}
-{% set payload = "nullif(" ~ payload_text ~ ", '')" %}

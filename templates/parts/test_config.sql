@@ -1,4 +1,0 @@
-{{ config(
-    severity='<< test.Severity >>',
-    << test.Options >>
-) }}
