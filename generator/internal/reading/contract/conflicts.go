@@ -13,11 +13,11 @@ func (p *parser) checkDelivery() {
 	keep, mutable := p.c.Delivery.Keep, p.c.Source.Mutable
 	if keep == KeepLatest || delivery.Get("sequence") != nil || mutable {
 		p.conflict(delivery.Key("redelivery_within"), "redelivery_within goes only with plain keep: first",
-			"with keep: latest, a sequence or a mutable source, a copy of any age can win, so all history must be searched")
+			"with keep: latest, a sequence or a mutable source, a copy of any age can win, so all history must be searched; remove it")
 	}
 	if keep == KeepFirst {
 		p.conflict(delivery.Key("delete_when"), "delete_when needs keep: latest",
-			"under keep: first a delete would lose to the row that it deletes")
+			"under keep: first a delete would lose to the row that it deletes; write keep: latest, or leave such rows out with source.where")
 	}
 	if !mutable {
 		return
@@ -27,16 +27,16 @@ func (p *parser) checkDelivery() {
 	}
 	if keep == KeepFirst {
 		p.conflict(source.Key("mutable"), "source.mutable needs delivery.keep: latest",
-			"an update erases the first version, so a rebuild could not find it")
+			"an update erases the first version, so a rebuild could not find it; write delivery: {keep: latest}")
 	}
 	p.conflict(delivery.Key("sequence"), "delivery.sequence does not go with source.mutable",
-		"the source holds only the version written last, whatever its sequence")
+		"the source holds only the version written last, whatever its sequence; remove sequence, or remove mutable if each version is a row of its own")
 	if p.c.Time.ArrivalIsDate && clocks.Get("recheck") == nil {
 		p.conflict(source.Key("mutable"), "source.mutable needs time.recheck when the arrival is a date",
 			"two updates on one date have the same arrival, so only a comparison finds the second; add recheck: 3d under time")
 	}
 	p.conflict(source.Key("retention"), "source.retention does not go with source.mutable",
-		"a reread replaces all versions with the source as it stands, and would lose the expired rows")
+		"a reread replaces all versions with the source as it stands, and would lose the expired rows; remove retention, and time.recheck follows the source's deletions")
 }
 
 // checkArrival refuses, where the source has no arrival column, the keys whose
@@ -51,8 +51,12 @@ func (p *parser) checkArrival() {
 			Hint = "name the column that says when a row was loaded; if there is none, write recheck: all, and each run compares the source"
 		return
 	}
-	for _, rule := range needArrival {
-		p.conflict(p.root.Get(rule.section).Key(rule.key), rule.section+"."+rule.key+" needs time.arrival", rule.instead)
+	for _, section := range contractKey.keys {
+		for _, k := range section.keys {
+			if k.needsArrival {
+				p.conflict(p.root.Get(section.name).Key(k.name), section.name+"."+k.name+" needs time.arrival", k.instead)
+			}
+		}
 	}
 	if i := slices.Index(p.c.Fields, p.c.Time.Event); i >= 0 {
 		p.conflict(p.items("fields")[i].Key("renamed_from"), "renamed_from on the event field needs time.arrival",
@@ -67,15 +71,6 @@ func (p *parser) checkArrival() {
 	}
 }
 
-var needArrival = []struct{ section, key, instead string }{
-	{"on_violation", "hold_above", "a hold stops at an arrival date; on_violation.warn_above warns without one"},
-	{"on_violation", "hold_amount", "a hold stops at an arrival date; on_violation.warn_above warns without one"},
-	{"grain", "unique", "a repeat starts a hold, which stops at an arrival date; put a test of dbt's under a field's dbt.data_tests"},
-	{"source", "retention", "rows expire by their arrival; a time.recheck that is shorter than the source keeps rows leaves older dates alone"},
-	{"source", "partition", "its within is measured from the arrival; remove it"},
-	{"delivery", "redelivery_within", "remove it, and all history is searched for a copy"},
-}
-
 func (p *parser) checkRetention() {
 	retention := p.c.Source.Retention
 	if retention == 0 {
@@ -87,7 +82,7 @@ func (p *parser) checkRetention() {
 	}
 	if p.c.Delivery.RedeliveryWithin >= retention {
 		p.conflict(p.root.Get("delivery", "redelivery_within"), "redelivery_within must be shorter than source.retention",
-			"the first copy would expire before its repeat arrives")
+			"the first copy would expire before its repeat arrives; shorten it, or remove it")
 	}
 }
 
@@ -111,14 +106,14 @@ func (p *parser) checkFieldRoles() {
 			p.conflict(n.Get("required"), role+" is always required", "remove required: false")
 		}
 		field.Required = true
-		p.conflict(n.Key("since"), role+" cannot have since", "every row needs it, whenever it arrived")
-		p.conflict(n.Key("per"), role+" cannot have per", "every row needs a value of its own")
+		p.conflict(n.Key("since"), role+" cannot have since", "every row needs it, whenever it arrived; fallback reads it from a second place")
+		p.conflict(n.Key("per"), role+" cannot have per", "every row needs a value of its own; put per on the amount that repeats")
 		if field.Warns {
 			p.conflict(n.Key("on_violation"), role+" cannot have on_violation: warn",
 				"a row cannot be counted without it; fallback reads it from a second place, and source.where leaves such rows out")
 		}
 		if field.Sensitive && role != "the sequence" {
-			p.conflict(n.Key("sensitive"), role+" cannot be sensitive", "tests print keys and days, so it could not stay hidden")
+			p.conflict(n.Key("sensitive"), role+" cannot be sensitive", "tests print keys and days, so it could not stay hidden; dbt.policy_tags guards the column, or hash it in a view and read that with source.ref")
 		}
 	}
 }

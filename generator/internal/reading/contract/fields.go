@@ -22,20 +22,8 @@ const (
 var (
 	allTypes   = []Type{String, Integer, Decimal, Float, Boolean, Date, Timestamp, JSON}
 	epochUnits = map[string]time.Duration{"seconds": time.Second, "milliseconds": time.Millisecond, "microseconds": time.Microsecond}
-	// keyTypes lists the keys that only some types of field can have.
-	keyTypes = []struct {
-		key   string
-		types []Type
-	}{
-		{"min", typesBut(String, Boolean, JSON)},
-		{"max", typesBut(String, Boolean, JSON)},
-		{"values", typesBut(JSON)},
-		{"pattern", []Type{String}},
-		{"epoch", []Type{Timestamp}},
-		{"zone", []Type{Timestamp}},
-		{"round", []Type{Integer, Decimal}},
-		{"missing_values", typesBut(JSON)},
-	}
+	epochNames = map[time.Duration]string{time.Second: "seconds", time.Millisecond: "milliseconds", time.Microsecond: "microseconds"}
+	epochWords = []string{"seconds", "milliseconds", "microseconds"}
 )
 
 func typesBut(excluded ...Type) []Type {
@@ -47,9 +35,9 @@ func lacks(allowed []Type, t Type) bool {
 	return slices.Contains(allTypes, t) && !slices.Contains(allowed, t)
 }
 
-func listTypes(types []Type) string {
-	return strings.Join(mapped(types, func(t Type) string { return string(t) }), ", ")
-}
+func typeNames(types []Type) []string { return mapped(types, func(t Type) string { return string(t) }) }
+
+func listTypes(types []Type) string { return strings.Join(typeNames(types), ", ") }
 
 func (p *parser) readFields(n *node) {
 	items := p.List(n)
@@ -60,7 +48,9 @@ func (p *parser) readFields(n *node) {
 	for _, item := range items {
 		field := p.readField(item)
 		p.c.Fields = append(p.c.Fields, field)
-		if p.fields[field.Name] == nil {
+		if len(items) == 1 && field.Name == Todo && field.Type == String {
+			p.refuseTodo(item.Get("name"), "the list of fields", "list the source's columns, or draft it again from a sample with --from")
+		} else if p.fields[field.Name] == nil {
 			p.fields[field.Name] = field
 		}
 	}
@@ -92,10 +82,10 @@ func (p *parser) readField(n *node) *Field {
 		DBT:           p.properties(n.Get("dbt")),
 	}
 	misplaced := false
-	for _, rule := range keyTypes {
-		if at := n.Key(rule.key); at != nil && lacks(rule.types, field.Type) {
+	for _, k := range fieldsKey.keys {
+		if at := n.Key(k.name); at != nil && k.types != nil && lacks(k.types, field.Type) {
 			misplaced = true
-			p.conflict(at, rule.key+" does not apply to a field of type "+string(field.Type), "it applies to: "+listTypes(rule.types))
+			p.conflict(at, k.name+" does not apply to a field of type "+string(field.Type), "it applies to: "+listTypes(k.types)+"; "+k.instead)
 		}
 	}
 	if !misplaced {
@@ -184,6 +174,10 @@ func compareLimits(a, b Value) int {
 		return cmp.Compare(a, b.(float64))
 	case Day:
 		return cmp.Compare(a, b.(Day))
+	case dayCount:
+		return cmp.Compare(a, b.(dayCount))
+	case time.Duration:
+		return cmp.Compare(a, b.(time.Duration))
 	case decimal.Decimal:
 		return a.Cmp(b.(decimal.Decimal))
 	default:
@@ -268,7 +262,7 @@ func (p *parser) fieldOfType(n *node, use string, allowed ...Type) *Field {
 	if field == nil {
 		p.refuseTodo(n, use, "name a field here: a comment beside it may say which, and what to look for")
 		if problem := p.Errorf(n, "unknown-name", "there is no field %s", diag.Quote(name)); problem.Message != "" {
-			problem.Hint = p.Suggest(name, FieldNames(p.c.Fields))
+			problem.Hint = p.hintForUnknownField(name)
 		}
 		return nil
 	}
@@ -276,14 +270,33 @@ func (p *parser) fieldOfType(n *node, use string, allowed ...Type) *Field {
 		hint := "use a field of type " + listTypes(allowed)
 		switch {
 		case field.Type == Float && slices.Contains(allowed, Decimal):
-			hint = "floats are inexact, so the result would depend on the warehouse and the order of the rows; use decimal"
+			hint = "floats are inexact, so the result would depend on the warehouse and the order of the rows; use type: decimal with round"
 		case field.Type == JSON:
-			hint = "warehouses cannot compare JSON; read a value out of it as a field with a path"
+			hint = "warehouses cannot compare JSON; " + readFromJSON
+		case field.Type == Integer && slices.Equal(allowed, []Type{Timestamp, Date}):
+			hint = "if it counts from 1970, give it type: timestamp and epoch: seconds, milliseconds or microseconds"
+		case field.Type == String:
+			hint += "; if the source holds such a value as text, give the field that type and stored_as: text"
+		case field.Type == Boolean && use == "used in sum":
+			hint = "to count the rows where it is true, write agg: count with where: {" + name + ": true}"
 		}
 		p.Errorf(n, "wrong-field-type", "%s has type %s, so it cannot be %s", name, field.Type, use).Hint = hint
 		return nil
 	}
 	return field
+}
+
+func (p *parser) hintForUnknownField(name string) string {
+	arrival := p.root.Get("time", "arrival")
+	switch {
+	case name == word(cmp.Or(arrival.Get("column"), arrival), ""):
+		return "it is the arrival column; to use it here too, add a field of another name with column: " + name
+	case strings.ContainsAny(name, "(*+/|"):
+		return "this takes a field's name, not SQL; for an expression, " + inAView
+	case strings.Contains(name, "."):
+		return "this takes a field's name; add a field with that path"
+	}
+	return p.Suggest(name, FieldNames(p.c.Fields))
 }
 
 // groupFields resolves the fields whose values, compared exactly, form a group.

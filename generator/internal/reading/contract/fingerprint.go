@@ -8,11 +8,48 @@ import (
 	"strings"
 )
 
-// A definition is a fingerprint of what a table's rows mean. The table stores
-// it, and refuses to take rows of another. It is made from the contract and not
-// from the SQL, so a new release of tidemark forces no rebuild. For the same
-// reason, what is described here must never change for an existing contract: a
-// new key may add a line only where it is set.
+// A fingerprint identifies what a table's rows mean. The table stores it, and
+// refuses to take rows of another. It is made from the contract and not from
+// the SQL, so a new release of tidemark forces no rebuild. For the same reason
+// it must never change for an existing contract. The keys of format 1, the first
+// release, are therefore described by hand below in their released wording, and
+// any later key adds a line from its record only where it is set.
+
+// Fingerprints is a set of fingerprints.
+type Fingerprints uint8
+
+// The fingerprints that a key can belong to.
+const (
+	InIntake Fingerprints = 1 << iota
+	InModel
+	format1 // described by hand
+
+	intakeFormat1 = InIntake | format1
+	modelFormat1  = InModel | format1
+)
+
+// addKeys describes the keys under k that came after format 1.
+func (d *description) addKeys(k key, path string, v view, which Fingerprints) {
+	for _, child := range k.keys {
+		path, v := path+"."+child.name, k.enter(v)
+		switch {
+		case child.name == "fields":
+			for _, f := range v.Fields {
+				d.addKeys(child, path+"."+f.Name, v.ofField(f), which)
+			}
+		case child.name == "measures" && child.form == formMaps:
+			for _, m := range v.model.Measures {
+				d.addKeys(child, path+"."+m.Name, v.ofMeasure(m), which)
+			}
+		case child.name == "models" && v.model == nil:
+		case child.in&(which|format1) == which:
+			text := Successors(nil).show(child.valueIn(v))
+			d.add(path, text != "", text)
+		default:
+			d.addKeys(child, path, v, which)
+		}
+	}
+}
 
 func fingerprint(description string) string {
 	sum := sha256.Sum256([]byte(description))
@@ -84,14 +121,6 @@ func describeField(f *Field) description {
 	if old := f.RenamedFrom; old != nil {
 		d.add("renamed", true, describeOrigin(old.Origin)+" "+old.Until.String())
 	}
-	d.add("on_violation", f.Warns, "warn")
-	if f.Round != nil {
-		d.add("round", true, *f.Round)
-	}
-	d.add("missing_values", len(f.MissingValues) > 0, fmt.Sprintf("%q", slices.Sorted(slices.Values(f.MissingValues))))
-	if f.Fallback != nil {
-		d.add("fallback", true, describeOrigin(*f.Fallback))
-	}
 	return d
 }
 
@@ -103,17 +132,10 @@ func (c *Contract) IntakeFingerprint() string {
 	d.add("source", true, fmt.Sprintf("%q", []string{s.Name, s.Table, s.Schema, s.Database, s.Ref}))
 	d.add("payload", s.Payload != "", fmt.Sprint(s.Payload, " ", s.PayloadIsJSON))
 	d.add("mutable", s.Mutable, true)
-	d.add("where", len(s.Where) > 0, describeCondition(s.Where))
-	if clause := s.PayloadWhere; clause != nil {
-		d.add("payload_where", true, fmt.Sprint(clause.Not, " ", describeValueSet(clause.Values)))
-	}
 	d.add("key", true, describeNames(c.Grain.Key))
 	d.add("unique", len(c.Grain.Unique) > 0, fmt.Sprint(describeNames(c.Grain.Unique), " ", c.Reconcile.Days))
 	d.add("event", true, c.Time.Event.Name)
 	d.add("arrival", true, c.Time.Arrival)
-	d.add("arrival_date", c.Time.ArrivalIsDate, true)
-	d.add("arrival_text", c.Time.ArrivalAsText, true)
-	d.add("arrival_epoch", c.Time.ArrivalEpoch != 0, c.Time.ArrivalEpoch)
 	d.add("zone", true, c.Time.Zone)
 	d.add("earliest", true, c.Time.Earliest)
 	d.add("max_ahead", true, c.Time.MaxAhead)
@@ -129,6 +151,7 @@ func (c *Contract) IntakeFingerprint() string {
 	for _, f := range c.Fields {
 		d.add("field", true, describeField(f))
 	}
+	d.addKeys(contractKey, "", view{Contract: c}, InIntake)
 	return fingerprint(d.String())
 }
 
@@ -156,5 +179,6 @@ func (c *Contract) ModelFingerprint(m *Model) string {
 		d.add("where", len(measure.Where) > 0, describeCondition(measure.Where))
 		d.add("negate", len(measure.NegateWhen) > 0, describeCondition(measure.NegateWhen))
 	}
+	d.addKeys(contractKey, "", view{Contract: c}.ofModel(m), InModel)
 	return fingerprint(d.String())
 }

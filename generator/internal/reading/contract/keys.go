@@ -1,259 +1,329 @@
 package contract
 
-import "github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+import (
+	"slices"
+	"strings"
 
-// form is how a key's value is written.
-type form int
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/grade"
+)
+
+// Changes are reported in the order of these records.
+var contractKey = key{form: formMap, about: "A tidemark contract: one source table and the models built from it.", keys: []key{
+	{name: "name", form: formName, required: true, about: "Names the generated relations, their folder and their tag."},
+	{name: "version", form: formCount, required: true, about: "Rises with each breaking change.",
+		value: func(v view) any { return v.Version }, grade: always(grade.VersionChanged)},
+	descriptionKey(func(v view) any { return v.Description }),
+	{name: "owners", form: formMap, about: "The teams on both sides.", keys: []key{
+		{name: "producer", form: formText, about: "Who sends the rows.",
+			value: func(v view) any { return v.Owners.Producer }, grade: always(grade.TextChanged)},
+		{name: "consumer", form: formText, about: "Who reads them.",
+			value: func(v view) any { return v.Owners.Consumer }, grade: always(grade.TextChanged)},
+	}},
+	{name: "tags", form: formNames, about: "dbt tags for everything that the contract generates.",
+		value: func(v view) any { return v.Tags }, grade: gradeTags},
+	sourceKey, grainKey, timeKey, deliveryKey, fieldsKey, onViolationKey, changeKey, reconcileKey, modelsKey, relationsKey,
+}}
+
+func descriptionKey(value func(view) any) key {
+	return key{name: "description", form: formText, about: "Shown in dbt's docs.", value: value, grade: gradeDescription}
+}
+
+var sourceKey = key{name: "source", form: formMap, required: true, about: "Where the rows come from: name and table, or ref.", keys: []key{
+	{name: "name", form: formName, about: "The dbt source.",
+		value: func(v view) any { return v.Source.Name }, grade: always(grade.SourceChanged), in: intakeFormat1},
+	{name: "table", form: formName, about: "Its table.",
+		value: func(v view) any { return v.Source.Table }, grade: always(grade.SourceChanged), in: intakeFormat1},
+	{name: "schema", form: formName, about: "The source's schema (its name).",
+		value: func(v view) any { return v.Source.Schema }, grade: gradeSchema, in: intakeFormat1},
+	{name: "database", form: formName, about: "The source's database or project.",
+		value: func(v view) any { return v.Source.Database }, grade: always(grade.SourceChanged), in: intakeFormat1},
+	{name: "ref", form: formName, about: "A model or seed to read in place of a source.",
+		value: func(v view) any { return v.Source.Ref }, grade: always(grade.SourceChanged), in: intakeFormat1},
+	{name: "mutable", form: formBool, about: "Rows are updated in place.",
+		value: func(v view) any { return v.Source.Mutable }, grade: always(grade.SourceChanged), in: intakeFormat1},
+	{name: "payload", form: formName, about: "A column that holds the fields as JSON.",
+		value: func(v view) any { return v.Source.Payload }, grade: always(grade.StorageChanged), in: intakeFormat1},
+	{name: "payload_type", form: formWord, words: []string{"text", "json"}, about: "The payload column's type (text).",
+		value: func(v view) any { return either(v.Source.PayloadIsJSON, "json", "text") }, grade: always(grade.StorageChanged), in: intakeFormat1},
+	{name: "where", form: formCondition, about: "A condition on fields or on the payload column; other rows are not input.",
+		value: func(v view) any { return v.Source.wholeWhere() }, grade: always(grade.SourceChanged), in: InIntake},
+	{name: "retention", form: formDuration, about: "How long the source keeps a row.",
+		needsArrival: true, instead: "rows expire by their arrival; a time.recheck that is shorter than the source keeps rows leaves older dates alone",
+		value: func(v view) any { return unlessZero(v.Source.Retention) }, grade: always(grade.SettingChanged)},
+	{name: "ignore", form: formNames, about: "Columns or payload keys that are known and unused.",
+		value: func(v view) any { return v.Source.Ignore }, grade: always(grade.SettingChanged)},
+	{name: "partition", form: formMap, about: "The partition column, where it is not the arrival column.",
+		needsArrival: true, instead: "its within is measured from the arrival; remove it",
+		value: func(v view) any { return unlessNil(v.Source.Partition) }, keys: []key{
+			// A row outside the partition's margin is not read, so declaring one is a promise.
+			{name: "column", form: formName, required: true, about: "The column.",
+				value: func(v view) any { return v.Source.Partition.Column }, grade: ifSet(grade.PromiseTightened, grade.PromiseLoosened)},
+			{name: "type", form: formWord, words: []string{"timestamp", "date"}, about: "Its type (timestamp).",
+				value: func(v view) any { return v.Source.Partition.Type }, grade: inBoth(always(grade.StorageChanged))},
+			{name: "within", form: formDuration, required: true, about: "The most that it may differ from the arrival.",
+				value: func(v view) any { return v.Source.Partition.Within }, grade: inBoth(promise)},
+		}},
+}}
+
+// wholeWhere returns source.where as it was written, with the payload column as a field.
+func (s Source) wholeWhere() Condition {
+	if s.PayloadWhere == nil {
+		return s.Where
+	}
+	clause := *s.PayloadWhere
+	clause.Field = &Field{Name: s.Payload}
+	return append(slices.Clone(s.Where), clause)
+}
+
+var grainKey = key{name: "grain", form: formMap, required: true, about: "What one row is.", keys: []key{
+	{name: "description", form: formText, about: "What one row is, in words.",
+		value: func(v view) any { return v.Grain.Description }, grade: definition(grade.GrainChanged, strings.EqualFold)},
+	{name: "key", form: formNames, required: true, about: "The fields that identify a row; copies share them.",
+		value: func(v view) any { return v.Grain.Key }, grade: always(grade.KeyChanged), in: intakeFormat1},
+	{name: "unique", form: formNames, about: "Fields that together must not repeat among accepted rows.",
+		needsArrival: true, instead: "a repeat starts a hold, which stops at an arrival date; put dbt's unique under the field's dbt.data_tests",
+		value: func(v view) any { return v.Grain.Unique }, grade: always(grade.GrainChanged), in: intakeFormat1},
+}}
+
+var timeKey = key{name: "time", form: formMap, required: true, about: "The contract's clocks.", keys: []key{
+	{name: "event", form: formName, required: true, about: "The timestamp or date field that gives a row its day.",
+		value: func(v view) any { return v.Time.Event }, grade: always(grade.EventChanged), in: intakeFormat1},
+	{name: "arrival", form: formNameOrMap, about: "The source's column of when a row was loaded; not a field.", keys: []key{
+		{name: "column", form: formName, required: true, about: "The column.",
+			value: func(v view) any { return v.Time.Arrival }, grade: gradeArrival, in: intakeFormat1 | modelFormat1},
+		{name: "type", form: formWord, words: []string{"timestamp", "date"}, about: "Its type (timestamp).",
+			value: func(v view) any { return valueIf(v.Time.ArrivalIsDate, Date) }, grade: always(grade.ArrivalChanged), in: InIntake | InModel},
+		{name: "stored_as", form: formWord, words: []string{"text"}, about: "The source holds it as text.",
+			value: func(v view) any { return valueIf(v.Time.ArrivalAsText, "text") }, grade: always(grade.StorageChanged), in: InIntake},
+		{name: "epoch", form: formWord, words: epochWords, about: "It is a count of this unit since 1970.",
+			value: func(v view) any { return epochNames[v.Time.ArrivalEpoch] }, grade: always(grade.ClockChanged), in: InIntake},
+	}},
+	{name: "zone", form: formName, required: true, about: "The IANA time zone of days, such as Asia/Tokyo.",
+		value: func(v view) any { return v.Time.Zone }, grade: always(grade.ZoneChanged), in: intakeFormat1},
+	{name: "safety", form: formDuration, about: "How long after its arrival a row is sure to be readable (10m).",
+		value: func(v view) any { return v.Time.Safety }, grade: promise},
+	{name: "earliest", form: formDate, about: "Earlier events are quarantined (1971-01-01).",
+		value: func(v view) any { return v.Time.Earliest }, grade: ifHigher(grade.RangeNarrowed, grade.RuleWidened), in: intakeFormat1},
+	{name: "max_ahead", form: formDuration, about: "How far an event may lie after its arrival (1d).",
+		value: func(v view) any { return v.Time.MaxAhead }, grade: ifLower(grade.RangeNarrowed, grade.RuleWidened), in: intakeFormat1},
+	{name: "final_after", form: formDuration, about: "Days after which a day is final (14d).",
+		value: func(v view) any { return dayCount(v.Time.FinalAfter) }, grade: always(grade.FinalityChanged)},
+	{name: "late_within", form: formDuration, about: "The producer's promise on lateness; a test warns.",
+		value: func(v view) any { return unlessZero(v.Time.LateWithin) }, grade: promise},
+	{name: "max_silence", form: formDuration, about: "A test warns when nothing arrives for this long.",
+		value: func(v view) any { return unlessZero(v.Time.MaxSilence) }, grade: always(grade.ChecksChanged)},
+	{name: "recheck", form: formDaysOrAll, about: "Days of arrivals that each run compares with the source and repairs, or all.",
+		value: func(v view) any { return unlessZero(dayCount(v.Time.Recheck)) }, grade: always(grade.SettingChanged)},
+}}
+
+var deliveryKey = key{name: "delivery", form: formMap, about: "How copies of a key arrive, and which counts.", keys: []key{
+	{name: "guarantee", form: formWord, words: []string{"at_least_once", "at_most_once", "exactly_once"},
+		about: "The producer's promise; rows are deduplicated under all of them.",
+		value: func(v view) any { return v.Delivery.Guarantee }, grade: always(grade.TextChanged)},
+	{name: "keep", form: formWord, words: []string{"first", "latest"}, about: "Which copy of a key is accepted (first).",
+		value: func(v view) any { return v.Delivery.Keep }, grade: always(grade.WinnerChanged), in: intakeFormat1},
+	{name: "sequence", form: formNames, about: "The fields that order copies, ahead of their arrival.",
+		value: func(v view) any { return inOrder(v.Delivery.Sequence) }, grade: always(grade.WinnerChanged), in: intakeFormat1},
+	{name: "delete_when", form: formCondition, about: "Marks a row as the deletion of its key.",
+		value: func(v view) any { return v.Delivery.DeleteWhen }, grade: always(grade.WinnerChanged), in: intakeFormat1},
+	{name: "redelivery_within", form: formDuration, about: "How far back to look for a copy (all history).",
+		needsArrival: true, instead: "remove it, and all history is searched for a copy",
+		value: func(v view) any { return unlessZero(v.Delivery.RedeliveryWithin) }, grade: promise, in: intakeFormat1},
+}}
+
+const warnInstead = "a hold stops at an arrival date; on_violation.warn_above warns without one"
+
+var onViolationKey = key{name: "on_violation", form: formMap, about: "When a test warns of quarantined rows, and when publication stops.", keys: []key{
+	{name: "warn_above", form: formShare, about: "A test warns when a larger share of an arrival date is quarantined (0%).",
+		value: func(v view) any { return v.OnViolation.WarnAbove }, grade: always(grade.ChecksChanged)},
+	{name: "hold_above", form: formShare, about: "Hold when a larger share of an arrival date is quarantined.",
+		needsArrival: true, instead: warnInstead,
+		value: func(v view) any { return unlessNil(v.OnViolation.HoldAbove) }, grade: always(grade.HoldChanged)},
+	{name: "hold_amount", form: formMap, about: "Hold on the quarantined share of an amount.",
+		needsArrival: true, instead: warnInstead,
+		value: func(v view) any { return unlessNil(v.OnViolation.HoldAmount) }, keys: []key{
+			{name: "field", form: formName, required: true, about: "An integer or decimal field.",
+				value: func(v view) any { return v.OnViolation.HoldAmount.Field }, grade: always(grade.HoldChanged), in: intakeFormat1},
+			{name: "above", form: formShare, required: true, about: "The largest share that passes.",
+				value: func(v view) any { return v.OnViolation.HoldAmount.Above }, grade: inBoth(always(grade.HoldChanged))},
+		}},
+	{name: "min_rows", form: formCount, about: "A date with fewer rows starts no hold on a share (1).",
+		value: func(v view) any { return v.OnViolation.MinRows }, grade: always(grade.HoldChanged)},
+	{name: "waived", form: formDates, about: "Arrival dates that start no hold.",
+		value: func(v view) any { return v.OnViolation.Waived }, grade: always(grade.HoldChanged)},
+	{name: "keep_for", form: formDuration, about: "Days after which quarantined raw values become null.",
+		value: func(v view) any { return unlessZero(dayCount(v.OnViolation.KeepFor)) }, grade: always(grade.SettingChanged)},
+}}
+
+// The terms are themselves protected, or one change could remove the notice
+// that the next would need.
+var changeKey = key{name: "change", form: formMap, about: "The agreed way to change the contract.", keys: []key{
+	{name: "notice", form: formDuration, about: "Days of warning before a breaking change.",
+		value: func(v view) any { return dayCount(v.Change.Notice) }, grade: ifLower(grade.TermsShortened, grade.TermsChanged)},
+	{name: "migration", form: formDuration, about: "Days for which the old form stays valid.",
+		value: func(v view) any { return dayCount(v.Change.Migration) }, grade: ifLower(grade.TermsShortened, grade.TermsChanged)},
+	{name: "effective", form: formDate, about: "When this version takes effect.",
+		value: func(v view) any { return unlessNil(v.Change.Effective) }, grade: gradeEffective},
+}}
+
+var reconcileKey = key{name: "reconcile", form: formMap, about: "The tests that recompute recent days.", keys: []key{
+	{name: "days", form: formCountOfDays, about: "How many days they cover (14).",
+		value: func(v view) any { return dayCount(v.Reconcile.Days) }, grade: gradeReconcileDays, in: intakeFormat1},
+	{name: "severity", form: formWord, words: []string{"warn", "error"}, about: "Their severity in dbt (warn).",
+		value: func(v view) any { return v.Reconcile.Severity }, grade: always(grade.ChecksChanged)},
+	{name: "against", form: formMap, about: "Daily totals from another system: ref, or source and table.",
+		value: func(v view) any { return unlessNil(v.Reconcile.Against) }, keys: []key{
+			{name: "ref", form: formName, about: "A model or seed.",
+				value: func(v view) any { return v.Reconcile.Against.Ref }, grade: always(grade.ChecksChanged)},
+			{name: "source", form: formName, about: "A source that the project declares.",
+				value: func(v view) any { return v.Reconcile.Against.Source }, grade: always(grade.ChecksChanged)},
+			{name: "table", form: formName, about: "Its table.",
+				value: func(v view) any { return v.Reconcile.Against.Table }, grade: always(grade.ChecksChanged)},
+			{name: "model", form: formName, about: "The daily model to compare (the only one).",
+				value: func(v view) any { return v.Reconcile.Against.Model }, grade: always(grade.ChecksChanged)},
+			{name: "day", form: formName, about: "The other relation's date column (the model's day).",
+				value: func(v view) any { return v.Reconcile.Against.Day }, grade: always(grade.ChecksChanged)},
+			{name: "measures", form: formNamesOrMap, required: true, about: "Counts and sums to compare: names, or a map from measure to column.",
+				value: func(v view) any { return v.Reconcile.Against.Measures }, grade: always(grade.ChecksChanged)},
+			{name: "tolerance", form: formShare, about: "The difference allowed: an amount, or a percentage (0).",
+				value: func(v view) any { return v.Reconcile.Against.toleranceText() }, grade: always(grade.ChecksChanged)},
+		}},
+}}
+
+var fieldsKey = key{name: "fields", form: formMaps, required: true, about: "The values of a row, with their rules.", grade: gradeFields, keys: []key{
+	{name: "name", form: formName, required: true, about: "The column's name in the generated models.", in: intakeFormat1 | modelFormat1},
+	{name: "type", form: formWord, words: typeNames(allTypes), required: true, about: "The value's type.",
+		value: func(v view) any { return v.field.Type }, grade: always(grade.FieldRetyped), in: intakeFormat1 | modelFormat1},
+	// In a unit, case matters: mW is not MW.
+	{name: "unit", form: formText, about: "What the number counts, such as JPY with tax.",
+		value: func(v view) any { return v.field.Unit }, grade: definition(grade.UnitChanged, func(a, b string) bool { return a == b })},
+	descriptionKey(func(v view) any { return v.field.Description }),
+	{name: "per", form: formNames, about: "The value repeats within this group of fields, and counts once for it.",
+		value: func(v view) any { return v.field.Per }, grade: always(grade.GrainChanged), in: intakeFormat1},
+	{name: "sensitive", form: formBool, about: "Masked in the quarantine.",
+		value: func(v view) any { return v.field.Sensitive }, grade: ifSet(grade.SettingChanged, grade.FieldUnmasked), in: intakeFormat1},
+	{name: "required", form: formBool, about: "A row without it is quarantined.",
+		value: func(v view) any { return v.field.Required }, grade: ifSet(grade.FieldRequired, grade.FieldOptional), in: intakeFormat1},
+	{name: "min", form: formValue, about: "The least valid value.",
+		types: typesBut(String, Boolean, JSON), instead: "for a length, write a pattern such as '.{3,}'",
+		value: func(v view) any { return v.field.Min }, grade: ifHigher(grade.RangeNarrowed, grade.RuleWidened), in: intakeFormat1},
+	{name: "max", form: formValue, about: "The greatest valid value.",
+		types: typesBut(String, Boolean, JSON), instead: "for a length, write a pattern such as '.{1,20}'",
+		value: func(v view) any { return v.field.Max }, grade: ifLower(grade.RangeNarrowed, grade.RuleWidened), in: intakeFormat1},
+	{name: "values", form: formValues, about: "The only valid values.", types: typesBut(JSON), instead: readFromJSON,
+		value: func(v view) any { return v.field.Values }, grade: gradeValues, in: intakeFormat1},
+	{name: "pattern", form: formText, about: "A regular expression that the whole string must match.",
+		types: []Type{String}, instead: "limit other types with min, max or values",
+		value: func(v view) any { return v.field.Pattern }, grade: ifSet(grade.PatternChanged, grade.RuleWidened), in: intakeFormat1},
+	{name: "since", form: formDate, about: "The field's rules apply from this arrival date on.",
+		value: func(v view) any { return unlessNil(v.field.Since) }, grade: gradeSince, in: intakeFormat1},
+	{name: "on_violation", form: formWord, words: []string{"quarantine", "warn"}, about: "What becomes of a row that breaks this field's rules (quarantine).",
+		value: func(v view) any { return valueIf(v.field.Warns, "warn") }, grade: gradeWarns, in: InIntake},
+	{name: "stored_as", form: formWord, words: []string{"text"}, about: "The source holds the value as text.",
+		value: func(v view) any { return valueIf(v.field.AsText, "text") }, grade: always(grade.StorageChanged), in: intakeFormat1},
+	{name: "epoch", form: formWord, words: epochWords, about: "The timestamp is a count of this unit since 1970.",
+		types: []Type{Timestamp}, instead: "write type: timestamp, which is what the count stands for",
+		value: func(v view) any { return epochNames[v.field.Epoch] }, grade: always(grade.ClockChanged), in: intakeFormat1},
+	{name: "zone", form: formName, about: "The time zone of a timestamp that has no offset.",
+		types: []Type{Timestamp}, instead: "the zone of days is time.zone",
+		value: func(v view) any { return v.field.Zone }, grade: always(grade.ClockChanged), in: intakeFormat1},
+	{name: "round", form: formPlaces, about: "Round to this many decimal places, half away from zero.",
+		types: []Type{Integer, Decimal}, instead: "write type: decimal, which with round reads a float too",
+		value: func(v view) any { return unlessNil(v.field.Round) }, grade: readingUnless(roundsNoAcceptedValue), in: InIntake},
+	{name: "missing_values", form: formNames, about: "Raw values that mean none.", types: typesBut(JSON), instead: readFromJSON,
+		value: func(v view) any { return v.field.MissingValues }, grade: readingUnless(addsOnlyUnreadableValues), in: InIntake},
+	{name: "column", form: formNames, about: "A source column or dotted struct path, even beside a payload.",
+		value: func(v view) any { return v.field.Origin }, grade: gradeOrigin, in: intakeFormat1},
+	{name: "path", form: formNames, about: "JSON keys in the payload, or else a column and its struct members. [0] takes an element of an array.",
+		value: func(v view) any { return v.field.Origin }, grade: gradeOrigin, in: intakeFormat1},
+	{name: "fallback", form: formNames, about: "A path that is read where the first has no value.",
+		value: func(v view) any { return unlessNil(v.field.Fallback) }, grade: readingUnless(fillsOnlyQuarantinedRows), in: InIntake},
+	// A rebuild still needs the former name long after the last row has used it.
+	{name: "renamed_from", form: formNameOrMap, about: "The field's former place in the source.",
+		value: func(v view) any { return unlessNil(v.field.RenamedFrom) }, keys: []key{
+			{name: "name", form: formNames, required: true, about: "The former column or path.",
+				value: func(v view) any { return v.field.RenamedFrom.Origin }, grade: gradeFormerName, in: intakeFormat1},
+			{name: "until", form: formDate, required: true, about: "The first arrival date on which it is no longer read.",
+				value: func(v view) any { return v.field.RenamedFrom.Until }, grade: inBoth(gradeFormerNameUntil), in: intakeFormat1},
+		}},
+	columnPropertiesKey,
+}}
 
 const (
-	formText form = iota
-	formName
-	formNames // one name, or a list of them
-	formWord  // one of key.words
-	formBool
-	formCount
-	formDuration
-	formCountOfDays // 14, or 14d
-	formDate
-	formDates
-	formShare
-	formValue
-	formValues
-	formCondition
-	formFreeMap
-	formFreeList
-	formPlaces    // a count from zero
-	formDaysOrAll // a duration, or all
-	formNamesOrMap
-	formMap       // of key.keys
-	formMaps      // a list of maps of key.keys
-	formNameOrMap // a name, or a map of key.keys
+	readFromJSON = "read a value out of it as a field with a path"
+	oneRowPerKey = "it has a row for each key; use kind: daily for totals"
+	readTwice    = "a batch may be read twice, so adding its rows onto a stored total would count them twice"
 )
 
-// key describes one key of a contract. The loader's checks for unknown and
-// missing keys, the JSON Schema and Keys all come from this one table.
-type key struct {
-	name     string
-	form     form
-	about    string
-	required bool
-	words    []string
-	keys     []key
-}
+var modelsKey = key{name: "models", form: formMaps, about: "The tables that users read.", grade: gradeModels, keys: []key{
+	{name: "name", form: formName, required: true, about: "The dbt model's name."},
+	{name: "kind", form: formWord, words: []string{"daily", "running", "current", "batch"}, required: true, about: "What one row of it is.",
+		value: func(v view) any { return v.model.Kind }, grade: always(grade.ModelRegrained), in: modelFormat1},
+	{name: "by", form: formNames, about: "The fields to group by.", kinds: []Kind{Daily, Running}, instead: oneRowPerKey,
+		value: func(v view) any { return v.model.By }, grade: always(grade.ModelRegrained), in: modelFormat1},
+	{name: "day", form: formName, about: "The name of its day column (event_date).",
+		value: func(v view) any { return v.model.Day }, grade: always(grade.ColumnRenamed), in: modelFormat1},
+	descriptionKey(func(v view) any { return v.model.Description }),
+	{name: "where", form: formCondition, about: "Only rows that meet this condition.",
+		value: func(v view) any { return v.model.Where }, grade: always(grade.ModelRefiltered), in: modelFormat1},
+	{name: "from", form: formName, about: "The batch that a current model reads.",
+		kinds: []Kind{Current}, instead: "only a current model can read a batch: " + readTwice + "; without from, it reads the accepted rows",
+		value: func(v view) any { return v.model.From }, grade: always(grade.SettingChanged), in: modelFormat1},
+	{name: "consumers", form: formNames, about: "The models that read a batch; it keeps rows until they have them.",
+		kinds: []Kind{Batch}, instead: "only a batch waits for its consumers; any model can read this one with ref()",
+		value: func(v view) any { return v.model.Consumers }, grade: always(grade.SettingChanged)},
+	{name: "lookback", form: formDuration, about: "Days of lateness beyond which a day may be deferred.",
+		kinds: []Kind{Daily, Current}, instead: "only daily and current models can defer a day; without lookback, every late row is taken in",
+		value: func(v view) any { return unlessNil((*dayCount)(v.model.Lookback)) }, grade: ifLower(grade.LookbackNarrowed, grade.SettingChanged)},
+	folderKey, configKey,
+	{name: "dbt", form: formMap, about: "Passed to the model's generated properties.", keys: []key{testsKey, metaKey, tagsKey}},
+	{name: "measures", form: formMaps, about: "Its aggregated columns.", kinds: []Kind{Daily, Running}, instead: oneRowPerKey, grade: gradeMeasures, keys: []key{
+		{name: "name", form: formName, required: true, about: "The column's name.", in: modelFormat1},
+		{name: "agg", form: formWord, words: []string{"count", "count_distinct", "sum", "min", "max", "avg"}, required: true, about: "The aggregate.",
+			value: func(v view) any { return v.measure.Agg }, grade: always(grade.MeasureRedefined), in: modelFormat1},
+		{name: "field", form: formName, about: "The field to aggregate; a count of rows has none.",
+			value: func(v view) any { return v.measure.Field }, grade: always(grade.MeasureRedefined), in: modelFormat1},
+		{name: "where", form: formCondition, about: "Only rows that meet this condition.",
+			value: func(v view) any { return v.measure.Where }, grade: always(grade.MeasureRedefined), in: modelFormat1},
+		{name: "negate_when", form: formCondition, about: "Rows that subtract from a count or sum.",
+			value: func(v view) any { return v.measure.NegateWhen }, grade: always(grade.MeasureRedefined), in: modelFormat1},
+		descriptionKey(func(v view) any { return v.measure.Description }),
+		columnPropertiesKey,
+	}},
+}}
 
-func optional(name string, form form, about string, keys ...key) key {
-	return key{name: name, form: form, about: about, keys: keys}
-}
-
-func required(name string, form form, about string, keys ...key) key {
-	return key{name: name, form: form, about: about, keys: keys, required: true}
-}
-
-func (k key) of(words ...string) key {
-	k.words = words
-	return k
-}
-
-var (
-	folderKey = optional("folder", formName, "The model's folder, from the project root and under a model path.")
-	configKey = optional("config", formFreeMap, "Passed to dbt's config().")
-	whereKey  = optional("where", formCondition, "Only rows that meet this condition.")
-
-	testsKey            = optional("data_tests", formFreeList, "dbt's generic tests.")
-	metaKey             = optional("meta", formFreeMap, "dbt's meta.")
-	tagsKey             = optional("tags", formNames, "dbt tags.")
-	columnPropertiesKey = optional("dbt", formMap, "Passed to the column's generated properties.", testsKey, metaKey, tagsKey,
-		optional("policy_tags", formNames, "BigQuery's policy tags."))
-)
+var relationsKey = key{name: "relations", form: formMap, about: "Names, folders and configs of the relations beside the models.", keys: []key{
+	relationKey(Intake, "Every row read, typed and judged (<contract>_intake)."),
+	relationKey(Ledger, "Counts and checksums, the cutoff and the hold (<contract>_ledger)."),
+	relationKey(Staging, "The accepted rows (stg_<contract>)."),
+	relationKey(Published, "The accepted rows as of a hold (<contract>_published)."),
+	relationKey(Quarantine, "The rejected rows (<contract>_quarantine)."),
+	relationKey(Audit, "Counts by arrival date (<contract>_audit)."),
+	relationKey(Days, "Stale, held and final days (<contract>_days)."),
+}}
 
 func relationKey(role Role, about string) key {
-	return optional(string(role), formMap, about, optional("name", formName, "The dbt model's name."), folderKey, configKey)
+	return key{name: string(role), form: formMap, about: about, grade: gradeRelation, keys: []key{
+		{name: "name", form: formName, about: "The dbt model's name.",
+			value: func(v view) any { return v.relation.Name }, grade: func(d difference) { d.differ(d.moveRule()) }},
+		folderKey, configKey,
+	}}
 }
 
-var contractKey = required("", formMap, "A tidemark contract: one source table and the models built from it.",
-	required("name", formName, "Names the generated relations, their folder and their tag."),
-	required("version", formCount, "Rises with each breaking change."),
-	optional("description", formText, "Shown in dbt's docs."),
-	optional("owners", formMap, "The teams on both sides.",
-		optional("producer", formText, "Who sends the rows."),
-		optional("consumer", formText, "Who reads them.")),
-	optional("tags", formNames, "dbt tags for everything that the contract generates."),
-	sourceKey,
-	required("grain", formMap, "What one row is.",
-		optional("description", formText, "What one row is, in words."),
-		required("key", formNames, "The fields that identify a row; copies share them."),
-		optional("unique", formNames, "Fields that together must not repeat among accepted rows.")),
-	timeKey,
-	optional("delivery", formMap, "How copies of a key arrive, and which counts.",
-		optional("guarantee", formWord, "The producer's promise; rows are deduplicated under all of them.").
-			of("at_least_once", "at_most_once", "exactly_once"),
-		optional("keep", formWord, "Which copy of a key is accepted (first).").of("first", "latest"),
-		optional("sequence", formNames, "The fields that order copies, ahead of their arrival."),
-		optional("redelivery_within", formDuration, "How far back to look for a copy (all history)."),
-		optional("delete_when", formCondition, "Marks a row as the deletion of its key.")),
-	fieldsKey,
-	optional("on_violation", formMap, "When publication stops.",
-		optional("warn_above", formShare, "A test warns when a larger share of an arrival date is quarantined (0%)."),
-		optional("hold_above", formShare, "Hold when a larger share of an arrival date is quarantined."),
-		optional("hold_amount", formMap, "Hold on the quarantined share of an amount.",
-			required("field", formName, "An integer or decimal field."),
-			required("above", formShare, "The largest share that passes.")),
-		optional("min_rows", formCount, "A date with fewer rows starts no hold on a share (1)."),
-		optional("waived", formDates, "Arrival dates that start no hold."),
-		optional("keep_for", formDuration, "Days after which quarantined raw values become null.")),
-	optional("change", formMap, "The agreed way to change the contract.",
-		optional("notice", formDuration, "Days of warning before a breaking change."),
-		optional("migration", formDuration, "Days for which the old form stays valid."),
-		optional("effective", formDate, "When this version takes effect.")),
-	reconcileKey,
-	modelsKey,
-	optional("relations", formMap, "Names, folders and configs of the relations beside the models.",
-		relationKey(Intake, "Every row read, typed and judged (<contract>_intake)."),
-		relationKey(Ledger, "Counts and checksums, the cutoff and the hold (<contract>_ledger)."),
-		relationKey(Staging, "The accepted rows (stg_<contract>)."),
-		relationKey(Published, "The accepted rows as of a hold (<contract>_published)."),
-		relationKey(Quarantine, "The rejected rows (<contract>_quarantine)."),
-		relationKey(Audit, "Counts by arrival date (<contract>_audit)."),
-		relationKey(Days, "Stale, held and final days (<contract>_days).")),
+// These keys stand in more than one place.
+var (
+	folderKey = key{name: "folder", form: formName, about: "The model's folder, from the project root and under a model path.",
+		value: func(v view) any { return v.relation.Folder }, grade: always(grade.SettingChanged)}
+	configKey = key{name: "config", form: formFreeMap, about: "Passed to dbt's config().", grade: gradeConfig}
+
+	testsKey            = propertyKey("data_tests", formTests, "dbt's generic tests.", grade.ChecksChanged)
+	metaKey             = propertyKey("meta", formFreeMap, "dbt's meta.", grade.SettingChanged)
+	tagsKey             = propertyKey("tags", formNames, "dbt tags.", grade.SettingChanged)
+	columnPropertiesKey = key{name: "dbt", form: formMap, about: "Passed to the column's generated properties.", keys: []key{
+		testsKey, metaKey, tagsKey, propertyKey("policy_tags", formNames, "BigQuery's policy tags.", grade.AccessChanged),
+	}}
 )
 
-var sourceKey = required("source", formMap, "Where the rows come from: name and table, or ref.",
-	optional("name", formName, "The dbt source."),
-	optional("table", formName, "Its table."),
-	optional("schema", formName, "The source's schema (its name)."),
-	optional("database", formName, "The source's database or project."),
-	optional("ref", formName, "A model or seed to read in place of a source."),
-	optional("payload", formName, "A column that holds the fields as JSON."),
-	optional("payload_type", formWord, "The payload column's type (text).").of("text", "json"),
-	optional("partition", formMap, "The partition column, where it is not the arrival column.",
-		required("column", formName, "The column."),
-		required("within", formDuration, "The most that it may differ from the arrival."),
-		optional("type", formWord, "Its type (timestamp).").of("timestamp", "date")),
-	optional("retention", formDuration, "How long the source keeps a row."),
-	optional("mutable", formBool, "Rows are updated in place."),
-	optional("ignore", formNames, "Columns or payload keys that are known and unused."),
-	optional("where", formCondition, "A condition on fields or on the payload column; other rows are not input."),
-)
-
-var timeKey = required("time", formMap, "The contract's clocks.",
-	required("event", formName, "The timestamp or date field that gives a row its day."),
-	optional("arrival", formNameOrMap, "The source's column of when a row was loaded; not a field.",
-		required("column", formName, "The column."),
-		optional("type", formWord, "Its type (timestamp).").of("timestamp", "date"),
-		optional("stored_as", formWord, "The source holds it as text.").of("text"),
-		optional("epoch", formWord, "It is a count of this unit since 1970.").of("seconds", "milliseconds", "microseconds")),
-	required("zone", formName, "The IANA time zone of days, such as Asia/Tokyo."),
-	optional("safety", formDuration, "How long after its arrival a row is sure to be readable (10m)."),
-	optional("earliest", formDate, "Earlier events are quarantined (1971-01-01)."),
-	optional("max_ahead", formDuration, "How far an event may lie after its arrival (1d)."),
-	optional("final_after", formDuration, "Days after which a day is final (14d)."),
-	optional("late_within", formDuration, "The producer's promise on lateness; a test warns."),
-	optional("max_silence", formDuration, "A test warns when nothing arrives for this long."),
-	optional("recheck", formDaysOrAll, "Days of arrivals that each run compares with the source, and repairs."),
-)
-
-var fieldsKey = required("fields", formMaps, "The values of a row, with their rules.",
-	required("name", formName, "The column's name in the generated models."),
-	required("type", formWord, "The value's type.").
-		of("string", "integer", "decimal", "float", "boolean", "date", "timestamp", "json"),
-	optional("required", formBool, "A row without it is quarantined."),
-	optional("min", formValue, "The least valid value."),
-	optional("max", formValue, "The greatest valid value."),
-	optional("values", formValues, "The only valid values."),
-	optional("pattern", formText, "A regular expression that the whole string must match."),
-	optional("unit", formText, "What the number counts, such as JPY with tax."),
-	optional("description", formText, "Shown in dbt's docs."),
-	optional("column", formNames, "A source column or dotted struct path, even beside a payload."),
-	optional("path", formNames, "JSON keys in the payload, or else a column and its struct members."),
-	optional("stored_as", formWord, "The source holds the value as text.").of("text"),
-	optional("epoch", formWord, "The timestamp is a count of this unit since 1970.").of("seconds", "milliseconds", "microseconds"),
-	optional("zone", formName, "The time zone of a timestamp that has no offset."),
-	optional("per", formNames, "The value repeats within this group of fields, and counts once for it."),
-	optional("sensitive", formBool, "Masked in the quarantine."),
-	optional("since", formDate, "The field's rules apply from this arrival date on."),
-	optional("renamed_from", formNameOrMap, "The field's former place in the source.",
-		required("name", formNames, "The former column or path."),
-		required("until", formDate, "The first arrival date on which it is no longer read.")),
-	optional("on_violation", formWord, "What becomes of a row that breaks this field's rules (quarantine).").of("quarantine", "warn"),
-	optional("round", formPlaces, "Round to this many decimal places, half away from zero."),
-	optional("missing_values", formNames, "Raw values that mean none."),
-	optional("fallback", formNames, "A path that is read where the first has no value."),
-	columnPropertiesKey,
-)
-
-var reconcileKey = optional("reconcile", formMap, "The tests that recompute recent days.",
-	optional("days", formCountOfDays, "How many days they cover (14)."),
-	optional("severity", formWord, "Their severity in dbt (warn).").of("warn", "error"),
-	optional("against", formMap, "Daily totals from another system: ref, or source and table.",
-		optional("ref", formName, "A model or seed."),
-		optional("source", formName, "A source that the project declares."),
-		optional("table", formName, "Its table."),
-		optional("model", formName, "The daily model to compare (the only one)."),
-		optional("day", formName, "The other relation's date column (the model's day)."),
-		required("measures", formNamesOrMap, "Counts and sums to compare: names, or a map from measure to column."),
-		optional("tolerance", formShare, "The difference allowed: an amount, or a percentage (0).")),
-)
-
-var modelsKey = optional("models", formMaps, "The tables that users read.",
-	required("name", formName, "The dbt model's name."),
-	required("kind", formWord, "What one row of it is.").of("daily", "running", "current", "batch"),
-	optional("description", formText, "Shown in dbt's docs."),
-	optional("day", formName, "The name of its day column (event_date)."),
-	optional("by", formNames, "The fields to group by."),
-	optional("measures", formMaps, "Its aggregated columns.",
-		required("name", formName, "The column's name."),
-		required("agg", formWord, "The aggregate.").of("count", "count_distinct", "sum", "min", "max", "avg"),
-		optional("field", formName, "The field to aggregate; a count of rows has none."),
-		optional("description", formText, "Shown in dbt's docs."),
-		whereKey,
-		optional("negate_when", formCondition, "Rows that subtract from a count or sum."),
-		columnPropertiesKey),
-	whereKey,
-	optional("lookback", formDuration, "Days of lateness beyond which a day may be deferred."),
-	optional("from", formName, "The batch that a current model reads."),
-	optional("consumers", formNames, "The models that read a batch; it keeps rows until they have them."),
-	folderKey,
-	configKey,
-	optional("dbt", formMap, "Passed to the model's generated properties.", testsKey, metaKey, tagsKey),
-)
-
-// Keys lists every key of a contract that holds a value rather than further
-// keys, as dotted paths such as "time.zone" and "models.measures.agg".
-func Keys() []string { return contractKey.leaves("") }
-
-func (k key) leaves(prefix string) []string {
-	var paths []string
-	for _, child := range k.keys {
-		if child.keys == nil {
-			paths = append(paths, prefix+child.name)
-		}
-		paths = append(paths, child.leaves(prefix+child.name+".")...)
-	}
-	return paths
-}
-
-// checkKeys reports unknown keys and words throughout a map, and unless the
-// map is only partial, missing keys.
-func (k key) checkKeys(r *yamldoc.Reader, n *yamldoc.Node, partial bool) {
-	names := make([]string, len(k.keys))
-	for i, child := range k.keys {
-		names[i] = child.name
-	}
-	r.Map(n, names...)
-	for _, child := range k.keys {
-		switch value := n.Get(child.name); {
-		case value == nil:
-			if child.required && !partial {
-				r.Require(n, child.name)
-			}
-		case child.form == formWord:
-			r.OneOf(value, child.words...)
-		case child.form == formMaps:
-			for _, item := range r.List(value) {
-				child.checkKeys(r, item, partial)
-			}
-		case child.form == formMap, child.form == formNameOrMap && value.Kind == yamldoc.Map:
-			child.checkKeys(r, value, partial)
-		}
-	}
+func propertyKey(name string, form form, about string, rule *grade.Rule) key {
+	return key{name: name, form: form, about: about, value: func(v view) any { return v.dbt[name] }, grade: unshown(rule)}
 }

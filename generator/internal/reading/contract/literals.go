@@ -139,7 +139,7 @@ func (p *parser) sourceWhere(n *node) {
 
 func (p *parser) conditionEntries(n *node) []yamldoc.Entry {
 	if n.Is(yamldoc.Scalar) {
-		p.invalid(n, "write it like {event_type: [purchase, refund]}", "a condition is a map from field to values, not SQL")
+		p.invalid(n, "write it like {event_type: [purchase, refund]}; for a range or an expression, work out a boolean in a view, and read that with source.ref", "a condition is a map from field to values, not SQL")
 	}
 	return p.Entries(n)
 }
@@ -151,7 +151,13 @@ func (p *parser) conditionField(n *node) *Field {
 func (p *parser) clause(field *Field, values *node, read func(*node, *Field) Value) Clause {
 	clause := Clause{Field: field}
 	if values.Kind == yamldoc.Map {
-		p.Require(p.Map(values, "not"), "not")
+		for _, entry := range values.Entries {
+			reportUnknownKey(&p.Reader, entry.Key, adviceFor(entry.Key.Text, operatorAdvice))
+		}
+		p.Map(values, "not")
+		if len(values.Entries) == 0 {
+			p.Require(values, "not")
+		}
 		clause.Not, values = true, values.Get("not")
 	}
 	items := yamldoc.OneOrMany(values)

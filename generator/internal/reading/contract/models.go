@@ -13,7 +13,6 @@ import (
 const (
 	mostModels      = 1000
 	mostConfigBytes = 256 << 10
-	readTwice       = "a batch may be read twice, so adding its rows onto a stored total would count them twice"
 )
 
 // ownedConfig lists the dbt configs on which the promise rests.
@@ -32,19 +31,6 @@ var aggTypes = map[Agg][]Type{
 	Avg:           {Integer, Decimal},
 	Min:           typesBut(Boolean, JSON),
 	Max:           typesBut(Boolean, JSON),
-}
-
-// kindKeys lists the keys that only some kinds of model can have.
-var kindKeys = []struct {
-	key   string
-	kinds []Kind
-	why   string
-}{
-	{"by", []Kind{Daily, Running}, "it has a row for each key; use kind: daily for totals"},
-	{"measures", []Kind{Daily, Running}, "it has a row for each key; use kind: daily for totals"},
-	{"lookback", []Kind{Daily, Current}, "only daily and current models can defer a day"},
-	{"from", []Kind{Current}, "only a current model can read a batch: " + readTwice},
-	{"consumers", []Kind{Batch}, "only a batch waits for its consumers"},
 }
 
 func (p *parser) relations(n *node) {
@@ -163,9 +149,9 @@ func (p *parser) model(n *node) *Model {
 		p.Require(n, "measures")
 		p.notEmpty(n.Get("measures"), "the model needs at least one measure")
 	}
-	for _, rule := range kindKeys {
-		if slices.Contains([]Kind{Daily, Running, Current, Batch}, model.Kind) && !slices.Contains(rule.kinds, model.Kind) {
-			p.conflict(n.Key(rule.key), fmt.Sprintf("a %s model cannot have %s", model.Kind, rule.key), rule.why)
+	for _, k := range modelsKey.keys {
+		if k.kinds != nil && slices.Contains([]Kind{Daily, Running, Current, Batch}, model.Kind) && !slices.Contains(k.kinds, model.Kind) {
+			p.conflict(n.Key(k.name), fmt.Sprintf("a %s model cannot have %s", model.Kind, k.name), k.instead)
 		}
 	}
 	return model
@@ -190,7 +176,7 @@ func (p *parser) measure(n *node) *Measure {
 	}
 	p.notEmpty(n.Get("negate_when"), "negate_when needs at least one field")
 	if measure.Agg != Count && measure.Agg != Sum {
-		p.conflict(n.Key("negate_when"), "negate_when does not go with "+string(measure.Agg), "only a count or a sum can subtract a row")
+		p.conflict(n.Key("negate_when"), "negate_when does not go with "+string(measure.Agg), "only a count or a sum can subtract a row; where leaves rows out")
 	}
 	return measure
 }
@@ -213,7 +199,7 @@ func (p *parser) consumers(n *node, batch *Model) {
 		name := p.dbtName(item)
 		switch model := p.c.Model(name); {
 		case model != nil && model.HasMeasures():
-			p.conflict(item, fmt.Sprintf("the %s model %s cannot consume a batch", model.Kind, name), readTwice)
+			p.conflict(item, fmt.Sprintf("the %s model %s cannot consume a batch", model.Kind, name), readTwice+"; take it out of consumers, and it reads the accepted rows")
 		case model != nil && model.From != batch, slices.ContainsFunc(Roles, func(r Role) bool { return p.c.Relations[r].Name == name }):
 			p.conflict(item, name+" does not read this batch, so the batch would wait for ever",
 				"a generated consumer is a current model with from: "+batch.Name)
@@ -309,7 +295,7 @@ func (p *parser) compare(against *Against, measure, column *node) string {
 		p.Errorf(measure, "unknown-name", "%s has no measure %s", against.Model.Name, diag.Quote(name)).
 			Hint = p.Suggest(name, mapped(measures, func(m *Measure) string { return m.Name }))
 	case measures[i].Agg != Count && measures[i].Agg != Sum:
-		p.conflict(measure, name+" is not a count or a sum", "only those add up to a total for the day")
+		p.conflict(measure, name+" is not a count or a sum", "only those add up to a total for the day; add a count or a sum to the model, and compare that")
 	default:
 		against.Measures = append(against.Measures, AgainstMeasure{measures[i], p.sourceText(column)})
 	}

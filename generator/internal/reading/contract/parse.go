@@ -85,6 +85,9 @@ type fieldValue struct {
 
 func (p *parser) contract() {
 	root, c := p.root, p.c
+	if policy := root.Get("on_violation"); policy.Is(yamldoc.Scalar) {
+		p.Errorf(policy, "wrong-type", "on_violation is a map here").Hint = "write {warn_above: 1%} or {hold_above: 1%}; on_violation: warn goes on a field"
+	}
 	contractKey.checkKeys(&p.Reader, root, false)
 	for _, path := range [][]string{{"source", "name"}, {"source", "table"}, {"time", "zone"}} {
 		p.refuseTodo(root.Get(path...), strings.Join(path, "."), "write its name here")
@@ -117,7 +120,7 @@ func (p *parser) notePositions(prefix string, n *node) {
 	for _, entry := range n.Entries {
 		path := prefix + entry.Key.Text
 		p.c.Positions[path] = entry.Key.Pos
-		if entry.Key.Text != "config" && entry.Key.Text != "meta" && entry.Key.Text != "data_tests" { // its keys are dbt's, of any depth and length
+		if !slices.Contains([]string{"config", "meta", "data_tests"}, entry.Key.Text) { // its keys are dbt's, of any depth and length
 			p.notePositions(path+".", entry.Value)
 		}
 	}
@@ -273,7 +276,7 @@ func (p *parser) invalid(at *node, hint, format string, args ...any) {
 // notEmpty reports a list or map that is written with nothing in it.
 func (p *parser) notEmpty(n *node, message string) {
 	if n != nil && n.Kind != yamldoc.Scalar && len(n.Items)+len(n.Entries) == 0 {
-		p.invalid(n, "", "%s", message)
+		p.invalid(n, "fill it in, or remove the key", "%s", message)
 	}
 }
 

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -80,7 +81,7 @@ var refusals = []struct{ keys, want string }{
 	{"grain: {key: [»idd]}", `did you mean "id"?`},
 	{"grain: {key: [»ratio]}", "floats are inexact"},
 	{"grain: {key: id, unique: [»extra]}", "cannot compare JSON"},
-	{"time: {event: »yen, arrival: loaded_at, zone: UTC}", "timestamp, date"},
+	{"time: {event: »yen, arrival: loaded_at, zone: UTC}", "epoch: seconds"},
 	{"time: {event: at, arrival: »_Day, zone: UTC}", "tidemark's own columns"},
 	{"time: {event: at, arrival: »_raw_x, zone: UTC}", "tidemark's own columns"},
 	{"time: {event: at, arrival: »a`b, zone: UTC}", "backticks"},
@@ -221,6 +222,29 @@ var refusals = []struct{ keys, want string }{
 	{inSource("where: {»knd: sale}"), `did you mean "kind"?`},
 	{inSource("payload: data, payload_type: json, where: {data: »'{}'}"), "only with null"},
 	{"on_violation: {warn_above: »5}", "1% or 0.01"},
+	{"on_violation: »warn", "goes on a field"},
+	{"»safety: 1h", "it belongs under time"},
+	{inSource("»recheck: 1d"), "it belongs under time"},
+	{aModel("kind: current, »agg: sum"), "it belongs under measures"},
+	{inSource("»loaded_at_field: at"), "time.arrival"},
+	{aField("name: x, type: string, »nullable: false"), "required: true"},
+	{aField("name: x, type: string, »Enum: [a]"), "write values"},
+	{aField("name: x, type: string, »expr: upper(id)"), "source.ref"},
+	{aField("name: x, type: »VARCHAR(20)"), "write string"},
+	{aField("name: x, type: »array<string>"), "items[0].sku"},
+	{aField("name: x, type: timestamp, epoch: »ms"), "write milliseconds"},
+	{aField("name: x, type: string, on_violation: »drop"), "source.where"},
+	{aField("name: x, type: string, »max: 20"), "for a length"},
+	{inSource("partition: {column: p, within: 1d, type: »int}"), "timestamp, date"},
+	{aModel("kind: »monthly, " + counted), "kind: daily"},
+	{aModel("kind: current, where: {yen: {»gt: 0}}"), "work out a boolean"},
+	{aModel("kind: current, where: {yen: »{}}"), `"not" is required`},
+	{aMeasure("agg: »median, field: yen"), "tidemark_touched_days"},
+	{aMeasure("agg: sum, field: »yen * 2"), "not SQL"},
+	{aMeasure("agg: sum, field: »id"), "stored_as: text"},
+	{aMeasure("agg: sum, field: »ok"), "where: {ok: true}"},
+	{"delivery: {sequence: »loaded_at}", "with column: loaded_at"},
+	{"grain: {key: »order.id}", "add a field with that path"},
 	{"reconcile: {days: »0}", "from 1"},
 	{"reconcile: {against: »{ref: r, measures: [x]}}", `"model" is required`},
 	{aMeasure("agg: count") + "reconcile: {against: {ref: r, measures: [»y]}}", "no measure"},
@@ -240,6 +264,41 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%s\nwant one error at %swith %q, got:\n%s", refusal.keys, at, refusal.want, problems.Text(false))
 		}
 	}
+}
+
+func TestEachPlaceholderOfADraftWithNoColumnsIsPointedAt(t *testing.T) {
+	_, problems := Parse("c.yml", []byte(withKeys("grain: {key: [TODO]}\ntime: {event: TODO, arrival: TODO, zone: UTC}\nfields: [{name: TODO, type: string}]")), nil)
+	got := ""
+	for _, problem := range problems {
+		got += fmt.Sprintf("%d %s; ", problem.Pos.Line, problem.Rule)
+	}
+	if want := "4 todo; 5 todo; 5 todo; 6 todo; "; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// Advice for a word that is valid, or under a name that no key has, would never be shown.
+func TestAllAdviceCanBeGiven(t *testing.T) {
+	validKeys, validWords := map[string][]string{}, map[string][]string{}
+	var collect func(k key)
+	collect = func(k key) {
+		validWords[k.name] = append(validWords[k.name], k.words...)
+		for _, child := range k.keys {
+			validKeys[k.name] = append(validKeys[k.name], child.name)
+			collect(child)
+		}
+	}
+	collect(contractKey)
+	validKeys["dbt"] = slices.DeleteFunc(validKeys["dbt"], func(name string) bool { return name == "policy_tags" }) // not on a model
+	check := func(table map[string][]advice, valid map[string][]string) {
+		for name, all := range table {
+			if len(valid[name]) == 0 || slices.ContainsFunc(valid[name], func(word string) bool { return adviceFor(word, all) != "" }) {
+				t.Errorf("the advice under %q does not fit %v", name, valid[name])
+			}
+		}
+	}
+	check(keyAdvice, validKeys)
+	check(wordAdvice, validWords)
 }
 
 func TestAllErrorsComeAtOnceInOrder(t *testing.T) {

@@ -82,7 +82,7 @@ func (k key) shape(defaults *yamldoc.Node) object {
 		return object{"allOf": []object{{"$ref": "#/definitions/condition"}}}
 	case formFreeMap:
 		return ofType("object", "null")
-	case formFreeList:
+	case formTests:
 		return listOf(ofType("string", "object"))
 	case formPlaces:
 		return object{"type": "integer", "minimum": 0, "maximum": mostPlaces}

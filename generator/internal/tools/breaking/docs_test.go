@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/grade"
 )
 
 func TestTheDocsListEveryRuleUnderItsGrade(t *testing.T) {
@@ -15,7 +17,7 @@ func TestTheDocsListEveryRuleUnderItsGrade(t *testing.T) {
 		t.Fatal(err)
 	}
 	want, got := map[string]string{}, map[string]string{}
-	for _, rule := range Rules {
+	for _, rule := range grade.Rules {
 		if want[rule.ID] = rule.Effect.String(); rule.Caution != "" {
 			want[rule.ID] += ", with a warning"
 		}

@@ -6,7 +6,26 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/grade"
 )
+
+// The ids of what is reported about a contract's changes taken together.
+const (
+	versionLowered     = "version-lowered"
+	versionNotRaised   = "version-not-raised"
+	effectiveMissing   = "effective-missing"
+	noticeTooShort     = "notice-too-short"
+	migrationMissing   = "migration-missing"
+	migrationTooShort  = "migration-too-short"
+	notRetired         = "not-retired"
+	migrationCutShort  = "migration-cut-short"
+	historyAtRisk      = "history-at-risk"
+	fixturesQuarantine = "fixtures-quarantined"
+	fixtureUnread      = "fixture-unread"
+	rebuildNeeded      = "rebuild-needed"
+)
+
+func days(n int) string { return fmt.Sprintf("%dd", n) }
 
 func plusDays(day contract.Day, n int) contract.Day {
 	return day + contract.Day(n)
@@ -41,7 +60,7 @@ func (r *ContractReport) unmetTerms(today contract.Day) diag.List {
 	}
 
 	// Shortening the terms must be possible, but not for a change that comes with it.
-	onlyTerms := !slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Rule.Effect != 0 && c.Rule != termsShortened })
+	onlyTerms := !slices.ContainsFunc(r.Changes, func(c contract.Edit) bool { return c.Rule.Effect != 0 && c.Rule != grade.TermsShortened })
 	_, declared := after.Positions["change.migration"]
 	switch agreed := before.Change.Migration; {
 	case !declared:
@@ -56,9 +75,9 @@ func (r *ContractReport) unmetTerms(today contract.Day) diag.List {
 // unmetRetirement is for a deleted contract, which has no version left to raise.
 func (r *ContractReport) unmetRetirement(today contract.Day) diag.List {
 	pos, terms := diag.Pos{File: r.Old.File}, r.Old.Change
-	if !isRetired(r.Old) || terms.Effective == nil {
+	if !r.Old.Retired() || terms.Effective == nil {
 		return diag.List{diag.Errorf(pos, notRetired, "%s: the contract is deleted without having been retired", r.Name).
-			WithHint("first give it the tag " + retiredTag + ", as a breaking change; delete it once that change's migration period is over")}
+			WithHint("first give it the tag " + contract.RetiredTag + ", as a breaking change; delete it once that change's migration period is over")}
 	}
 	if end := plusDays(*terms.Effective, terms.Migration); today < end {
 		return diag.List{diag.Errorf(pos, notRetired, "%s: the contract is deleted before its migration period is over", r.Name).
@@ -83,7 +102,7 @@ func (r *ContractReport) warnOfUnrealMigrations(today contract.Day) {
 		case !affected:
 		case from == nil || *from <= today:
 			loss := "quarantined"
-			if (c.Rule == fieldMoved || c.Rule == formerNameDropped) && !c.field.Required {
+			if (c.Rule == grade.FieldMoved || c.Rule == grade.FormerNameDropped) && !c.Field.Required {
 				loss = "read as missing"
 			}
 			r.warn(c.Pos, historyAtRisk, remedy, "with the change to %s, rows that are accepted today can be %s", c.Path, loss)
@@ -95,22 +114,25 @@ func (r *ContractReport) warnOfUnrealMigrations(today contract.Day) {
 
 // strictFrom returns the first arrival date on which a change refuses rows in
 // the old form, nil if that is all history, and how to put it off until end.
-func (r *ContractReport) strictFrom(c Change, end contract.Day) (from *contract.Day, remedy string, affected bool) {
-	f := c.field
-	switch c.Rule {
-	case requiredFieldAdded, fieldRequired, rangeNarrowed, valuesNarrowed, patternChanged, rulesBackdated:
+func (r *ContractReport) strictFrom(c contract.Edit, end contract.Day) (from *contract.Day, remedy string, affected bool) {
+	f := c.Field
+	if c.Rule.Tightens {
 		if f == nil || f == r.New.Time.Event || slices.Contains(r.New.Delivery.Sequence, f) || slices.Contains(r.New.Grain.Key, f) {
 			return nil, "this rule cannot have since: run tidemark validate on an export of the source first", true
 		}
 		return f.Since, fmt.Sprintf("give the field since: %s, so that its rules leave earlier rows alone", end), true
-	case fieldMoved:
+	}
+	switch c.Rule {
+	case grade.RulesEnforced, grade.ReadingChanged:
+		return nil, "it applies to rows whenever they arrived: run tidemark validate on an export of the source first", true
+	case grade.FieldMoved:
 		if f.RenamedFrom != nil && r.readBefore(f, f.RenamedFrom.Origin) {
 			from = &f.RenamedFrom.Until
 		}
 		return from, fmt.Sprintf("give the field renamed_from with its present place, until %s", end), true
-	case formerNameDropped:
+	case grade.FormerNameDropped:
 		return nil, "keep renamed_from for as long as the source holds rows with the former name", true
-	case fieldRetyped, storageChanged, clockChanged:
+	case grade.FieldRetyped, grade.StorageChanged, grade.ClockChanged:
 		return nil, "a value that cannot be read is quarantined whenever it arrived: add a new field, and remove the old one later", true
 	}
 	return nil, "", false
@@ -120,7 +142,7 @@ func (r *ContractReport) strictFrom(c Change, end contract.Day) (from *contract.
 func (r *ContractReport) readBefore(f *contract.Field, origin contract.Origin) bool {
 	for old, successor := range r.successor {
 		if successor == f {
-			return place(old.Origin) == place(origin)
+			return old.Origin.Equal(origin)
 		}
 	}
 	return false

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/grade"
 )
 
 func idsOf(list diag.List) string {
@@ -37,7 +38,7 @@ func TestABreakingChangePassesOnlyOnTheAgreedTerms(t *testing.T) {
 		{"no terms, today", "", "4", "change: {effective: 2026-05-01, migration: 0d}", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			report := grade(
+			report := graded(
 				edits{"version": "3", "top": test.before, "amount": "unit: JPY"}.parse(t),
 				edits{"version": test.version, "top": test.after, "amount": "unit: USD"}.parse(t))
 			if got := idsOf(report.Contracts[0].Unmet); got != test.want {
@@ -55,7 +56,7 @@ func TestShorterTermsNeedTheOldNotice(t *testing.T) {
 		"change: {notice: 0d, migration: 0d, effective: 2026-05-01}": "notice-too-short",
 		"change: {notice: 0d, migration: 0d, effective: 2026-05-15}": "",
 	} {
-		report := grade(edits{"top": agreed}.parse(t), edits{"version": "2", "top": after}.parse(t))
+		report := graded(edits{"top": agreed}.parse(t), edits{"version": "2", "top": after}.parse(t))
 		if got := idsOf(report.Contracts[0].Unmet); got != want {
 			t.Errorf("%s: got %q, want %q", after, got, want)
 		}
@@ -71,8 +72,8 @@ func TestSameSchemaNewMeaningIsAFinding(t *testing.T) {
 		"unit":  {"amount": "unit: USD"},
 		"grain": {"grain": "key: [id], description: A line of an order."},
 	} {
-		report := grade(before.parse(t), edits{}.with(before).with(change).parse(t))
-		if !report.Diagnostics().HasErrors() || report.Contracts[0].Effect() != Meaning {
+		report := graded(before.parse(t), edits{}.with(before).with(change).parse(t))
+		if !report.Diagnostics().HasErrors() || report.Contracts[0].Effect() != grade.Meaning {
 			t.Errorf("%s: got %v", name, report.Diagnostics())
 		}
 	}
@@ -86,7 +87,7 @@ func TestADeletedContractMustHaveBeenRetired(t *testing.T) {
 		"tags: [retired]\n" + announced("2026-04-02"): "not-retired",
 		"tags: [retired]\n" + announced("2026-04-01"): "",
 	} {
-		report := grade(edits{"top": top}.parse(t), nil)
+		report := graded(edits{"top": top}.parse(t), nil)
 		if got := idsOf(report.Contracts[0].Unmet); got != want || report.Diagnostics().HasErrors() != (want != "") {
 			t.Errorf("%q: got %q, want %q", top, got, want)
 		}
@@ -109,7 +110,7 @@ func TestAMigrationThatIsNotRealGetsAWarning(t *testing.T) {
 		{"amount", "column: yen, renamed_from: amount", "", ""},
 		{"amount", "unit: JPY", "", ""},
 	} {
-		report := grade(edits{"top": agreed}.parse(t), edits{"version": "2", "top": announced("2026-05-15"), test.place: test.text}.parse(t))
+		report := graded(edits{"top": agreed}.parse(t), edits{"version": "2", "top": announced("2026-05-15"), test.place: test.text}.parse(t))
 		warnings := report.Contracts[0].Warnings
 		if idsOf(warnings) != test.want || test.want != "" && !strings.Contains(warnings[0].Hint, test.hint) {
 			t.Errorf("%s: got %+v, want %s with %q", test.text, warnings, test.want, test.hint)
@@ -122,7 +123,7 @@ func TestAMigrationThatIsNotRealGetsAWarning(t *testing.T) {
 
 func TestWithNoTermsTheSuggestedSinceIsTomorrow(t *testing.T) {
 	warnings := func(amount string) diag.List {
-		return grade(edits{}.parse(t), edits{"amount": amount}.parse(t)).Contracts[0].Warnings
+		return graded(edits{}.parse(t), edits{"amount": amount}.parse(t)).Contracts[0].Warnings
 	}
 	if got := warnings("min: 0"); len(got) != 1 || !strings.Contains(got[0].Hint, "since: 2026-05-02") {
 		t.Errorf("got %+v", got)
@@ -133,7 +134,7 @@ func TestWithNoTermsTheSuggestedSinceIsTomorrow(t *testing.T) {
 }
 
 func TestRenamingAKeyFieldChangesNoMeaning(t *testing.T) {
-	report := grade(edits{}.parse(t), edits{"id": "name: order_id, column: id", "grain": "key: [order_id]"}.parse(t))
+	report := graded(edits{}.parse(t), edits{"id": "name: order_id, column: id", "grain": "key: [order_id]"}.parse(t))
 	if got := ruleIDs(changesOf(report)); got != "column-renamed" {
 		t.Errorf("got %q", got)
 	}
@@ -141,13 +142,13 @@ func TestRenamingAKeyFieldChangesNoMeaning(t *testing.T) {
 
 func TestAWidenedRulePassesButNeedsARebuild(t *testing.T) {
 	before := edits{"amount": "min: 0"}.parse(t)
-	report := grade(before, edits{"amount": "min: -5"}.parse(t))
+	report := graded(before, edits{"amount": "min: -5"}.parse(t))
 	found := report.Diagnostics()
 	i := slices.IndexFunc(found, func(d diag.Diagnostic) bool { return d.Rule == rebuildNeeded })
 	if found.HasErrors() || i < 0 || !strings.Contains(found[i].Hint, "dbt build --full-refresh --select orders_intake+") {
 		t.Errorf("got %+v", found)
 	}
-	if described := grade(before, edits{"amount": "min: 0, description: Yen."}.parse(t)); len(described.Contracts[0].Rebuilds) > 0 {
+	if described := graded(before, edits{"amount": "min: 0, description: Yen."}.parse(t)); len(described.Contracts[0].Rebuilds) > 0 {
 		t.Errorf("a description rebuilds %v", described.Contracts[0].Rebuilds)
 	}
 }
@@ -158,7 +159,7 @@ func TestAFindingNamesTheTeamsThatItHurts(t *testing.T) {
 		"unit: JPY, min: 0": "(breaks producers; affects app)",
 		"unit: USD":         "(changes meaning; affects finance)",
 	} {
-		found := grade(edits{"top": owners, "amount": "unit: JPY"}.parse(t), edits{"top": owners, "amount": amount}.parse(t)).Diagnostics()
+		found := graded(edits{"top": owners, "amount": "unit: JPY"}.parse(t), edits{"top": owners, "amount": amount}.parse(t)).Diagnostics()
 		if !strings.Contains(fmt.Sprint(found), want) {
 			t.Errorf("got %v, want %s", found, want)
 		}

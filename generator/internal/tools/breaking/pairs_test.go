@@ -32,6 +32,8 @@ func pairs() []pair {
 		batch    = "  - {name: fresh, kind: batch}\n"
 		latest   = "delivery: {keep: latest"
 		amount   = "on_violation: {hold_amount: {field: amount, above: "
+		arrival  = "event: at, zone: UTC, arrival: "
+		warns    = "on_violation: warn"
 		renaming = "renamed_from: {name: state, until: "
 	)
 	list := []pair{
@@ -42,6 +44,9 @@ func pairs() []pair {
 		same("time", "max_ahead: 24h", "", ""),
 		same("sales", "kind: daily, where: {status: [a, b], shop: [x]}", "kind: daily, where: {shop: [x], status: [b, a]}", ""),
 		same("top", "description: Orders of a shop.", "description: \"Orders of\\na shop.\"", ""),
+		same("clocks", arrival+"loaded_at", arrival+"{column: loaded_at, type: timestamp}", ""),
+		same("status", "missing_values: [a, b]", "missing_values: [b, a], on_violation: quarantine, dbt: {meta: {}}", ""),
+		same("top", "", "on_violation: {warn_above: 0%}", ""),
 
 		same("version", "1", "2", "version-changed"),
 		same("top", "", "description: Orders.", "text-changed"),
@@ -148,6 +153,41 @@ func pairs() []pair {
 		same("total", "agg: count", "agg: count, negate_when: {status: [refund]}", "measure-redefined"),
 		same("total", "agg: count", "agg: count, description: Orders.", "text-changed"),
 		same("top", "", "relations: {intake: {name: other}}", "history-left-behind").given("source", source+", retention: 90d"),
+
+		// The keys for feeds.
+		same("source", source, source+", where: {status: [paid]}", "source-changed"),
+		same("source", source+", payload: data", source+", payload: data, where: {data: {not: null}}", "source-changed"),
+		same("clocks", arrival+"loaded_at", arrival+"{column: loaded_at, type: date}", "arrival-changed"),
+		same("clocks", arrival+"loaded_at", arrival+"{column: loaded_at, epoch: seconds}", "clock-changed"),
+		same("clocks", arrival+"loaded_at", arrival+"{column: loaded_at, stored_as: text}", "storage-changed"),
+		same("clocks", arrival+"loaded_at", "event: at, zone: UTC", "arrival-changed").given("time", "recheck: all"),
+		same("time", "recheck: 7d", "recheck: all", "setting-changed"),
+		same("top", "delivery: {sequence: [at, id]}", "delivery: {sequence: [id, at]}", "winner-changed"),
+		same("top", "", "on_violation: {warn_above: 1%}", "checks-changed"),
+		differing("amount", "min: 0", "min: 0, "+warns, "rule-widened", "rules-enforced"),
+		differing("amount", "required: true", "required: true, "+warns, "field-optional", "rules-enforced"),
+		differing("amount", warns, "min: 0, "+warns, "checks-changed", "rule-widened"),
+		same("amount", warns, "required: true, "+warns, "checks-changed"),
+		differing("fields", "", note+", required: true, "+warns+"}", "field-added", "field-removed"),
+		differing("amount", "", "round: 0", "rule-widened", "reading-changed"),
+		same("amount", warns, "round: 0, "+warns, "reading-changed"),
+		same("fields", "  - {name: n, type: decimal}", "  - {name: n, type: decimal, round: 2}", "reading-changed"),
+		same("amount", "", "missing_values: [-1]", "reading-changed"),
+		same("status", "", "missing_values: [none]", "reading-changed"),
+		differing("amount", "stored_as: text", "stored_as: text, missing_values: [N/A]", "rule-widened", "reading-changed"),
+		same("amount", "", "fallback: old_amount", "reading-changed"),
+		differing("id", "name: id", "name: id, fallback: old_id", "rule-widened", "reading-changed"),
+		same("status", "path: 'tags[0]'", "path: 'tags[1]'", "field-moved"),
+		same("status", "path: 'tags[0]'", "path: ['tags[0]']", "field-moved"),
+		same("amount", "", "dbt: {data_tests: [not_null], meta: {a: 1}, tags: b, policy_tags: c}", "access-changed checks-changed setting-changed"),
+		same("total", "agg: count", "agg: count, dbt: {data_tests: [not_null], meta: {a: 1}, tags: b, policy_tags: c}", "access-changed checks-changed setting-changed"),
+		same("sales", "kind: daily", "kind: daily, dbt: {data_tests: [has_rows], meta: {a: 1}, tags: b}", "checks-changed setting-changed"),
+
+		// These keys reach a fingerprint only beside another.
+		differing("top", "", "reconcile: {days: 30}", "hold-changed", "checks-changed").given("grain", "key: [id], unique: [shop]"),
+		same("clocks", arrival+"loaded_at", arrival+"synced_at", "arrival-changed").given("models", batch),
+		same("fields", note+"}", "  - {name: note, type: date}", "field-retyped").given("models", batch),
+		same("fields", note+"}", "  - {name: remark, type: string, column: note}", "column-renamed").given("models", batch),
 	}
 	for _, role := range contract.Roles {
 		moved := "relation-moved"

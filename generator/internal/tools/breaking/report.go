@@ -1,3 +1,5 @@
+// Package breaking compares two versions of a project's contracts, and says
+// whether their changes were announced as the contracts require.
 package breaking
 
 import (
@@ -13,6 +15,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/grade"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
@@ -38,7 +41,7 @@ type Report struct {
 type ContractReport struct {
 	Name     string
 	Old, New *contract.Contract // nil for an added and a deleted contract
-	Changes  []Change
+	Changes  []contract.Edit
 	// Unmet is why the changes do not pass. It is empty if they do.
 	Unmet    diag.List
 	Warnings diag.List
@@ -46,7 +49,7 @@ type ContractReport struct {
 	Rebuilds []string
 	Fixtures []Fixture
 
-	successor successors
+	successor contract.Successors
 }
 
 // Against compares the project with a base. Its error is a diag.List.
@@ -99,13 +102,12 @@ func only(p *project.Project, names []string) *project.Project {
 func (r *ContractReport) grade(today contract.Day) {
 	switch {
 	case r.Old == nil:
-		r.Changes = []Change{{Rule: contractAdded, Key: "name", Path: "name", Pos: r.New.At("name"), Message: "the contract is new"}}
+		r.Changes = []contract.Edit{{Rule: grade.ContractAdded, Key: "name", Path: "name", Pos: r.New.At("name"), Message: "the contract is new"}}
 	case r.New == nil:
-		r.Changes = []Change{{Rule: contractRemoved, Key: "name", Path: "name", Pos: diag.Pos{File: r.Old.File}, Message: "the contract is deleted"}}
+		r.Changes = []contract.Edit{{Rule: grade.ContractRemoved, Key: "name", Path: "name", Pos: diag.Pos{File: r.Old.File}, Message: "the contract is deleted"}}
 		r.Unmet = r.unmetRetirement(today)
 	default:
-		r.successor = pairFields(r.Old, r.New)
-		r.Changes = compareContracts(r.Old, r.New, r.successor, today)
+		r.Changes, r.successor = contract.Compare(r.Old, r.New, today)
 		r.Unmet = r.unmetTerms(today)
 		r.warnOfUnrealMigrations(today)
 		r.Rebuilds = generate.Rebuilds(r.Old, r.New)
@@ -113,10 +115,10 @@ func (r *ContractReport) grade(today contract.Day) {
 }
 
 // NewName returns what a field of either version is called in the new one.
-func (r *ContractReport) NewName(f *contract.Field) string { return r.successor.name(f) }
+func (r *ContractReport) NewName(f *contract.Field) string { return r.successor.Name(f) }
 
 // Effect is every way in which the contract's changes hurt.
-func (r *ContractReport) Effect() (all Effect) {
+func (r *ContractReport) Effect() (all grade.Effect) {
 	for _, c := range r.Changes {
 		all |= c.Rule.Effect
 	}
@@ -124,13 +126,13 @@ func (r *ContractReport) Effect() (all Effect) {
 }
 
 // Hurts names the effect, with the teams that the old contract lists as owners.
-func (r *ContractReport) Hurts(effect Effect) string {
+func (r *ContractReport) Hurts(effect grade.Effect) string {
 	owners := cmp.Or(r.Old, r.New).Owners
 	var teams []string
-	if effect&Producers != 0 && owners.Producer != "" {
+	if effect&grade.Producers != 0 && owners.Producer != "" {
 		teams = append(teams, owners.Producer)
 	}
-	if effect&(Consumers|Meaning) != 0 && owners.Consumer != "" {
+	if effect&(grade.Consumers|grade.Meaning) != 0 && owners.Consumer != "" {
 		teams = append(teams, owners.Consumer)
 	}
 	if len(teams) == 0 {
@@ -180,7 +182,10 @@ func (r *ContractReport) rebuildWarning() diag.List {
 	hint := "once it is deployed, run: " + r.RebuildCommand()
 	stopped := strings.Join(r.Rebuilds, ", ")
 	if slices.Contains(r.Rebuilds, r.New.Relations[contract.Intake].Name) {
-		downstream := append([]string{r.New.Relations[contract.Ledger].Name}, mapped(r.New.Models, func(m *contract.Model) string { return m.Name })...)
+		downstream := []string{r.New.Relations[contract.Ledger].Name}
+		for _, m := range r.New.Models {
+			downstream = append(downstream, m.Name)
+		}
 		stopped += " and all that reads it, including " + strings.Join(downstream, ", ")
 		if r.New.Source.Retention > 0 {
 			hint += "; that is refused if the source has expired rows, unless tidemark_allow_history_loss gives them up"

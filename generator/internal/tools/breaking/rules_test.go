@@ -10,6 +10,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/grade"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
@@ -63,8 +64,8 @@ func (e edits) parse(t *testing.T) *contract.Contract {
 
 const today = "2026-05-01"
 
-// grade compares two contracts, either of which may be nil.
-func grade(before, after *contract.Contract) *Report {
+// graded compares two contracts, either of which may be nil.
+func graded(before, after *contract.Contract) *Report {
 	of := func(c *contract.Contract) *project.Project {
 		if c == nil {
 			return &project.Project{}
@@ -75,7 +76,7 @@ func grade(before, after *contract.Contract) *Report {
 	return Compare(of(before), of(after), Options{Announced: &announced})
 }
 
-func changesOf(report *Report) []Change {
+func changesOf(report *Report) []contract.Edit {
 	if len(report.Contracts) == 0 {
 		return nil
 	}
@@ -94,21 +95,21 @@ func (e edits) with(more edits) edits {
 	return e
 }
 
-func ruleIDs(changes []Change) string {
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(mapped(changes, func(c Change) string { return c.Rule.ID })))), " ")
+func ruleIDs(changes []contract.Edit) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(mapped(changes, func(c contract.Edit) string { return c.Rule.ID })))), " ")
 }
 
 func TestEachPairGetsItsRulesInBothDirections(t *testing.T) {
 	for _, p := range pairs() {
 		t.Run(p.place+" "+p.after, func(t *testing.T) {
 			before, after := p.contracts(t)
-			if got := ruleIDs(changesOf(grade(before, after))); got != p.forth {
+			if got := ruleIDs(changesOf(graded(before, after))); got != p.forth {
 				t.Errorf("got %q, want %q", got, p.forth)
 			}
-			if got := ruleIDs(changesOf(grade(after, before))); got != p.back {
+			if got := ruleIDs(changesOf(graded(after, before))); got != p.back {
 				t.Errorf("undone: got %q, want %q", got, p.back)
 			}
-			if report := grade(after, edits{p.place: p.after}.with(p.both).parse(t)); len(report.Contracts) > 0 {
+			if report := graded(after, edits{p.place: p.after}.with(p.both).parse(t)); len(report.Contracts) > 0 {
 				t.Errorf("a contract differs from itself: %v", report.Diagnostics())
 			}
 		})
@@ -118,19 +119,50 @@ func TestEachPairGetsItsRulesInBothDirections(t *testing.T) {
 // A key that is added to contracts fails here until a pair shows it being graded.
 func TestEveryKeyHasARuleAndEveryRuleAPair(t *testing.T) {
 	plain := edits{}.parse(t)
-	seen := slices.Concat(changesOf(grade(nil, plain)), changesOf(grade(plain, nil)))
+	seen := slices.Concat(changesOf(graded(nil, plain)), changesOf(graded(plain, nil)))
 	for _, p := range pairs() {
 		before, after := p.contracts(t)
-		seen = slices.Concat(seen, changesOf(grade(before, after)), changesOf(grade(after, before)))
+		seen = slices.Concat(seen, changesOf(graded(before, after)), changesOf(graded(after, before)))
 	}
-	keys := slices.Compact(slices.Sorted(slices.Values(mapped(seen, func(c Change) string { return c.Key }))))
+	keys := slices.Compact(slices.Sorted(slices.Values(mapped(seen, func(c contract.Edit) string { return c.Key }))))
 	if diff := cmp.Diff(slices.Sorted(slices.Values(contract.Keys())), keys); diff != "" {
 		t.Errorf("keys (-of contracts +graded):\n%s", diff)
 	}
-	for _, rule := range Rules {
-		if !slices.ContainsFunc(seen, func(c Change) bool { return c.Rule == rule }) {
+	for _, rule := range grade.Rules {
+		if !slices.ContainsFunc(seen, func(c contract.Edit) bool { return c.Rule == rule }) {
 			t.Errorf("no pair shows %s", rule.ID)
 		}
+	}
+}
+
+// A fingerprint must change only with a key whose record names it, and with each
+// such key. Otherwise a table would stop for nothing, or mix rows of two meanings.
+func TestKeysBelongToTheFingerprintsThatTheirRecordsName(t *testing.T) {
+	named, seen := map[string]contract.Fingerprints{}, map[string]contract.Fingerprints{}
+	for _, p := range pairs() {
+		first, second := p.contracts(t)
+		var changed, explained contract.Fingerprints
+		if first.IntakeFingerprint() != second.IntakeFingerprint() {
+			changed |= contract.InIntake
+		}
+		for _, m := range first.Models {
+			if other := second.Model(m.Name); other != nil && first.ModelFingerprint(m) != second.ModelFingerprint(other) {
+				changed |= contract.InModel
+			}
+		}
+		edits := slices.Concat(changesOf(graded(first, second)), changesOf(graded(second, first)))
+		for _, edit := range edits {
+			named[edit.Key] = edit.In & (contract.InIntake | contract.InModel)
+			seen[edit.Key] |= named[edit.Key] & changed
+			explained |= edit.In
+		}
+		// The order of a key's fields is no edit, and yet the released fingerprint holds it.
+		if changed&^explained != 0 && p.after != "key: [shop, id]" {
+			t.Errorf("%s, between %q and %q: a fingerprint changes that no key names", p.place, p.before, p.after)
+		}
+	}
+	if diff := cmp.Diff(named, seen); diff != "" {
+		t.Errorf("fingerprints (-named +changed):\n%s", diff)
 	}
 }
 
@@ -142,7 +174,7 @@ func TestCompatibleChangesRejectNoAcceptedRow(t *testing.T) {
 		first, second := p.contracts(t)
 		for _, versions := range [][2]*contract.Contract{{first, second}, {second, first}} {
 			before, after := versions[0], versions[1]
-			report := grade(before, after)
+			report := graded(before, after)
 			if !disturbsARow(before, after) {
 				continue
 			}
@@ -173,7 +205,7 @@ func disturbsARow(before, after *contract.Contract) bool {
 
 func TestAChangePointsAtItsKey(t *testing.T) {
 	after := edits{"amount": "min: 1"}
-	changes := changesOf(grade(edits{"amount": "min: 0"}.parse(t), after.parse(t)))
+	changes := changesOf(graded(edits{"amount": "min: 0"}.parse(t), after.parse(t)))
 	if len(changes) != 1 || changes[0].Message != "fields.amount.min changes from 0 to 1" {
 		t.Fatalf("got %+v", changes)
 	}
@@ -181,4 +213,11 @@ func TestAChangePointsAtItsKey(t *testing.T) {
 	if line := strings.Split(after.text(), "\n")[pos.Line-1]; pos.File != "contracts/orders.yml" || line[pos.Col-1:] != "min: 1}" {
 		t.Errorf("%s is in %q", pos, line)
 	}
+}
+
+func mapped[T any](items []T, text func(T) string) (texts []string) {
+	for _, item := range items {
+		texts = append(texts, text(item))
+	}
+	return texts
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/breaking"
 )
 
@@ -71,7 +72,7 @@ func verdict(report *breaking.Report) string {
 func (p *page) contract(c *breaking.ContractReport) {
 	p.add("\n### %s\n\n", code(c.Name))
 	hurtingFirst := slices.Clone(c.Changes)
-	slices.SortStableFunc(hurtingFirst, func(a, b breaking.Change) int { return int(b.Rule.Effect) - int(a.Rule.Effect) })
+	slices.SortStableFunc(hurtingFirst, func(a, b contract.Edit) int { return int(b.Rule.Effect) - int(a.Rule.Effect) })
 	for _, d := range c.Unmet {
 		p.finding("Not met", d)
 	}
