@@ -34,7 +34,7 @@ func TestFingerprintsNeverChange(t *testing.T) {
 		readExample(t, "payments"): {"intake": "837b2a38", "sales": "43d9be23", "sales where": "3a50a2e6"},
 		readExample(t, "orders"):   {"intake": "8323d64c", "orders_now": "8540fee3", "orders_delta": "33093418", "orders_daily": "7d5bed56"},
 		visits:                     {"intake": "9a6127d2", "visits_total": "bb9565cd"},
-		readExample(t, "changes"):  {"intake": "XI", "sales": "XS"},
+		readExample(t, "changes"):  {"intake": "e2b0bcd3", "sales": "af61dc42"},
 	} {
 		c := mustParse(t, text, nil)
 		if diff := cmp.Diff(want, fingerprints(c)); diff != "" {

@@ -154,7 +154,7 @@ func noneOf(metric, argument string, value *node) *node {
 func (e exporter) property(f *contract.Field, written *node) *node {
 	rest := draft.Without(written, "name", "type", "required", "min", "max", "values", "pattern", "description", "sensitive")
 	var physicalName, position, classification, pattern *node
-	if path := f.Origin.Path; len(path) == 1 && f.Origin.InPayload == (e.c.Source.Payload != "") {
+	if path := f.Origin.Path; len(f.Origin.Steps()) == 1 && f.Origin.InPayload == (e.c.Source.Payload != "") {
 		if rest = draft.Without(rest, "path", "column"); path[0] != f.Name {
 			physicalName = draft.Text(path[0])
 		}

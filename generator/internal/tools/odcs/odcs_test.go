@@ -52,6 +52,7 @@ fields:
   - {name: x, type: float, min: -1e-7, max: 1e21, values: [0.5]}
   - {name: b, type: boolean, values: [true], unit: "~"}
   - {name: j, type: json, stored_as: text, sensitive: true}
+  - {name: e, type: string, column: ["e[0]"], fallback: "e[0]", missing_values: [010, NO, "null"]}
   - {name: d, type: decimal, max: 999999999999999999.999999999}
 models: [{name: m, kind: current, config: {a: "1", b: 1, c: [], d: {}, e: null, "f": [[1], {g: "true"}], h: 0x1F}}]
 `
@@ -101,6 +102,9 @@ func differences(want, got *contract.Contract) string {
 func ourContracts(t testing.TB) map[string]string {
 	t.Helper()
 	all := map[string]string{"small": small, "awkward": awkward}
+	all["no arrival"] = strings.Replace(small, "arrival: loaded_at", "recheck: all", 1)
+	all["no arrival, and a field like one"] = all["no arrival"] + "  - {name: loaded_at, type: timestamp}\n"
+	all["arrival date"] = strings.Replace(small, "arrival: loaded_at", "arrival: {column: day, type: date}", 1)
 	for _, pattern := range []string{"../../../../contracts/*.yml", "../../reading/contract/testdata/*.yml"} {
 		files, _ := filepath.Glob(pattern)
 		if len(files) < 2 {
