@@ -78,6 +78,9 @@
         << if .Owners.Producer >>
         producer=<< text .Owners.Producer >>,
         << end >>
+        << if .HasWarnings >>
+        has_warnings=true,
+        << end >>
         rules=tidemark_rules_<< .Name >>,
         fields=[
             << range .Fields >>

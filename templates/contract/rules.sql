@@ -48,6 +48,30 @@
 
     << $step = "clock_rows" >>
     << end >>
+    << with .RoundedColumns >>
+    digit_rows as (
+        select
+            *
+            <<- range . >>,
+            {{ tidemark_number_text('_raw_<< .Handle >>') }} as _digits_<< .Handle >>
+            <<- end >>
+        from << $step >>
+    ),
+
+    << $step = "digit_rows" >>
+    << end >>
+    << with .RoundedFields >>
+    rounded_rows as (
+        select
+            *
+            <<- range . >>,
+            {{ tidemark_round('_<< if .IsText >>raw<< else >>digits<< end >>_<< .Handle >>', << .Round >>) }} as _rounded_<< .Handle >>
+            <<- end >>
+        from << $step >>
+    ),
+
+    << $step = "rounded_rows" >>
+    << end >>
     typed_rows as (
         select
             *
@@ -55,7 +79,7 @@
             << include "typed value" . >> as << column .Name >>
             <<- end >>
             <<- with .AmountField >>,
-            abs({{ tidemark_<< if .IsText >>parse<< else >>exact<< end >>_decimal('_raw_<< .Handle >>') }}) as _amount
+            abs({{ << include "amount" . >> }}) as _amount
             <<- end >>
         from << $step >>
     ),
@@ -75,14 +99,20 @@
     checked_rows as (
         select
             *,
-            nullif(substr(''
-                << range .Reasons >>
-                || << include "reason" . >>
-                << end >>
-            , 2), '') as _reasons
+            << if .HasWarnings >>
+            << include "reasons" .Warnings >> as _warnings,
+            << end >>
+            << include "reasons" .Reasons >> as _reasons
         from << $step >>
     )
 {%- endmacro %}
+<< define "reasons" >>
+nullif(substr(''
+    << range . >>
+    || << include "reason" . >>
+    << end >>
+, 2), '')
+<< end >>
 << define "reason" >>
 << if eq (len .Checks) 1 >>
 case when << include "check" (index .Checks 0) >> then << literal (print "," .Name) >> else '' end

@@ -14,6 +14,7 @@
    days_ahead       how many dates before its day a row can arrive
    redelivery       how far back to look for a copy, in microseconds and dates
    kept_on_delete   the fields that a delete marker keeps
+   has_warnings     whether a field has on_violation: warn
    hold             the shares, as fractions, above which publication stops #}
 {% macro tidemark_contract(name) %}
     {% set contract = {
@@ -36,6 +37,7 @@
         'unique': [],
         'hold': none,
         'keep_for': none,
+        'has_warnings': false,
         'producer': 'the producer',
         'models': []
     } %}

@@ -36,7 +36,8 @@
 {% endmacro %}
 
 {# Text of a form that is known to fit, as an integer, wide_integer, decimal, float
-   or date. Other text reaches it only in a case branch that is not taken. #}
+   or date. A decimal may have a tenth place, and is then rounded half away from
+   zero. Other text reaches it only in a case branch that is not taken. #}
 {% macro tidemark_from_text(text, type) %}
     {{ return(adapter.dispatch('tidemark_from_text')(text, type)) }}
 {% endmacro %}
@@ -71,8 +72,9 @@
     {{ return(adapter.dispatch('tidemark_hash')(text)) }}
 {% endmacro %}
 
-{# A member of a struct column, by a list of names; type is that of the
-   value, or datetime or json. #}
+{# A value inside a column, by a list of names of struct members and numbers of
+   array elements, from 0. It is null past the end of an array. type is that of
+   the value, or datetime or json. #}
 {% macro tidemark_member(column, path, type) %}
     {{ return(adapter.dispatch('tidemark_member')(column, path, type)) }}
 {% endmacro %}

@@ -7,8 +7,9 @@
     {{ return(adapter.dispatch('tidemark_json_document')(text)) }}
 {% endmacro %}
 
-{# What a list of keys leads to: string, number, boolean, object or array.
-   Null for a JSON null, or if there is nothing. No keys is the document. #}
+{# What a path leads to: string, number, boolean, object or array. Null for a
+   JSON null, or if there is nothing. A path is a list of keys, and of numbers of
+   array elements from 0. An empty one leads to the document. #}
 {% macro tidemark_json_kind(document, path) %}
     {{ return(adapter.dispatch('tidemark_json_kind')(document, path)) }}
 {% endmacro %}
@@ -23,6 +24,15 @@
    CTE named by rows. Every document there is an object. #}
 {% macro tidemark_json_keys(rows, document) %}
     {{ return(adapter.dispatch('tidemark_json_keys')(rows, document)) }}
+{% endmacro %}
+
+{# A path as a literal of JSONPath, for the dialects that read that. #}
+{% macro tidemark_json_path(root, path) %}
+    {% set parts = [root] %}
+    {% for step in path %}
+        {% do parts.append('."' ~ step ~ '"' if step is string else '[' ~ step ~ ']') %}
+    {% endfor %}
+    {{ return(tidemark_text(parts | join(''))) }}
 {% endmacro %}
 
 {# SQL that must run before a contract's intake is built, or nothing. #}

@@ -133,6 +133,9 @@
             {%- if contract.hold and contract.hold.amount %}
             _amount,
             {%- endif %}
+            {%- if contract.has_warnings %}
+            case when {{ is_valid }} then _warnings end as _warnings,
+            {%- endif %}
             {%- for column, is_masked in tidemark_raw_columns(contract) %}
             {%- if is_masked %}
             case when _reasons is not null and {{ column }} is not null then '***' end as {{ column }},
@@ -165,5 +168,6 @@
         + ['_day']
         + tidemark_columns(contract.fields)
         + (['_amount'] if contract.hold and contract.hold.amount else [])
+        + (['_warnings'] if contract.has_warnings else [])
     ) }}
 {% endmacro %}

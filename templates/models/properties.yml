@@ -9,11 +9,17 @@ models:
     description: << .Description >>
     config:
       << lines .Config >>
+    << with .Tests >>
+    << lines . >>
+    << end >>
     << if .Columns >>
     columns:
       << range .Columns >>
       - name: << .Name >>
         description: << .Description >>
+        << with .Own >>
+        << lines . >>
+        << end >>
       << end >>
     << end >>
 << end >>

@@ -83,8 +83,11 @@ def json_as_written(text: str, path: str) -> str | None:
     value = json.loads(
         text, parse_int=Number, parse_float=Number, object_pairs_hook=first_of_each_key
     )
-    for key in re.findall(r'\."([^"]*)"', path):
-        value = value.get(key) if isinstance(value, dict) else None
+    for key, index in re.findall(r'\."([^"]*)"|\[([0-9]+)\]', path):
+        if index:
+            value = value[int(index)] if isinstance(value, list) and value[int(index) :] else None
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
     return None if value is None else write(value)
 
 

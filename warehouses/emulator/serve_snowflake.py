@@ -34,10 +34,13 @@ FUNCTIONS = {
     "regexp_substr": """
         (text, p, start, nth, flags, part) AS regexp_extract_all(text, p, part)[nth]""",
     "strip_null_value": "(v) AS CASE WHEN json_type(v) != 'NULL' THEN v END",
+    "system$typeof": "(v) AS replace(typeof(v), 'DOUBLE', 'FLOAT[DOUBLE]')",
     "to_json": "(v) AS v::VARCHAR",
     "to_timestamp_ltz": "(n, scale) AS make_timestamptz(n::BIGINT)",
     "to_timestamp_ntz": "(n, scale) AS make_timestamp(n::BIGINT)",
-    "to_varchar": "(d, format) AS strftime(d, '%Y-%m-%d')",
+    "to_varchar": """
+        (d DATE, format) AS strftime(d, '%Y-%m-%d'),
+        (x DOUBLE, format) AS printf('%+.' || (length(format) - length('S0.EE')) || 'E', x)""",
     "try_parse_json": "(text) AS _parse_json(json(try_cast(text AS JSON)))::JSON",
     "try_to_date": "(text, format) AS try_cast(text AS DATE)",
     "typeof": """

@@ -39,6 +39,7 @@ func Primitives(t *testing.T, w *realdbt.Warehouse, limits ...string) {
 	t.Helper()
 	probes := []probe{
 		textProbe(), literalProbe(), documentProbe(), decimalProbe(), floatProbe(), averageProbe(), timeProbe(), memberProbe(),
+		roundedTextProbe(), roundedFloatProbe(), roundedDecimalProbe(), elementProbe(), arrayProbe(),
 	}
 	files := macroFiles(t, w.Name)
 	for i := range probes {

@@ -61,7 +61,8 @@
 {%- endmacro %}
 
 {% macro bigquery__tidemark_member(column, path, type) -%}
-    {{ column }}.`{{ path | join('`.`') }}`
+    {{ column }}
+    {%- for step in path %}{{ '.`' ~ step ~ '`' if step is string else '[safe_offset(' ~ step ~ ')]' }}{% endfor %}
 {%- endmacro %}
 
 {% macro bigquery__tidemark_timestamp(utc) -%}

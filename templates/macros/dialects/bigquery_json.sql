@@ -22,8 +22,7 @@
     {% if not path %}
         {{ return(json) }}
     {% endif %}
-    {% set keys = tidemark_text('$."' ~ (path | join('"."')) ~ '"') %}
-    {{ return('json_query(' ~ json ~ ', ' ~ keys ~ ')') }}
+    {{ return('json_query(' ~ json ~ ', ' ~ tidemark_json_path('$', path) ~ ')') }}
 {% endmacro %}
 
 {% macro bigquery__tidemark_json_kind(document, path) -%}

@@ -66,7 +66,8 @@
 {%- endmacro %}
 
 {% macro duckdb__tidemark_member(column, path, type) -%}
-    ({{ column }})."{{ path | join('"."') }}"
+    ({{ column }})
+    {%- for step in path %}{{ '."' ~ step ~ '"' if step is string else '[' ~ (step + 1) ~ ']' }}{% endfor %}
 {%- endmacro %}
 
 {% macro duckdb__tidemark_timestamp(utc) -%}

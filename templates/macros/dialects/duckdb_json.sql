@@ -24,15 +24,8 @@
     end
 {%- endmacro %}
 
-{% macro duckdb__tidemark_json_path(root, path) %}
-    {% if not path %}
-        {{ return(tidemark_text(root)) }}
-    {% endif %}
-    {{ return(tidemark_text(root ~ '."' ~ (path | join('"."')) ~ '"')) }}
-{% endmacro %}
-
 {% macro duckdb__tidemark_json_kind(document, path) -%}
-    {% set at = duckdb__tidemark_json_path('$', path) -%}
+    {% set at = tidemark_json_path('$', path) -%}
     case json_type({{ document }}['as_written'], {{ at }})
         when 'VARCHAR' then 'string'
         when 'BIGINT' then 'number'
@@ -45,8 +38,8 @@
 {%- endmacro %}
 
 {% macro duckdb__tidemark_json_text(document, path) -%}
-    {% set at = duckdb__tidemark_json_path('$', path) -%}
-    {% set quoted_at = duckdb__tidemark_json_path('$[0]', path) -%}
+    {% set at = tidemark_json_path('$', path) -%}
+    {% set quoted_at = tidemark_json_path('$[0]', path) -%}
     case
         when json_type({{ document }}['as_written'], {{ at }}) in ('OBJECT', 'ARRAY')
             then json_extract_string({{ document }}['as_written'], {{ at }})

@@ -47,7 +47,7 @@
 {# Thousands of zeros after the point would overflow a numeric. #}
 {% macro postgres__tidemark_from_text(text, type) -%}
     {% if type == 'decimal' -%}
-        cast(left({{ text }}, strpos({{ text }} || '.', '.') + 9) as numeric(38, 9))
+        cast(left({{ text }}, strpos({{ text }} || '.', '.') + 10) as numeric(38, 9))
     {%- else -%}
         cast({{ text }} as {{ tidemark_type(type) }})
     {%- endif %}
@@ -83,7 +83,8 @@
 {%- endmacro %}
 
 {% macro postgres__tidemark_member(column, path, type) -%}
-    ({{ column }})."{{ path | join('"."') }}"
+    ({{ column }})
+    {%- for step in path %}{{ '."' ~ step ~ '"' if step is string else '[' ~ (step + 1) ~ ']' }}{% endfor %}
 {%- endmacro %}
 
 {% macro postgres__tidemark_timestamp(utc) -%}

@@ -9,10 +9,21 @@
     {{ postgres__tidemark_json_function() }}({{ text }})
 {%- endmacro %}
 
-{% macro postgres__tidemark_json_node(document, path) -%}
-    {{ document }}
-    {%- for key in path %} -> 'members' -> {{ tidemark_text(key) }}{% endfor %}
-{%- endmacro %}
+{# The tree holds an array as its text, so an element is parsed when it is asked for. #}
+{% macro postgres__tidemark_json_node(document, path) %}
+    {% set node = namespace(sql=document) %}
+    {% for step in path %}
+        {% if step is string %}
+            {% set node.sql = node.sql ~ " -> 'members' -> " ~ tidemark_text(step) %}
+        {% else %}
+            {% set node.sql = postgres__tidemark_json_document(
+                'case when ' ~ node.sql ~ " ->> 'kind' = 'array' then cast(cast("
+                ~ node.sql ~ " ->> 'text' as json) -> " ~ step ~ ' as text) end'
+            ) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(node.sql) }}
+{% endmacro %}
 
 {% macro postgres__tidemark_json_kind(document, path) -%}
     ({{ postgres__tidemark_json_node(document, path) }} ->> 'kind')

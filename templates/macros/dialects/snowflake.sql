@@ -90,8 +90,8 @@
 
 {% macro snowflake__tidemark_json_at(variant, path) %}
     {% set found = namespace(sql=variant) %}
-    {% for key in path %}
-        {% set found.sql = 'get(' ~ found.sql ~ ', ' ~ tidemark_text(key) ~ ')' %}
+    {% for step in path %}
+        {% set found.sql = 'get(' ~ found.sql ~ ', ' ~ (tidemark_text(step) if step is string else step) ~ ')' %}
     {% endfor %}
     {{ return(found.sql) }}
 {% endmacro %}

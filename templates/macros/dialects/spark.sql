@@ -74,9 +74,14 @@
     cast(conv(left(md5({{ text }}), 14), 16, 10) as bigint)
 {%- endmacro %}
 
-{% macro spark__tidemark_member(column, path, type) -%}
-    {{ column }}.`{{ path | join('`.`') }}`
-{%- endmacro %}
+{% macro spark__tidemark_member(column, path, type) %}
+    {% set found = namespace(sql=column) %}
+    {% for step in path %}
+        {% set found.sql = found.sql ~ '.`' ~ step ~ '`' if step is string
+            else 'try_element_at(' ~ found.sql ~ ', ' ~ (step + 1) ~ ')' %}
+    {% endfor %}
+    {{ return(found.sql) }}
+{% endmacro %}
 
 {% macro spark__tidemark_timestamp(utc) -%}
     timestamp '{{ utc }}Z'

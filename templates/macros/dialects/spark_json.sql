@@ -33,15 +33,13 @@
 
 {# A tagged scalar, or the tagged text of an object or array. #}
 {% macro spark__tidemark_json_value(document, path) %}
-    {% if not path %}
-        {{ return(document ~ '.root') }}
-    {% endif %}
-    {% set step = namespace(members=document ~ '.members', value=none) %}
-    {% for key in path %}
-        {% set step.value = step.members ~ '[' ~ tidemark_text('s' ~ key) ~ ']' %}
-        {% set step.members = 'from_json(' ~ step.value ~ ", 'map<string, string>')" %}
+    {% set found = namespace(members=document ~ '.members', value=document ~ '.root') %}
+    {% for step in path %}
+        {% set found.value = found.members ~ '[' ~ tidemark_text('s' ~ step) ~ ']' if step is string
+            else 'try_element_at(from_json(' ~ found.value ~ ", 'array<string>'), " ~ (step + 1) ~ ')' %}
+        {% set found.members = 'from_json(' ~ found.value ~ ", 'map<string, string>')" %}
     {% endfor %}
-    {{ return(step.value) }}
+    {{ return(found.value) }}
 {% endmacro %}
 
 {% macro spark__tidemark_json_kind(document, path) -%}

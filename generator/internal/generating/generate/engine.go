@@ -81,7 +81,7 @@ func newTemplateSet() *template.Template {
 		},
 		"positions": positions,
 		"column":    column, "sourceColumn": sourceColumn, "literal": literal, "handle": handleOf,
-		"text": jinjaString, "texts": jinjaList, "clauses": clausesOf,
+		"text": jinjaString, "texts": jinjaList, "steps": jinjaSteps, "clauses": clausesOf,
 		"names":     func(fields []*contract.Field) string { return jinjaList(contract.FieldNames(fields)) },
 		"seconds":   func(duration time.Duration) int64 { return int64(duration / time.Second) },
 		"epochUnit": func(unit time.Duration) string { return epochUnits[unit] },

@@ -35,6 +35,8 @@ func (f field) StoredType() string {
 		return "integer"
 	case f.Zone != nil:
 		return "datetime"
+	case f.Round != nil:
+		return "float" // any number will do, and a float needs the most care
 	}
 	return string(f.Type)
 }
@@ -53,24 +55,50 @@ func (f field) JSONKinds() []string {
 	return []string{"string"}
 }
 
+// IsStoredAsTime reports whether the source column holds times, with or without a zone.
+func (f field) IsStoredAsTime() bool {
+	return f.StoredType() == "timestamp" || f.StoredType() == "datetime"
+}
+
+// MissingRawValues lists missing_values in the type of the raw value, with a time
+// as its microseconds.
+func (f field) MissingRawValues() []contract.Value {
+	if f.StoredType() == "string" {
+		return mapped(f.MissingValues, func(text string) contract.Value { return text })
+	}
+	return mapped(f.MissingStored, func(value contract.Value) contract.Value {
+		if t, ok := value.(time.Time); ok {
+			return t.UnixMicro()
+		}
+		return value
+	})
+}
+
 // place is somewhere in the source that a field is read from.
 type place struct {
 	contract.Origin
 	Field field
+	Until contract.Value // the date on which a former name stops counting, or nil
 }
 
-func (f field) Place() place { return place{f.Origin, f} }
+// IsNested reports whether the value is inside its column or payload key.
+func (p place) IsNested() bool { return len(p.Steps()) > 1 }
 
-func (f field) FormerPlace() place { return place{f.RenamedFrom.Origin, f} }
-
-// ColumnPlaces lists the field's places outside the payload.
-func (f field) ColumnPlaces() (places []place) {
-	for _, origin := range f.Origins() {
-		if !origin.InPayload {
-			places = append(places, place{origin, f})
-		}
+// Places lists where the field is read from, in the order in which they are tried.
+func (f field) Places() []place {
+	places := []place{{Origin: f.Origin, Field: f}}
+	if former := f.RenamedFrom; former != nil {
+		places = append(places, place{former.Origin, f, former.Until})
+	}
+	if f.Fallback != nil {
+		places = append(places, place{Origin: *f.Fallback, Field: f})
 	}
 	return places
+}
+
+// ColumnPlaces lists the field's places outside the payload.
+func (f field) ColumnPlaces() []place {
+	return slices.DeleteFunc(f.Places(), func(p place) bool { return p.InPayload })
 }
 
 // IsPlainColumn reports whether the field is just the column of its own name and type.
@@ -87,6 +115,14 @@ func (p *plan) ClockFields() []field {
 		return f.Type != contract.Timestamp || f.StoredType() == "timestamp"
 	})
 }
+
+// RoundedFields lists the fields that have round.
+func (p *plan) RoundedFields() []field {
+	return slices.DeleteFunc(slices.Clone(p.Fields), func(f field) bool { return f.Round == nil })
+}
+
+// RoundedColumns lists those whose raw value is a number, which has to become text first.
+func (p *plan) RoundedColumns() []field { return slices.DeleteFunc(p.RoundedFields(), field.IsText) }
 
 // AmountField is the field that weighs a row for a hold, or nil.
 func (p *plan) AmountField() *field {

@@ -53,10 +53,14 @@ func labelled(label, value string) string {
 	return label + ": " + strings.TrimSuffix(value, ".") + "."
 }
 
-type documentedColumn struct{ Name, Description string }
+type documentedColumn struct {
+	Name, Description string
+	own               ownProperties
+}
 
 type documentedRelation struct {
 	Name, Description, Config string
+	Tests                     string // YAML
 	Columns                   []documentedColumn
 }
 
@@ -64,6 +68,8 @@ func documented(name string, sentences ...string) documentedColumn {
 	return documentedColumn{Name: yamlScalar(name), Description: yamlText(sentences...)}
 }
 
+// documentFields gives the fields' columns. A field's own tests are left out, since
+// a test such as unique holds only for the accepted rows.
 func (p *plan) documentFields(fields []*contract.Field) []documentedColumn {
 	return mapped(fields, func(f *contract.Field) documentedColumn {
 		per := ""
@@ -71,7 +77,9 @@ func (p *plan) documentFields(fields []*contract.Field) []documentedColumn {
 			per = "Repeated on each row of its " + strings.Join(contract.FieldNames(f.Per), ", ") +
 				"; add it up only where _owns_" + p.field(f).Handle + " is true."
 		}
-		return documented(f.Name, f.Description, labelled("Type", string(f.Type)), labelled("Unit", f.Unit), per)
+		column := documented(f.Name, f.Description, labelled("Type", string(f.Type)), labelled("Unit", f.Unit), per)
+		column.own = ownPropertiesOf(f.DBT)
+		return column
 	})
 }
 
@@ -87,7 +95,9 @@ func (p *plan) documentMeasure(measure *contract.Measure) documentedColumn {
 			unit = measure.Field.Unit
 		}
 	}
-	return documented(measure.Name, measure.Description, labelled("Aggregate", string(measure.Agg)+" of "+of), labelled("Unit", unit))
+	column := documented(measure.Name, measure.Description, labelled("Aggregate", string(measure.Agg)+" of "+of), labelled("Unit", unit))
+	column.own = ownPropertiesOf(measure.DBT)
+	return p.withTests(column, measure.Name, measure.DBT)
 }
 
 // terms states the contract in dbt's docs.
@@ -104,12 +114,15 @@ func (p *plan) terms() string {
 }
 
 // configOf adds the contract's tags and owners to the user's own config, which
-// dbt renders as it does any other.
-func (p *plan) configOf(own map[string]any) (string, error) {
+// dbt renders as it does any other. A model's dbt key adds more, as plain text.
+func (p *plan) configOf(own, properties map[string]any) (string, error) {
 	config := map[string]any{}
 	maps.Copy(config, own)
 
 	tags := mapped(p.AllTags(), func(tag string) any { return jinjaProof(tag) })
+	if given, ok := unrendered(properties["tags"]).([]any); ok {
+		tags = append(tags, given...)
+	}
 	switch given := own["tags"].(type) {
 	case []any:
 		tags = append(tags, given...)
@@ -124,17 +137,21 @@ func (p *plan) configOf(own map[string]any) (string, error) {
 			meta[key] = jinjaProof(owner)
 		}
 	}
-	if given, ok := own["meta"].(map[string]any); ok {
-		maps.Copy(meta, given)
+	for _, given := range []any{own["meta"], unrendered(properties["meta"])} {
+		entries, _ := given.(map[string]any)
+		maps.Copy(meta, entries)
 	}
 	if len(meta) > 0 {
 		config["meta"] = meta
 	}
+	return yamlLines(config)
+}
 
+func yamlLines(value any) (string, error) {
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(config); err != nil {
+	if err := encoder.Encode(value); err != nil {
 		return "", err
 	}
 	return strings.TrimSuffix(text.String(), "\n"), nil
@@ -166,6 +183,13 @@ func (p *plan) documentRole(role contract.Role) (description string, columns []d
 	case contract.Staging, contract.Published:
 		description = yamlText(p.Description, roleDescriptions[role], p.terms())
 		columns = append(p.documentRow(), documented("_day", p.dayDescription()))
+		for i, f := range p.Fields {
+			if role == contract.Staging {
+				columns[i] = p.withTests(columns[i], f.Name, f.DBT)
+			}
+		}
+	case contract.Intake:
+		columns = p.protectedIntakeColumns()
 	case contract.Quarantine:
 		columns = []documentedColumn{documented("_reasons", "Every rule that the row breaks, sorted and joined by commas.")}
 	case contract.Audit:

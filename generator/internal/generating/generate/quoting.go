@@ -125,3 +125,13 @@ func jinjaString(text string) string {
 func jinjaList(texts []string) string {
 	return "[" + strings.Join(mapped(texts, jinjaString), ", ") + "]"
 }
+
+// jinjaSteps writes the steps of a path as a list of names and of array indexes.
+func jinjaSteps(steps []any) string {
+	return "[" + strings.Join(mapped(steps, func(step any) string {
+		if name, ok := step.(string); ok {
+			return jinjaString(name)
+		}
+		return fmt.Sprint(step)
+	}), ", ") + "]"
+}

@@ -21,17 +21,26 @@ type check struct {
 	Since         *contract.Day
 }
 
-// Reasons lists every reason that a row can earn, sorted by name.
-func (p *plan) Reasons() []reason {
+// Reasons lists every reason for which a row can be quarantined, sorted by name.
+func (p *plan) Reasons() []reason { return p.reasons(false) }
+
+// Warnings lists in the same way the reasons of the fields with on_violation: warn.
+func (p *plan) Warnings() []reason { return p.reasons(true) }
+
+func (p *plan) HasWarnings() bool {
+	return slices.ContainsFunc(p.Fields, func(f field) bool { return f.Warns })
+}
+
+func (p *plan) reasons(warnings bool) []reason {
 	checks := map[string][]check{}
-	if name := p.Source.Payload; name != "" {
+	if name := p.Source.Payload; name != "" && !warnings {
 		checks["missing:"+name] = []check{{Name: "no payload"}}
 		checks["format:"+name] = []check{{Name: "payload is no object"}}
 	}
 	for _, f := range p.Fields {
 		add := func(since *contract.Day, ways []way) {
 			for _, w := range ways {
-				if name := w.kind + ":" + f.Name; w.applies {
+				if name := w.kind + ":" + f.Name; w.applies && f.Warns == warnings {
 					checks[name] = append(checks[name], check{Name: w.check, Field: f, UnlessDeleted: p.dropsFromDelete(f.Field), Since: since})
 				}
 			}

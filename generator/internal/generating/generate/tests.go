@@ -42,6 +42,7 @@ func (p *plan) tests() (tests []test) {
 		{"differing_copies", "warn", true, false},
 		{"stale_days", "warn", true, false},
 		{"final_days", "warn", true, false},
+		{"warnings", "warn", p.HasWarnings(), false},
 		{"lateness", "warn", p.Time.LateWithin > 0, false},
 		{"silence", "warn", p.Time.MaxSilence > 0, false},
 		{"repeats", "warn", p.Delivery.RedeliveryWithin > 0, true},

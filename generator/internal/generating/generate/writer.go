@@ -29,15 +29,15 @@ func (w *writer) writeAll(declaresSource bool) error {
 			continue
 		}
 		description, columns := p.documentRole(role)
-		w.writeModel(p.Relations[role], "models/"+string(role)+".sql", p, description, columns)
+		w.writeModel(p.Relations[role], "models/"+string(role)+".sql", p, description, columns, nil)
 	}
 	for _, m := range p.Marts() {
 		if m.HasPartials() {
 			partials := contract.Relation{Name: m.PartialsName(), Folder: m.Folder, Config: m.partialsConfig()}
-			w.writeModel(partials, "models/partials.sql", m, yamlText("The totals of "+m.Name+" by arrival date. Internal."), nil)
+			w.writeModel(partials, "models/partials.sql", m, yamlText("The totals of "+m.Name+" by arrival date. Internal."), m.protectedPartialsColumns(), nil)
 		}
 		description, columns := m.document()
-		w.writeModel(m.Relation, m.template(), m, description, columns)
+		w.writeModel(m.Relation, m.template(), m, description, columns, m.DBT)
 	}
 	for _, t := range p.tests() {
 		w.write(path.Join(w.settings.TestsDir, p.Name, t.name()+".sql"), "tests/"+t.template+".sql", t)
@@ -53,17 +53,19 @@ func (w *writer) writeAll(declaresSource bool) error {
 
 func (w *writer) folder() string { return path.Join(w.settings.ModelsDir, w.plan.Name) }
 
-func (w *writer) writeModel(relation contract.Relation, template string, data any, description string, columns []documentedColumn) {
+func (w *writer) writeModel(relation contract.Relation, template string, data any, description string, columns []documentedColumn, properties map[string]any) {
 	folder := relation.Folder
 	if folder == "" {
 		folder = w.folder()
 	}
 	w.write(path.Join(folder, relation.Name+".sql"), template, data)
 
-	config, err := w.plan.configOf(relation.Config)
+	config, err := w.plan.configOf(relation.Config, properties)
+	w.fail(relation.Name, err)
+	tests, err := modelTests(properties)
 	w.fail(relation.Name, err)
 	w.documented = append(w.documented, documentedRelation{
-		Name: yamlScalar(relation.Name), Description: description, Config: config, Columns: columns,
+		Name: yamlScalar(relation.Name), Description: description, Config: config, Tests: tests, Columns: columns,
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,7 +26,10 @@ time: {event: used_at, arrival: loaded_at, zone: Asia/Tokyo}
 fields:
   - {name: id, type: string, values: [TEXT, plain], description: TEXT}
   - {name: used_at, type: timestamp}
-  - {name: member_id, type: string}
+  - name: member_id
+    type: string
+    missing_values: ["{{ 6 * 7 }}'"]
+    dbt: {meta: {note: [TEXT]}, tags: [TEXT], policy_tags: [TEXT], data_tests: [not_null]}
   - {name: discount_yen, type: integer, unit: TEXT}
 on_violation: {hold_above: 40%}
 models:
@@ -53,7 +57,12 @@ models:
 	}
 	type documented struct {
 		Description string
-		Columns     map[string]struct{ Description string }
+		Columns     map[string]struct {
+			Description string
+			Tags        []string
+			PolicyTags  []string `json:"policy_tags"`
+			Meta        struct{ Note []string }
+		}
 		Config      struct{ Meta map[string]any }
 	}
 	var manifest struct{ Nodes, Sources map[string]documented }
@@ -66,6 +75,10 @@ models:
 		staging.Description, staging.Columns["id"].Description, staging.Columns["discount_yen"].Description,
 	} {
 		expectText(t, text, hostile)
+	}
+	member := staging.Columns["member_id"]
+	if got := slices.Concat(member.Tags, member.PolicyTags, member.Meta.Note); !slices.Equal(got, []string{hostile, hostile, hostile}) {
+		t.Errorf("the column's own properties are %q", got)
 	}
 	if producer := daily.Config.Meta["producer"]; producer != hostile {
 		t.Errorf("the producer in meta is %q, of %v", producer, daily.Config.Meta)
