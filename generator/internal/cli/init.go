@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,13 +37,13 @@ func (a *app) initCommand() *cobra.Command {
 			"In a folder with no dbt project it also writes a dbt_project.yml.",
 		Example: "  tidemark init\n  tidemark init --from orders.csv --zone Asia/Tokyo\n  tidemark init --source shop.orders",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: a.run(func(_ context.Context, args []string) (outcome, error) {
+		RunE: a.run(func(ctx context.Context, args []string) (outcome, error) {
 			if len(args) == 1 && flags.sample == "" && filepath.Ext(args[0]) != "" {
 				flags.sample = args[0] // a name cannot have a dot
 			} else if len(args) == 1 {
 				flags.Name = args[0]
 			}
-			return a.initContract(flags)
+			return a.initContract(ctx, flags)
 		}),
 	}
 	command.Flags().StringVar(&flags.sample, "from", "", "a CSV, JSON Lines or Parquet `file` of sample rows")
@@ -62,7 +64,7 @@ func roleFlags(flags *pflag.FlagSet, choices *draft.Choices) {
 	flags.StringVar(&choices.Zone, "zone", "", "the time `zone` of days, such as Asia/Tokyo")
 }
 
-func (a *app) initContract(flags initFlags) (outcome, error) {
+func (a *app) initContract(ctx context.Context, flags initFlags) (outcome, error) {
 	if flags.source != "" {
 		if flags.Source, flags.Table, _ = strings.Cut(flags.source, "."); flags.Source == "" || flags.Table == "" {
 			return outcome{}, errors.New("--source takes a source and a table, such as shop.orders")
@@ -72,10 +74,14 @@ func (a *app) initContract(flags initFlags) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	options := datafile.Options{Encoding: flags.encoding}
+	if seed := destination.Own[strings.ToLower(flags.Ref)]; flags.sample == "" && filepath.Ext(seed) == ".csv" {
+		flags.sample, options.Name = filepath.Join(destination.Dir, seed), seed
+	}
 	var sample, declared *draft.Table
 	var notes diag.List
 	if flags.sample != "" {
-		if sample, err = readSample(flags); err != nil {
+		if sample, err = readSample(flags, options); err != nil {
 			return outcome{}, err
 		}
 		notes = sample.Notes
@@ -84,15 +90,26 @@ func (a *app) initContract(flags initFlags) (outcome, error) {
 		declared = draft.FromProject(destination.Project, flags.Choices)
 		notes = append(notes, draft.Undeclared(destination.Project, flags.Choices)...)
 	}
-	result, err := draft.Compose(destination.Project, draft.Combine(sample, declared, flags.Payload), flags.Choices)
+	result, err := draft.Compose(destination.Project, draft.Combine(sample, declared, flags.Choices), flags.Choices)
 	if err != nil {
 		return outcome{Diagnostics: notes}, err
 	}
-	return addDrafts(destination, notes, result)
+	var counts string
+	// A pipe cannot be read a second time.
+	if info, err := os.Stat(flags.sample); err == nil && info.Mode().IsRegular() {
+		var findings diag.List
+		counts, findings = result.Judge(ctx, flags.sample, options)
+		notes = append(notes, findings...)
+	}
+	added, err := addDrafts(destination, notes, result)
+	if err == nil && counts != "" {
+		added.Text = "the sample, by this draft: " + counts + "\n" + added.Text
+	}
+	return added, err
 }
 
-func readSample(flags initFlags) (*draft.Table, error) {
-	file, err := datafile.Open(flags.sample, datafile.Options{Encoding: flags.encoding})
+func readSample(flags initFlags, options datafile.Options) (*draft.Table, error) {
+	file, err := datafile.Open(flags.sample, options)
 	if err != nil {
 		return nil, err
 	}
@@ -109,11 +126,15 @@ func addDrafts(destination *draft.Destination, notes diag.List, results ...*draf
 	for _, file := range created {
 		fmt.Fprintf(&text, "created %s\n", file)
 	}
-	guesses := 0
+	guesses, todos := 0, 0
 	for _, result := range results {
-		notes, guesses = append(notes, result.Guesses...), guesses+len(result.Guesses)
+		notes = slices.Concat(notes, result.Guesses, result.Todos)
+		guesses, todos = guesses+len(result.Guesses), todos+len(result.Todos)
 	}
 	text.WriteString("next: ")
+	if todos > 0 {
+		fmt.Fprintf(&text, "fill in the %s marked TODO, ", count(todos, "line"))
+	}
 	if guesses > 0 {
 		fmt.Fprintf(&text, "check the %s marked GUESS, then ", count(guesses, "line"))
 	}

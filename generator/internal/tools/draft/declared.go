@@ -111,8 +111,9 @@ func (e entry) column() *Column {
 		c.Path = []string{c.Name}
 	}
 	c.Local = zonelessType.MatchString(e.DataType)
-	if c.Type == "" {
-		c.Type, c.Doubt = typeOfName(c.Name), "it has no data_type that tidemark knows, so the type comes from its name"
+	if c.typeIsDeclared = c.Type != ""; !c.typeIsDeclared {
+		c.Type, c.typeIsUnknown = typeOfName(c.Name), true
+		c.Doubt = "it has no data_type that tidemark knows, so the type comes from its name"
 	}
 	for _, test := range slices.Concat(e.Tests, e.DataTests) {
 		c.applyTest(&test)
@@ -168,25 +169,44 @@ func (c *Column) applyTest(test *yaml.Node) {
 
 // Combine returns the table to draft from: a sample's columns, with what the
 // project says of them. Either may be nil, and so may both.
-func Combine(sample, declared *Table, payload string) *Table {
+func Combine(sample, declared *Table, choices Choices) *Table {
 	if declared == nil {
 		declared = &Table{}
 	}
 	table := sample
-	if table == nil && len(declared.Columns) > 0 && payload == "" {
-		return declared
-	}
-	if table == nil {
-		table = placeholder()
-		table.Payload = payload
+	switch {
+	case table != nil:
+	case len(declared.Columns) > 0 && choices.Payload == "":
+		table = declared
+	case choices.Source != "" || choices.Ref != "":
+		// A made-up column of a real table would pass every check and then fail in dbt.
+		table = &Table{Origin: declared.Origin, Placeholder: true, Payload: choices.Payload}
+	default:
+		table = template()
+		table.Payload = choices.Payload
 		for _, column := range table.Columns {
-			column.InPayload = payload != ""
+			column.InPayload = choices.Payload != "" && column.Name != templateArrival
+		}
+		if choices.Arrival != "" {
+			table.Columns = table.Columns[:len(table.Columns)-1]
 		}
 	}
-	table.Description, table.Arrival = declared.Description, declared.Arrival
-	for _, column := range table.Columns {
+	if table != declared {
+		table.Description, table.Arrival = declared.Description, declared.Arrival
+		table.describe(declared)
+	}
+	// The project says that this column exists, even where it does not list it.
+	if name := table.Arrival; name != "" && !slices.ContainsFunc(table.Columns, func(c *Column) bool { return c.isTop() && sameName(c.Path[0], name) }) {
+		table.Columns = append(table.Columns, &Column{Name: FieldName(name), Path: []string{name}, Type: contract.Timestamp, bookkeeping: sample != nil})
+	}
+	return table
+}
+
+// describe adds what the project declares of a sample's columns.
+func (t *Table) describe(declared *Table) {
+	for _, column := range t.Columns {
 		known := Find(declared.Columns, column.Name)
-		if known == nil || column.InPayload || table.Placeholder {
+		if known == nil || column.InPayload || t.Placeholder {
 			continue
 		}
 		column.Description, column.Required, column.DeclaredUnique = known.Description, known.Required, known.DeclaredUnique
@@ -196,12 +216,12 @@ func Combine(sample, declared *Table, payload string) *Table {
 			column.AsText = true
 		case column.Epoch == "":
 			column.Type, column.Local, column.AsText, column.Doubt = known.Type, known.Local, false, ""
+			column.typeIsDeclared, column.typeIsUnknown = true, false
 		}
 		if known.Type == column.Type {
 			column.Values = known.Values
 		}
 	}
-	return table
 }
 
 // Undeclared warns of a chosen source or model that the project does not have,

@@ -11,10 +11,15 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/validate"
 )
 
-// GuessMark starts the comment on a value that was guessed.
-const GuessMark = "GUESS: "
+// The marks that start the comment on a value that was guessed, and on one that
+// is left for the user.
+const (
+	GuessMark = "GUESS: "
+	TodoMark  = "TODO: "
+)
 
 // Choices are what the user has settled. Whatever is empty is guessed.
 type Choices struct {
@@ -73,32 +78,44 @@ func (d *Draft) Guess(n *Node, why string) *Node {
 	return d.Explain(n, GuessMark+why)
 }
 
+// Todo returns a value that holds contract.Todo, with what to put there. Every
+// command refuses the contract at that line until the user has done so.
+func (d *Draft) Todo(n *Node, what string) *Node { return d.Explain(n, TodoMark+what) }
+
 // SetClocks sets the arrival column and the zone to what was chosen. Where
-// nothing gives them, it guesses.
+// nothing gives the zone, it guesses.
 func (d *Draft) SetClocks(choices Choices) {
 	d.Set("time.arrival", Optional(choices.Arrival))
-	if !d.Has("time.arrival") {
-		d.Set("time.arrival", d.Guess(Text(DefaultArrival), "name the source's column that says when a row was loaded"))
-	}
-	d.Set("time.zone", Optional(choices.Zone))
+	d.setZone(choices.Zone)
+}
+
+func (d *Draft) setZone(zone string) {
+	d.Set("time.zone", Optional(zone))
 	if !d.Has("time.zone") {
 		d.Set("time.zone", d.Guess(Text("UTC"), "the zone of your business day, such as Asia/Tokyo; it decides every daily total"))
 	}
 }
 
-// Result is a finished draft, which is a valid contract.
+// Result is a finished draft, which is a valid contract unless it has Todos.
 type Result struct {
-	Name string `json:"name"`
-	File string `json:"file"`
-	Text string `json:"-"`
-	// Guesses has a warning for each marked line.
+	Name    string   `json:"name"`
+	File    string   `json:"file"`
+	Loaders []string `json:"loaders,omitempty"`
+	// Sample is how the draft divides the rows that it was made from.
+	Sample *validate.Counts `json:"sample,omitempty"`
+	Text   string           `json:"-"`
+	// Guesses and Todos have a warning for each marked line.
 	Guesses  diag.List          `json:"-"`
+	Todos    diag.List          `json:"-"`
 	Contract *contract.Contract `json:"-"`
 }
 
 // Finish writes the draft for a folder of contracts, and loads it again. A fault
 // is shown where its value came from, or else at origin.
 func (d *Draft) Finish(folder string, origin diag.Pos) (*Result, error) {
+	if !d.Has("time.arrival") && d.Root.Get("time", "recheck") == nil {
+		d.leaveOutArrival()
+	}
 	root := d.ordered(d.Root, "")
 	result := &Result{Name: root.Get("name").Text, Text: d.Header + Render(root, d.Comments) + d.Footer}
 	result.File = folder + "/" + result.Name + ".yml"
@@ -116,8 +133,18 @@ func (d *Draft) Finish(folder string, origin diag.Pos) (*Result, error) {
 				Message: fmt.Sprintf("guessed %s%s: %s", path, shown(own), why),
 			})
 		}
+		if what, ok := strings.CutPrefix(d.Comments[own], TodoMark); ok {
+			result.Todos = append(result.Todos, diag.Diagnostic{
+				Pos: diag.Pos{File: result.File, Line: line}, Severity: diag.Warning, Rule: "todo", Message: path + " is left to you: " + what,
+			})
+		}
 	})
-	if result.Contract != nil {
+	problems = slices.DeleteFunc(problems, func(problem diag.Diagnostic) bool {
+		return slices.ContainsFunc(result.Todos, func(todo diag.Diagnostic) bool {
+			return todo.Pos.File == problem.Pos.File && todo.Pos.Line == problem.Pos.Line
+		})
+	})
+	if result.Contract != nil || problems.Err() == nil {
 		return result, nil
 	}
 	for i, problem := range problems {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"gopkg.in/yaml.v3"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
@@ -78,8 +79,8 @@ func TestSamples(t *testing.T) {
 		},
 		"注文.csv": {
 			content: "注文番号,注文日,金額(円)\nA1,2026-05-01,1200\n",
-			want:    `{name: events, grain: {key: [注文番号]}, time: {event: 注文日}, fields: [{name: 金額_円, type: integer, column: 金額(円)}]}`,
-			guess:   "time.arrival = loaded_at",
+			want:    `{name: events, grain: {key: [注文番号]}, time: {event: 注文日, recheck: all}, fields: [{name: 金額_円, type: integer, column: 金額(円)}]}`,
+			guess:   "time.recheck = all: no column says when a row was loaded",
 		},
 		"nested.jsonl": {
 			content: `{"eventId":"1","ts":1777597200000,"order":{"total":"5.5","a.b":1},"tags":[1],"ratio":1e-3}`,
@@ -99,6 +100,63 @@ func TestSamples(t *testing.T) {
 			choices: Choices{Payload: "data"},
 			want:    `{source: {payload: data}, fields: [{name: yen, type: integer}]}`,
 			guess:   "fields.yen: 1 of its 3 values do not fit", quarantined: 1,
+		},
+		"snowplow.csv": {
+			content: "event_id,etl_tstamp,collector_tstamp,derived_tstamp,load_tstamp\n" +
+				"e1,2026-05-02 00:01:00,2026-05-01 23:59:00,2026-05-01 23:58:00,2026-05-02 00:20:00\n" +
+				"e2,2026-05-02 00:01:00Z,2026-05-01 23:59:00Z,2026-05-01 23:58:00Z,2026-05-02 00:20:00Z\n",
+			choices: Choices{Zone: "Asia/Tokyo"},
+			want:    `{grain: {key: [event_id]}, time: {event: derived_tstamp, arrival: load_tstamp}, fields: [{name: derived_tstamp, type: timestamp, zone: UTC}]}`,
+			guess:   "delivery.keep = first",
+		},
+		"snowplow_before_load_tstamp.csv": {
+			content: "event_id,collector_tstamp,load_tstamp\ne1,2026-05-01T23:59:00Z,\ne2,2026-05-01T23:59:00Z,2026-05-02T00:20:00Z\n",
+			want:    `{time: {event: collector_tstamp, recheck: all}}`,
+			guess:   "no column says when a row was loaded",
+		},
+		"fivetran_without_a_primary_key.csv": {
+			content: "id,at,is_deleted,_fivetran_id,_fivetran_index,_fivetran_active,_fivetran_synced\n1,2026-05-01,,h1,0,,2026-05-01T11:00:00Z\n",
+			want:    `{source: {ignore: [_fivetran_index, _fivetran_active]}, grain: {key: [fivetran_id]}, delivery: {delete_when: {is_deleted: true}}}`,
+			guess:   "source.mutable = true",
+		},
+		"datastream_export.csv": {
+			content: "id,amount,datastream_metadata.source_timestamp\n1,5,1777629600000\n",
+			want:    `{time: {event: source_timestamp}, fields: [{name: source_timestamp, type: timestamp, column: datastream_metadata.source_timestamp, epoch: milliseconds}]}`,
+			guess:   "no time of their own",
+		},
+		"debezium_deletes_with_schema.jsonl": {
+			content: `{"schema":{"type":"struct"},"payload":{"op":"d","before":{"id":1},"after":null,"source":{"lsn":2,"ts_ms":1777629600000}}}`,
+			want:    `{source: {payload: payload}, time: {event: source_ts_ms}, fields: [{name: id, type: integer, path: after.id, fallback: before.id}]}`,
+			guess:   "delivery.delete_when",
+		},
+		"envelope.csv": {
+			content: "id,type,created_at,payload\n" + `1,push,2026-05-01T10:00:00Z,"{""push_id"":7}"` + "\n" + `2,push,2026-05-01T10:01:00Z,"{""push_id"":8}"` + "\n" +
+				`3,issue,2026-05-01T10:02:00Z,"{""issue"":{""created_at"":""2026-04-01T00:00:00Z""}}"`,
+			want:  `{source: {payload: payload}, grain: {key: [id]}, time: {event: created_at}, fields: [{name: type, type: string, column: type}, {name: push_id, type: integer}]}`,
+			guess: "source.payload = payload",
+		},
+		"id_beside_a_payload.csv": {
+			content: "id,inserted_at,body\n" + `1,2026-05-01T10:00:09Z,"{""id"":""a"",""at"":""2026-05-01T10:00:00Z""}"`,
+			want:    `{grain: {key: [id]}, time: {event: at, arrival: inserted_at}, fields: [{name: id, type: string}, {name: message_id, type: integer, column: id}]}`,
+			guess:   "time.arrival = inserted_at",
+		},
+		"optional_json.csv": {
+			content: "id,at,data\n" + `1,2026-05-01,"{""due"":""2026-05-09""}"` + "\n2,2026-05-01,\n",
+			want:    `{time: {event: at}, fields: [{name: data, type: json}]}`,
+			guess:   "time.event = at",
+		},
+		"carts.csv": {
+			content: "cart_id,at,total,tax_rate,currency_code,paid_at,load_ts\n1,2026-05-01,59.970000000000006,0.1,EUR,0000-00-00 00:00:00,1777633200\n" +
+				"2,2026-05-01,1,0.1,USD,2026-05-01T10:00:00Z,1777633200\n",
+			want: `{time: {arrival: {column: load_ts, epoch: seconds}}, fields: [{name: total, type: decimal, round: 6},
+{name: paid_at, type: timestamp, stored_as: text, missing_values: ["0000-00-00 00:00:00"]}],
+models: [{name: carts_daily, kind: daily, by: [currency_code], measures: [{name: row_count, agg: count}, {name: total, agg: sum, field: total}]}]}`,
+			guess: "amounts in different currencies",
+		},
+		"order_items.csv": {
+			content: "order_id,line_no,product_id,created_at,updated_at\n1,1,7,2026-05-01,2026-05-01T10:00:00Z\n1,2,8,2026-05-01,2026-05-01T10:00:00Z\n",
+			want:    `{grain: {key: [order_id, line_no]}, delivery: {keep: latest, sequence: [updated_at]}}`,
+			guess:   "the table has updated_at",
 		},
 		"../datafile/testdata/pyarrow.parquet": {
 			choices: Choices{Key: []string{"i32"}, Event: "instant"},
@@ -127,17 +185,19 @@ func TestSamples(t *testing.T) {
 				t.Errorf("the guesses are\n%v", result.Guesses)
 			}
 			for _, guess := range result.Guesses {
-				if line := strings.Split(result.Text, "\n")[guess.Pos.Line-1]; !strings.Contains(line, GuessMark) {
+				// A field that takes several lines has its comment above it.
+				lines := strings.Split(result.Text, "\n")
+				if line, above := lines[guess.Pos.Line-1], lines[guess.Pos.Line-2]; !strings.Contains(line, GuessMark) && !strings.HasPrefix(above, "  # "+GuessMark) {
 					t.Errorf("%q points at %q", guess.Message, line)
 				}
 			}
-			report, err := validate.Run(t.Context(), result.Contract, open(t, path, datafile.Options{Contract: result.Contract}),
-				validate.Options{Now: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)})
-			if err != nil {
-				t.Fatal(err)
+			counts, findings := result.Judge(t.Context(), path, datafile.Options{})
+			if got := result.Sample; got == nil || got.Input == 0 || got.Quarantined != test.quarantined || (test.quarantined == 0) != (len(findings) == 0) {
+				t.Errorf("the sample against its own draft gives %s\n%v", counts, findings)
 			}
-			if report.Input == 0 || report.Quarantined != test.quarantined || len(report.UnknownFields) > 0 {
-				t.Errorf("the sample against its own draft gives %v\n%s", report.Diagnostics(), report.Summary())
+			report, err := validate.Run(t.Context(), result.Contract, open(t, path, datafile.Options{Contract: result.Contract}), validate.Options{Now: time.Now()})
+			if err != nil || len(report.UnknownFields) > 0 {
+				t.Errorf("the draft does not know every column: %v\n%s", err, result.Text)
 			}
 		})
 	}
@@ -146,8 +206,6 @@ func TestSamples(t *testing.T) {
 func TestSamplesThatGiveNoDraft(t *testing.T) {
 	for content, want := range map[string]string{
 		"id,at\n":                  "no rows",
-		"id,at\na,05/01/26\n":      "no column holds the time",
-		"at,x\n2026-05-01,0.5\n":   "no column looks like a key",
 		"id,at\na,2026-05-01\nb\n": "the row ends after 1",
 	} {
 		path := filepath.Join(t.TempDir(), "f.csv")
@@ -158,6 +216,56 @@ func TestSamplesThatGiveNoDraft(t *testing.T) {
 			t.Errorf("%q gives %v, want %q", content, err, want)
 		}
 	}
+}
+
+func TestWhatCannotBeKnownIsLeftToTheUser(t *testing.T) {
+	for _, test := range []struct{ content, defaults, want string }{
+		{content: "id,at\na,05/01/26\n", want: "time.event"},
+		{content: "at,x\n2026-05-01,0.5\n", want: "grain.key"},
+		{content: "at,user_id\n2026-05-01,1\n2026-05-02,1\n", want: "grain.key"},
+		{content: "at,_airbyte_raw_id,_airbyte_extracted_at\n2026-05-01,7d1e,2026-05-01T11:00:00Z\n", want: "grain.key"},
+		{content: "id,at,__deleted\n1,2026-05-01,false\n", want: "delivery.sequence"},
+		{content: "id,at\na,2026-05-01\n", defaults: "{on_violation: {hold_above: 1%}}", want: "time.arrival"},
+	} {
+		result := draftWithDefaults(t, test.content, test.defaults)
+		if len(result.Todos) != 1 || !strings.HasPrefix(result.Todos[0].Message, test.want+" ") {
+			t.Errorf("%q leaves %v, want %s", test.content, result.Todos, test.want)
+			continue
+		}
+		_, problems := contract.Parse(result.File, []byte(result.Text), nil)
+		if len(problems) != 1 || problems[0].Rule != "todo" || problems[0].Pos.Line != result.Todos[0].Pos.Line {
+			t.Errorf("loading the draft gives %v\n%s", problems, result.Text)
+		}
+	}
+}
+
+func TestDefaultsThatALoaderRulesOutAreCancelled(t *testing.T) {
+	result := draftWithDefaults(t, "id,at,_fivetran_synced\n1,2026-05-01,2026-05-01T11:00:00Z\n",
+		"{source: {retention: 90d}, time: {arrival: loaded_at}, delivery: {keep: first, redelivery_within: 7d}}")
+	if c := result.Contract; c == nil || c.Time.Arrival != "_fivetran_synced" || !c.Source.Mutable {
+		t.Errorf("got\n%s", result.Text)
+	}
+}
+
+func draftWithDefaults(t *testing.T, content, defaults string) *Result {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "f.csv")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	table, err := FromSample(open(t, path, datafile.Options{}), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := &project.Project{Settings: project.Settings{ContractsDir: "contracts"}}
+	if defaults != "" {
+		p.Defaults, _ = yamldoc.Parse("tidemark.yml", []byte(defaults))
+	}
+	result, err := Compose(p, table, Choices{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
 }
 
 // FuzzRender checks that any text, as a key, a value or a comment, stays text.

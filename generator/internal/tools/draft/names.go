@@ -11,8 +11,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-// DefaultArrival is the arrival column of a draft whose input shows none.
-const DefaultArrival = "loaded_at"
+// templateArrival is the arrival column of a draft that starts from nothing.
+const templateArrival = "loaded_at"
 
 // longestName leaves room for the suffixes of the generated relations.
 const longestName = 36
@@ -24,15 +24,24 @@ var (
 	notASCII     = regexp.MustCompile(`[^a-z0-9]+`)
 
 	// What names suggest, each list from the strongest hint to the weakest.
-	arrivalNames = patterns(`^(etl_|airbyte_|sdc_)?(load|ingest|insert|extract|batch)(ed|ion)?_(at|time|ts|timestamp)$`,
-		`^(arriv(ed|al)|received?|publish(ed)?|commit(ted)?|sync(ed)?)_(at|time|ts|timestamp)$`, `^fivetran_synced$`, `^(取込|受信|到着)`)
-	eventNames = patterns(`^event_(at|time|ts|timestamp)$`, `^(occurred|happened)_at$`, `^(timestamp|time|ts)$`, `^created_`, `^event_`)
-	lateNames  = patterns(`updated|modified|deleted|expir|birth|更新`)
-	keyNames   = patterns(`^event_(id|key|uuid)$`, `^(id|uuid|key)$`, `(id|_key|_no|_number|番号)$`)
-	codeName   = regexp.MustCompile(`(^|_)(id|key|no|number|code|zip|phone)$|番号$|コード$`)
-	timeName   = regexp.MustCompile(`(^|_)(at|time|timestamp|ts|date|epoch|millis|micros)(_|$)|日時|時刻`)
-	amountName = regexp.MustCompile(`(^|_)(amount|total|revenue|cost|fee|tax|discount|quantity|qty|yen|jpy|usd|eur|cents)(_|$)|金額|数量`)
-	secretName = regexp.MustCompile(`(^|_)(e?mail|phone|password|token|ssn|address|(first|last|full)_name|birth(day|date)?)(_|$)|メール|電話|住所|氏名`)
+	arrivalNames = patterns(`^(etl_|dw_|sdc_)?(load|ingest|insert|extract|batch)(ed|ion)?_(at|time|ts|timestamp|tstamp|datetime)$`,
+		`^(arriv(ed|al)|received?|publish|commit(ted)?|sync(ed)?)_(at|time|ts|timestamp)$`, `^(fivetran_)?synced$`, `^(load|ingest)(ed|ion)?_date$`, `^(取込|受信|到着)`)
+	eventNames = patterns(`^event_(at|time|ts|timestamp)$`, `^(occurred|happened)_at$`, `^(timestamp|time|ts)$`,
+		`^(created|creation|create)(_|$)`, `^event_`)
+	lateNames = patterns(`updated|modified|deleted|expir|birth|更新`)
+	keyNames  = patterns(`^event_(id|key|uuid)$`, `^(id|uuid)$`, `(id|(^|_)key|_no|_number|番号)$`)
+
+	keySuffix    = regexp.MustCompile(`_?(id|key|no|number|uuid)$`)
+	tableSuffix  = regexp.MustCompile(`(_(data|sample|raw|\d+))+$`)
+	positionName = regexp.MustCompile(`^(index|line_?(no|number))$`)
+	updateName   = regexp.MustCompile(`^(last_)?(updated?|modified)(_(at|on|date|time|ts|timestamp))?$|^更新日時$`)
+	codeName     = regexp.MustCompile(`(^|_)(id|key|no|number|code|zip|phone)$|番号$|コード$`)
+	timeName     = regexp.MustCompile(`(^|_)(at|time|timestamp|tstamp|datetime|ts|date|epoch|millis|micros)(_|$)|(^|_)(created|updated|modified)(_on)?$|日時|時刻`)
+	amountName   = regexp.MustCompile(`(^|_)(amount|total|subtotal|revenue|cost|fee|tax|discount|quantity|qty|yen|jpy|usd|eur|cents)(_|$)|金額|数量`)
+	moneyName    = regexp.MustCompile(`(^|_)(amount|total|subtotal|revenue|cost|fee|tax|discounts?|price|balance|yen|jpy|usd|eur|cents)(_|$)|金額|単価`)
+	rateName     = regexp.MustCompile(`(^|_)(rate|ratio|percent|percentage|pct)(_|$)`)
+	currencyName = regexp.MustCompile(`(^|_)(currency|ccy)(_(code|iso_code|id))?$|通貨`)
+	secretName   = regexp.MustCompile(`(^|_)(e?mail|phone|password|token|ssn|address|(first|last|full)_name|birth(day|date)?)(_|$)|メール|電話|住所|氏名`)
 )
 
 func patterns(texts ...string) []*regexp.Regexp {
@@ -67,41 +76,83 @@ func ContractName(name, otherwise string) string {
 	return cmp.Or(strings.TrimRight(name[:min(len(name), longestName)], "_"), otherwise)
 }
 
-// LikelyArrival returns the timestamp column that is named most like an
+// LikelyArrival returns the plain timestamp column that is named most like an
 // arrival time, or nil.
 func LikelyArrival(columns []*Column) *Column {
+	return likelyArrival(filter(columns, func(c *Column) bool { return c.Type == contract.Timestamp && c.Epoch == "" }))
+}
+
+// likelyArrival is LikelyArrival among times of every form.
+func likelyArrival(columns []*Column) *Column {
 	return best(columns, func(c *Column) (int, bool) {
 		score := strength(arrivalNames, c.Name)
-		return score, score > 0 && c.Type == contract.Timestamp && c.Epoch == "" && len(c.Path) == 1 && !c.InPayload
+		return score, score > 0 && c.isTime() && c.canBeArrival()
 	})
 }
 
 // LikelyEvent returns the column that most likely says when a row happened, or nil.
 func LikelyEvent(columns []*Column) *Column {
 	return best(columns, func(c *Column) (int, bool) {
-		score := 2*strength(eventNames, c.Name) - 4*strength(lateNames, c.Name) - c.Gaps*3/max(c.Rows, 1)
+		score := 2*strength(eventNames, c.Name) - 4*strength(lateNames, c.Name) - c.Gaps*12/max(c.Rows, 1)
 		if c.Gaps > 0 {
 			score -= 2
+		} else if c.InPayload {
+			score += 8 // the columns beside a payload are often the carrier's
 		}
 		if c.Type == contract.Timestamp {
 			score++
 		}
-		return score, c.Type == contract.Timestamp || c.Type == contract.Date
+		return score, c.isTime() && !c.isEmpty()
 	})
 }
 
-// likelyKey allows for repeats, which are what a key is there to find.
-func likelyKey(columns []*Column) *Column {
-	return best(columns, func(c *Column) (int, bool) {
-		score := 10 * strength(keyNames, c.Name)
+// likelyKey returns the columns that most likely identify a row of a table, or
+// nil. A wrong key silently drops rows as copies. So a column that repeats much
+// is taken only if it is named as the table's own id, or in a log of changes.
+func likelyKey(columns []*Column, table string, isChangeLog bool) []*Column {
+	hint := func(c *Column) int {
+		if isNamedAfter(c.Name, table) {
+			return max(2, strength(keyNames, c.Name))
+		}
+		return strength(keyNames, c.Name)
+	}
+	key := best(columns, func(c *Column) (int, bool) {
+		score := 10 * hint(c)
 		if c.Rows > 0 {
 			score += 60 * c.Distinct / c.Rows
 		}
-		if c.DeclaredUnique {
-			score += 100
+		if c.InPayload {
+			score++
 		}
-		return score, c.Type == contract.String || c.Type == contract.Integer && !amountName.MatchString(c.Name)
+		isPlain := c.Type == contract.String || c.Type == contract.Integer && !amountName.MatchString(c.Name)
+		return score, isPlain && (hint(c) > 0 || c.DeclaredUnique) && c.Gaps*3 <= c.Rows
 	})
+	if key == nil {
+		return nil
+	}
+	if hint(key) > 1 || key.DeclaredUnique {
+		return []*Column{key}
+	}
+	// The lines of an order have the order's id, which comes first, and their position.
+	if at := slices.IndexFunc(columns, func(c *Column) bool { return positionName.MatchString(c.Name) && c.Gaps == 0 }); at >= 0 {
+		for _, parent := range columns {
+			if parent != columns[at] && hint(parent) > 0 && parent.Gaps == 0 && parent.Type == key.Type {
+				return []*Column{parent, columns[at]}
+			}
+		}
+	}
+	if !isChangeLog && key.Distinct*3 < key.Rows*2 {
+		return nil
+	}
+	return []*Column{key}
+}
+
+// isNamedAfter reports whether a column is named like order_id in a table
+// named like raw_orders.
+func isNamedAfter(column, table string) bool {
+	noun, table := keySuffix.ReplaceAllString(column, ""), "_"+tableSuffix.ReplaceAllString(table, "")
+	return noun != column && noun != "" && slices.ContainsFunc([]string{noun, noun + "s", noun + "es", strings.TrimSuffix(noun, "y") + "ies"},
+		func(word string) bool { return strings.HasSuffix(table, "_"+word) })
 }
 
 // best returns the first of the eligible columns with the highest score.

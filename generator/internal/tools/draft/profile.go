@@ -46,11 +46,14 @@ type profile struct {
 	members   []*profile
 	byName    map[string]*profile
 	overflows bool
+	zeroDates []string
 }
 
 var (
 	seed        = maphash.MakeSeed()
 	leadingZero = regexp.MustCompile(`^(0|\+)\d+$`)
+	// zeroDate is what MySQL writes for a date or time that is not set.
+	zeroDate = regexp.MustCompile(`^0000-00-00([ T]00:00:00(\.0{1,6})?Z?)?$`)
 )
 
 // addMembers returns how many values it looked at.
@@ -77,6 +80,12 @@ func (p *profile) addMembers(object datafile.Object, depth int) int {
 func (p *profile) add(value any, depth int) int {
 	text := datafile.Text(value)
 	if text == "" {
+		return 0
+	}
+	if zeroDate.MatchString(text) {
+		if !slices.Contains(p.zeroDates, text) {
+			p.zeroDates = append(p.zeroDates, text)
+		}
 		return 0
 	}
 	k := p.kindOf(value, text)
@@ -167,12 +176,19 @@ func (p *profile) isObject() bool { return p.mostly(p.counts[kindObject] + p.cou
 // mostly allows for the broken rows that a contract is there to catch.
 func (p *profile) mostly(count int) bool { return count > 0 && count*3 >= p.filled*2 }
 
+func (p *profile) isTime() bool {
+	column := Column{Name: FieldName(p.name)}
+	p.decide(&column, false)
+	return column.isTime()
+}
+
 func (p *profile) holdsTime() bool {
-	return slices.ContainsFunc(p.members, func(member *profile) bool {
-		column := Column{Name: FieldName(member.name)}
-		member.decide(&column, false)
-		return column.Type == contract.Timestamp || column.Type == contract.Date || member.holdsTime()
-	})
+	return slices.ContainsFunc(p.members, func(member *profile) bool { return member.isTime() || member.holdsTime() })
+}
+
+// has reports whether there is a member at a path.
+func (p *profile) has(path []string) bool {
+	return len(path) == 0 || slices.ContainsFunc(p.members, func(member *profile) bool { return sameName(member.name, path[0]) && member.has(path[1:]) })
 }
 
 // decide sets a column's type. Text that is untyped, as in CSV, says nothing
@@ -185,12 +201,13 @@ func (p *profile) decide(c *Column, untyped bool) {
 	c.Type = contract.String
 	switch {
 	case p.filled == 0:
-		c.Doubt = "it is empty in the sample"
+		c.Doubt, c.typeIsUnknown = "it is empty in the sample", true
 	case p.mostly(n[kindInstant] + n[kindLocalTime]):
 		c.Type, c.Local, fitting = contract.Timestamp, n[kindLocalTime] > n[kindInstant], n[kindInstant]
 		if c.Local {
 			fitting += n[kindLocalTime]
 		}
+		c.someLocal = n[kindLocalTime] > 0 && n[kindInstant]+n[kindLocalTime] == p.filled
 	case p.mostly(n[kindDate]):
 		c.Type, fitting = contract.Date, n[kindDate]
 	case p.mostly(n[kindObject] + n[kindArray] + n[kindJSONText]):
@@ -208,6 +225,9 @@ func (p *profile) decide(c *Column, untyped bool) {
 	}
 	// In JSON a time is a string anyway, and only a Parquet column shows its own type.
 	c.AsText = isText && c.Type != contract.String && (!p.inJSON || c.Epoch != "" || c.Type != contract.Date && c.Type != contract.Timestamp)
+	if c.isTime() && p.zeroDates != nil {
+		c.MissingValues, c.AsText = p.zeroDates, !p.inJSON // no column of times can hold one
+	}
 	if p.inJSON && (c.Type == contract.String || c.AsText) {
 		fitting = min(fitting, p.texts)
 	} else if p.inJSON && c.Type != contract.Date && (c.Type != contract.Timestamp || c.Epoch != "") {

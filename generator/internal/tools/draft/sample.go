@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
 )
 
@@ -23,7 +22,7 @@ const (
 	mostMembers   = 100 // an object with more keys is a map, and stays JSON
 )
 
-var payloadName = regexp.MustCompile(`^(data|payload|body|message|event|json|raw|record|value)(_(data|json|payload))?$`)
+var payloadName = regexp.MustCompile(`^(data|payload|body|message|msg|event|json|raw|record|value)(_(data|json|payload))?$`)
 
 // sampler learns a table from the records of a file.
 type sampler struct {
@@ -74,7 +73,7 @@ func (s *sampler) columns(root *profile, payload string) {
 		if payload != "" {
 			return datafile.Fold(p.name) == datafile.Fold(payload)
 		}
-		return payloadName.MatchString(FieldName(p.name)) && p.isObject() && p.holdsTime()
+		return s.isPayload(root, p)
 	})
 	s.table.Payload = payload
 	for i, p := range root.members {
@@ -86,10 +85,36 @@ func (s *sampler) columns(root *profile, payload string) {
 			}
 		case payload != "" && at < 0 && strength(arrivalNames, p.name) == 0:
 			s.add(p, []string{p.name}, true)
+		case s.format == datafile.CSV && isLoadersMember(p.name):
+			s.add(p, strings.Split(strings.ToLower(p.name), "."), false)
 		default:
 			s.add(p, []string{s.columnName(p.name)}, false)
 		}
 	}
+}
+
+// isLoadersMember reports whether a header such as datastream_metadata.uuid
+// stands for a member of a loader's struct, which a CSV file cannot hold whole.
+func isLoadersMember(header string) bool {
+	column, member, _ := strings.Cut(strings.ToLower(header), ".")
+	return member != "" && slices.ContainsFunc(loaders(), func(l *loader) bool {
+		return slices.ContainsFunc(l.Marks, func(marks []string) bool { return len(marks) == 1 && marks[0] == column })
+	})
+}
+
+// isPayload reports whether one of a table's columns holds each row as JSON.
+func (s *sampler) isPayload(table, column *profile) bool {
+	if !column.isObject() {
+		return false
+	}
+	for _, l := range loaders() {
+		if l.Payload != "" && sameName(column.name, l.Payload) && l.isMarked(table.has) || l.Row != "" && l.isMarked(column.has) {
+			return true
+		}
+	}
+	// A row with no payload is quarantined, which is wrong if it has a time of its own.
+	isOptional := column.filled < s.rows && slices.ContainsFunc(table.members, func(p *profile) bool { return p.isTime() && strength(arrivalNames, p.name) == 0 })
+	return payloadName.MatchString(FieldName(column.name)) && column.holdsTime() && !isOptional
 }
 
 // columnName is the column that a name in the file stands for. Warehouses
@@ -120,9 +145,6 @@ func (s *sampler) add(p *profile, path []string, inPayload bool) {
 	p.decide(column, s.format == datafile.CSV && !p.inJSON)
 	if s.format == datafile.JSONLines && !inPayload && column.AsText {
 		column.Doubt = strings.TrimPrefix(column.Doubt+"; the sample has it in quotes", "; ")
-	}
-	if column.Type == contract.Float && amountName.MatchString(column.Name) {
-		column.Doubt = "a float cannot be summed; make it a decimal if it is money"
 	}
 	s.table.Columns = append(s.table.Columns, column)
 }

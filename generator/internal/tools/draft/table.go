@@ -19,7 +19,7 @@ type Table struct {
 	// Payload is the column that holds those with InPayload.
 	Payload       string
 	PayloadIsJSON bool
-	// Placeholder means that the columns are made up.
+	// Placeholder means that the real columns are not known.
 	Placeholder bool
 	Notes       diag.List
 }
@@ -34,6 +34,8 @@ type Column struct {
 	Epoch     string
 	Local     bool   // a time with no offset
 	Doubt     string // why the type is a guess
+	// MissingValues are the texts that stand for no value in a sample.
+	MissingValues []string
 
 	Description    string
 	Required       bool
@@ -41,13 +43,36 @@ type Column struct {
 	DeclaredUnique bool
 
 	Rows, Gaps, Distinct int // in a sample
+
+	typeIsUnknown  bool     // nothing but its name suggests the type
+	typeIsDeclared bool     // the project's YAML gives the type
+	someLocal      bool     // some of its times have no offset, and nothing else is wrong with it
+	bookkeeping    bool     // it is the loader's, and not the user's
+	formerPath     []string // where a message about a deleted row has the value
 }
 
-// placeholder returns a table of made-up columns, to start from nothing.
-func placeholder() *Table {
+func (c *Column) isTime() bool  { return c.Type == contract.Timestamp || c.Type == contract.Date }
+func (c *Column) isTop() bool   { return len(c.Path) == 1 && !c.InPayload }
+func (c *Column) isEmpty() bool { return c.Rows > 0 && c.Gaps == c.Rows }
+
+// canBeArrival rules out a column that is often empty, since a row with no
+// arrival never counts.
+func (c *Column) canBeArrival() bool { return c.isTop() && c.Gaps*3 <= c.Rows }
+
+func (c *Column) isMoney() bool {
+	return moneyName.MatchString(c.Name) && !rateName.MatchString(c.Name) && !codeName.MatchString(c.Name)
+}
+
+func (c *Column) isCurrency() bool {
+	return currencyName.MatchString(c.Name) && (c.Type == contract.String || c.Type == contract.Integer)
+}
+
+// template returns a table of made-up columns, to start from nothing.
+func template() *Table {
 	column := func(name string, t contract.Type) *Column { return &Column{Name: name, Path: []string{name}, Type: t} }
 	return &Table{Name: "events", Placeholder: true, Columns: []*Column{
 		column("event_id", contract.String), column("event_time", contract.Timestamp), column("amount", contract.Integer),
+		column(templateArrival, contract.Timestamp),
 	}}
 }
 
@@ -99,11 +124,16 @@ func (c *Column) Place(hasPayload bool) Pair {
 	if c.InPayload {
 		key = "path"
 	}
-	switch {
-	case len(c.Path) == 1 && c.InPayload == hasPayload && c.Path[0] == c.Name:
+	if len(c.Path) == 1 && c.InPayload == hasPayload && c.Path[0] == c.Name {
 		return Pair{key, nil}
-	case c.Path[0] == "$" || slices.ContainsFunc(c.Path, func(part string) bool { return strings.Contains(part, ".") }):
-		return Pair{key, Texts(c.Path)}
 	}
-	return Pair{key, Text(strings.Join(c.Path, "."))}
+	return Pair{key, pathNode(c.Path)}
+}
+
+// pathNode writes a path with dots, or as a list where that would be misread.
+func pathNode(path []string) *Node {
+	if path[0] == "$" || slices.ContainsFunc(path, func(part string) bool { return strings.ContainsAny(part, ".[") }) {
+		return Texts(path)
+	}
+	return Text(strings.Join(path, "."))
 }

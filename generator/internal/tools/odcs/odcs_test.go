@@ -253,7 +253,7 @@ func TestPropertiesOfOtherTools(t *testing.T) {
 			if !strings.HasPrefix(test.want, "name") {
 				test.want = "name: f, " + test.want
 			}
-			want := load(t, `{name: t, version: 1, source: {name: raw, table: t}, grain: {key: id}, time: {event: event_time, arrival: loaded_at, zone: UTC},
+			want := load(t, `{name: t, version: 1, source: {name: raw, table: t}, grain: {key: id}, time: {event: event_time, recheck: all, zone: UTC},
 fields: [{name: id, type: string}, {name: event_time, type: timestamp}, {`+test.want+`}]}`)
 			if diff := differences(want, got.Contract); diff != "" {
 				t.Error(diff)
@@ -318,7 +318,7 @@ schema: [{name: T, physicalName: t.v1, quality: [{metric: duplicateValues, argum
 // through ODCS.
 func checkImport(t *testing.T, text string) {
 	t.Helper()
-	imported, err := Import("o.yaml", []byte(text), emptyProject(), "", draft.Choices{})
+	imported, err := Import("o.yaml", []byte(text), emptyProject(), "", draft.Choices{Arrival: "loaded_at"})
 	if err != nil {
 		if problems := diag.From(err); len(problems) == 0 || problems[0].Pos.File != "o.yaml" {
 			t.Fatalf("%#v has no position in\n%s", err, text)

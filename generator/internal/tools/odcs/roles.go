@@ -29,7 +29,7 @@ func (i *importer) columns() []*draft.Column {
 
 // clocks settles the arrival column, which is not a field.
 func (i *importer) clocks() {
-	if found := draft.LikelyArrival(i.columns()); found != nil && i.choices.Arrival == "" && found.Name != i.choices.Event && !i.Has("time.arrival") {
+	if found := draft.LikelyArrival(i.columns()); found != nil && !i.exported && i.choices.Arrival == "" && found.Name != i.choices.Event && !i.Has("time.arrival") {
 		i.Set("time.arrival", i.Guess(draft.Text(found.Path[0]), "it must say when a row was loaded, not when it was sent"))
 	}
 	i.SetClocks(i.choices)

@@ -1,0 +1,154 @@
+package draft
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
+)
+
+// delivery is how a table shows updates and deletes.
+type delivery struct {
+	keep, keepWhy string
+	mutable       bool
+	sequence      []*Column
+	deleteWhen    condition
+	where         condition
+}
+
+// condition is a loader's clause with the table's column for it, if there is one.
+type condition struct {
+	clause
+	column *Column
+}
+
+func (m match) condition(clauses []clause) condition {
+	for _, candidate := range clauses {
+		column := m.column(candidate.Column)
+		if column != nil && column.typeIsUnknown && slices.Equal(candidate.Is, []string{"true"}) {
+			column.Type = contract.Boolean
+		}
+		// A user's own column of this name may have a type that cannot hold the values.
+		if column != nil && (candidate.Is == nil || column.Type == contract.String || column.Type == contract.Boolean) {
+			return condition{candidate, column}
+		}
+	}
+	return condition{}
+}
+
+func null() *Node { return &Node{Kind: yamldoc.Null} }
+
+// node writes the condition for a field or a payload column of some name.
+func (c condition) node(name string) *Node {
+	var values []*Node
+	for _, value := range c.Is {
+		values = append(values, &Node{Kind: yamldoc.Scalar, Text: value, Quoted: c.column.Type == contract.String})
+	}
+	switch {
+	case len(values) == 1:
+		return Map(Pair{name, values[0]})
+	case len(values) > 1:
+		return Map(Pair{name, List(values...)})
+	case c.Filled:
+		return Map(Pair{name, Map(Pair{"not", List(null())})})
+	}
+	return Map(Pair{name, null()})
+}
+
+// guessDelivery follows the first loader that knows how rows change. With none,
+// a column such as updated_at is the only sign that they do.
+func (c *composer) guessDelivery() delivery {
+	d := delivery{keep: "first", keepWhy: "of the copies of a key; use latest if a later one is a correction"}
+	updated := best(c.usersColumns(), func(column *Column) (int, bool) {
+		return -column.Gaps, column.Type == contract.Timestamp && updateName.MatchString(column.Name)
+	})
+	if c.arrival != nil && updateName.MatchString(c.arrival.Name) {
+		updated = c.arrival
+	}
+	if at := slices.IndexFunc(c.loaders, func(m match) bool { return m.Keep.Value != "" }); at >= 0 {
+		m := c.loaders[at]
+		d = delivery{m.Keep.Value, m.Keep.Why, m.Mutable, m.firstComplete(m.Sequence), m.condition(m.DeleteWhen), m.condition(m.Where)}
+		if column := d.where.column; column != nil && d.where.Is != nil && column.isEmpty() {
+			d.where = condition{} // it would leave out every row
+		}
+	} else if updated != nil {
+		d.keep, d.keepWhy = "latest", "the table has "+updated.Name+", so its rows change"
+		c.recheckWhy = cmp.Or(c.recheckWhy, "rows that change may be replaced or removed in place")
+	}
+	if c.arrival != nil || d.keep == "first" || d.sequence != nil {
+		return d
+	}
+	// With no arrival, only a sequence can say which version is the latest.
+	d.mutable = false
+	if updated != nil && updated.Rows > 0 && updated.Gaps == 0 {
+		d.sequence = []*Column{updated}
+	} else if d.deleteWhen.column == nil && !slices.ContainsFunc(c.loaders, func(m match) bool { return m.Sequence != nil }) {
+		d.keep, d.keepWhy = "first", "right if the table has one row for each key; if it has versions, use latest with a sequence"
+	}
+	return d
+}
+
+// columns returns those that the delivery needs as fields.
+func (d delivery) columns() []*Column {
+	return append(slices.Clone(d.sequence), d.deleteWhen.column, d.where.column)
+}
+
+func (c *composer) writeDelivery() {
+	d := c.delivery
+	if d.mutable {
+		c.Set("source.mutable", c.Guess(Word("true"), "rows are updated in place"))
+	}
+	if column := d.where.column; column != nil {
+		name := column.Name
+		if column.InPayload && d.where.Filled {
+			// A condition on a field would also pass over a payload that is broken.
+			name = c.table.Payload
+		}
+		c.Set("source.where", c.Guess(d.where.node(name), d.where.Why))
+	}
+	if d.keep == "latest" || !c.Has("delivery.keep") {
+		c.Set("delivery.keep", c.Guess(Text(d.keep), d.keepWhy))
+	}
+	if d.sequence != nil {
+		c.Set("delivery.sequence", c.Guess(names(d.sequence), "orders the versions of a key, whatever order they arrive in"))
+	} else if c.arrival == nil && c.Value("delivery.keep") == "latest" && !c.Has("delivery.sequence") {
+		c.Set("delivery.sequence", c.Todo(Word(contract.Todo), "name the field that orders the versions of a key, or add time.arrival"))
+	}
+	if column := d.deleteWhen.column; column != nil {
+		c.Set("delivery.delete_when", c.Guess(d.deleteWhen.node(column.Name), "such a row removes its key from every total"))
+	}
+	if d.keep == "latest" {
+		c.cancel("delivery.redelivery_within", "keep: latest")
+	}
+	for _, m := range c.loaders {
+		c.recheckWhy = cmp.Or(c.recheckWhy, m.Recheck)
+	}
+	// A source that expires its rows cannot be compared in full.
+	if c.arrival != nil && c.recheckWhy != "" && (d.mutable || !c.Has("source.retention")) {
+		c.Set("time.recheck", c.Guess(Text("all"), "each run compares the whole table: "+c.recheckWhy))
+		c.cancel("source.retention", "source.mutable")
+	}
+}
+
+// cancel removes a default of tidemark.yml that the draft could not have.
+func (d *Draft) cancel(path, conflict string) {
+	if d.Has(path) {
+		d.Set(path, d.Guess(null(), "tidemark.yml's default does not go with "+conflict))
+	}
+}
+
+// leaveOutArrival drafts for a table with no load time. Where the contract has
+// a key that needs one, the user must say which of the two is to give way.
+func (d *Draft) leaveOutArrival() {
+	for _, path := range []string{"on_violation.hold_above", "on_violation.hold_amount", "grain.unique", "source.retention", "delivery.redelivery_within"} {
+		if d.Has(path) {
+			d.Set("time.arrival", d.Todo(Word(contract.Todo), "name the column that says when a row was loaded, which "+path+" needs"))
+			return
+		}
+	}
+	if d.Has("time.arrival") {
+		d.Set("time.arrival", d.Guess(null(), "tidemark.yml's default is this table's event time"))
+	}
+	d.Set("time.recheck", d.Guess(Text("all"), "no column says when a row was loaded, so each run compares the whole table; if one does, name it as time.arrival"))
+}

@@ -1,0 +1,182 @@
+# What `tidemark init` knows of each loader, from the loader's own documentation.
+# The keys are explained at the type `loader` in loaders.go.
+#
+# A table can match several records, as when Pub/Sub carries Debezium's messages
+# or Fivetran copies Stripe's objects. Each choice then comes from the first
+# record that makes it, so the order matters.
+
+- name: Debezium
+  marks: [[op, after, source], [__deleted], [__op]]
+  row: after
+  former_row: before
+  own: [__*]
+  key: [[id]]
+  fallback_event: [source.ts_ms, __source_ts_ms, __ts_ms]
+  forms:
+    op: {type: string}
+    source.ts_ms: {type: timestamp, epoch: milliseconds}
+    __source_ts_ms: {type: timestamp, epoch: milliseconds}
+    __ts_ms: {type: timestamp, epoch: milliseconds}
+    __op: {type: string}
+    __deleted: {type: string}
+  keep: {value: latest, why: Debezium sends a message for each change to a row}
+  sequence:
+    - [source.lsn]
+    - [source.file, source.pos, source.row]
+    - [source.commit_lsn, source.change_lsn, source.event_serial_no]
+    - [source.ts_ms]
+    - [__lsn]
+    - [__source_lsn]
+    - [__source_file, __source_pos, __source_row]
+    - [__source_ts_ms]
+    - [__ts_ms]
+  delete_when:
+    - {column: op, is: [d]}
+    - {column: __op, is: [d]}
+    - {column: __deleted, is: ["true"]}
+  where:
+    - {column: op, filled: true, why: leaves out the empty tombstone that follows each delete}
+
+- name: Datastream
+  marks: [[datastream_metadata]]
+  own: [datastream_metadata]
+  key: [[id]]
+  fallback_event: [datastream_metadata.source_timestamp]
+  forms:
+    datastream_metadata.source_timestamp: {type: timestamp, epoch: milliseconds}
+    datastream_metadata.change_sequence_number: {type: string}
+    datastream_metadata.change_type: {type: string}
+    datastream_metadata.is_deleted: {type: boolean}
+  keep: {value: latest, why: in append-only mode Datastream adds a row for each change}
+  sequence:
+    - [datastream_metadata.source_timestamp, datastream_metadata.change_sequence_number]
+    - [datastream_metadata.source_timestamp]
+  delete_when:
+    - {column: datastream_metadata.change_type, is: [DELETE, UPDATE-DELETE]}
+    - {column: datastream_metadata.is_deleted, is: ["true"]}
+  recheck: in merge mode Datastream changes and removes rows in place
+
+- name: Fivetran
+  marks: [[_fivetran_synced]]
+  own: [_fivetran_*]
+  # Fivetran adds _fivetran_id only to a table that has no primary key of its own.
+  key: [[_fivetran_id], [id]]
+  arrival: [_fivetran_synced]
+  forms:
+    _fivetran_synced: {type: timestamp}
+    _fivetran_id: {type: string}
+    _fivetran_deleted: {type: boolean}
+    _fivetran_active: {type: boolean}
+  keep: {value: latest, why: Fivetran overwrites a row when it changes}
+  mutable: true
+  delete_when:
+    - {column: _fivetran_deleted, is: ["true"]}
+    - {column: is_deleted, is: ["true"]} # the Salesforce connector's
+  where:
+    - {column: _fivetran_active, is: ["true"], why: in history mode only one version of a row is current}
+  recheck: Fivetran leaves _fivetran_synced as it was when a truncate or a resync deletes rows
+
+- name: Airbyte
+  marks: [[_airbyte_extracted_at], [_airbyte_emitted_at]]
+  payload: _airbyte_data
+  own: [_airbyte_*, _ab_*]
+  key: [[id], [_id]]
+  fallback_event: [_ab_cdc_updated_at]
+  arrival: [_airbyte_extracted_at, _airbyte_emitted_at]
+  forms:
+    _airbyte_extracted_at: {type: timestamp}
+    _airbyte_emitted_at: {type: timestamp}
+    _ab_cdc_deleted_at: {type: string}
+  keep: {value: latest, why: Airbyte sends a row again when it changes}
+  sequence:
+    - [_ab_cdc_cursor]
+    - [_ab_cdc_lsn]
+    - [_ab_cdc_log_file, _ab_cdc_log_pos]
+  delete_when:
+    - {column: _ab_cdc_deleted_at, filled: true}
+  recheck: Airbyte stamps a row before it loads it, and most sync modes replace or remove rows
+
+- name: dlt
+  marks: [[_dlt_load_id], [_dlt_id]]
+  own: [_dlt_*]
+  key: [[id], [_dlt_parent_id, _dlt_list_idx]]
+  arrival: [_dlt_load_id]
+  forms:
+    _dlt_load_id: {type: timestamp, epoch: seconds, text: true}
+    _dlt_valid_to: {type: timestamp}
+  keep: {value: latest, why: dlt loads a row again when it changes}
+  where:
+    - {column: _dlt_valid_to, filled: false, why: under scd2 only one version of a row is current}
+  recheck: dlt stamps a load when it starts, and merge and replace remove rows
+
+- name: Segment
+  marks: [[received_at, uuid_ts], [received_at, original_timestamp], [received_at, anonymous_id, sent_at]]
+  own: [uuid, uuid_ts, loaded_at]
+  key: [[id], [message_id]]
+  event: [timestamp, received_at]
+  arrival: [loaded_at, uuid_ts, received_at]
+  utc: true
+  forms:
+    id: {type: string}
+    uuid_ts: {type: timestamp}
+  keep: {value: latest, why: Segment can load a message twice and overwrites the rows of its users table}
+  recheck: Segment stamps a row before it loads it, and removes the rows of deleted users
+
+- name: Snowplow
+  marks: [[event_id, collector_tstamp]]
+  key: [[event_id]]
+  event: [derived_tstamp, collector_tstamp]
+  arrival: [load_tstamp]
+  utc: true
+  keep: {value: first, why: Snowplow can deliver an event twice and never corrects one}
+  recheck: Snowplow only adds rows, so remove this unless you erase some yourself
+
+- name: GA4
+  marks: [[event_timestamp, event_name, user_pseudo_id]]
+  key:
+    - [user_pseudo_id, event_timestamp, event_name, batch_page_id, batch_ordering_id, batch_event_index]
+    - [user_pseudo_id, event_timestamp, event_name, event_bundle_sequence_id]
+    - [user_pseudo_id, event_timestamp, event_name]
+  event: [event_timestamp]
+  forms:
+    event_timestamp: {type: timestamp, epoch: microseconds}
+    event_date: {type: string}
+    user_pseudo_id: {type: string}
+  keep: {value: first, why: GA4 rewrites a whole day and never adds a correction}
+  recheck: GA4 rewrites a day's table for up to three days
+
+- name: Stripe webhooks
+  marks: [[id, created, type, data.object.id]]
+  row: data.object
+  key: [[id]]
+  event: [created]
+  by: [object]
+  forms:
+    created: {epoch: seconds}
+    data.object.created: {epoch: seconds}
+  keep: {value: latest, why: each event holds the whole object as it then was}
+  sequence: [[created]]
+  delete_when:
+    - column: type
+      is: [coupon.deleted, customer.deleted, invoice.deleted, invoiceitem.deleted, plan.deleted, price.deleted, product.deleted]
+
+- name: Stripe
+  marks: [[id, created, livemode]]
+  key: [[id]]
+  event: [created]
+  forms:
+    created: {epoch: seconds}
+  keep: {value: latest, why: a Stripe object changes as it is paid or refunded}
+  recheck: a copy of Stripe's objects can change or lose rows in place
+
+- name: Pub/Sub
+  marks: [[message_id, publish_time]]
+  payload: data
+  own: [subscription_name, message_id, publish_time, attributes]
+  fallback_key: [message_id]
+  fallback_event: [publish_time]
+  arrival: [publish_time]
+  forms:
+    message_id: {type: string}
+    publish_time: {type: timestamp}
+  recheck: Pub/Sub stamps a message when it is published, which a backlog can make days before it is written
