@@ -62,6 +62,9 @@ func (c *check) checkFlags(command *cobra.Command) error {
 }
 
 func (c *check) run(ctx context.Context, p *project.Project, selected []*contract.Contract, named bool) {
+	if found := p.Findings(selected); len(found) > 0 {
+		c.record("load", outcome{Diagnostics: found}, nil)
+	}
 	if plan, err := compareWithDisk(p, selected); err != nil {
 		c.record("diff", outcome{}, err)
 	} else {

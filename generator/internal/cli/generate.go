@@ -40,7 +40,7 @@ func (a *app) generateCommand() *cobra.Command {
 			if err := plan.Write(force); err != nil {
 				return outcome{}, err
 			}
-			return outcome{Diagnostics: noContracts(p), Text: describeWrites(plan), Data: filesResultOf(plan)}, nil
+			return outcome{Diagnostics: append(noContracts(p), p.Findings(selected)...), Text: describeWrites(plan), Data: filesResultOf(plan)}, nil
 		}),
 	}
 	command.Flags().BoolVar(&force, "force", false, "replace or remove files that were edited by hand, or that stand in a generated file's place")

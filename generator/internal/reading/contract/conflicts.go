@@ -1,9 +1,12 @@
 package contract
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
@@ -84,6 +87,22 @@ func (p *parser) checkRetention() {
 		p.conflict(p.root.Get("delivery", "redelivery_within"), "redelivery_within must be shorter than source.retention",
 			"the first copy would expire before its repeat arrives; shorten it, or remove it")
 	}
+}
+
+// Warnings returns what is allowed in the contract, but likely to lose rows.
+func (c *Contract) Warnings() diag.List {
+	partition := c.Source.Partition
+	if partition == nil || !slices.ContainsFunc(c.Time.Event.Origins(), func(o Origin) bool {
+		return !o.InPayload && strings.EqualFold(o.Dotted(), partition.Column)
+	}) {
+		return nil
+	}
+	return diag.List{{
+		Pos: c.At("source.partition.column"), Severity: diag.Warning, Rule: "partitioned-by-event",
+		Message: fmt.Sprintf("the partition column is the event time, so a row that arrives more than %s late is never read", FormatDuration(partition.Within)),
+		Hint: "set within to the longest delay that can happen, or remove source.partition to read every partition; the test " +
+			c.Name + "_arrival_times reports recent rows that are missed",
+	}}
 }
 
 // checkFieldRoles makes the key, event and sequence fields required, and

@@ -48,9 +48,7 @@ func (p *parser) readFields(n *node) {
 	for _, item := range items {
 		field := p.readField(item)
 		p.c.Fields = append(p.c.Fields, field)
-		if len(items) == 1 && field.Name == Todo && field.Type == String {
-			p.refuseTodo(item.Get("name"), "the list of fields", "list the source's columns, or draft it again from a sample with --from")
-		} else if p.fields[field.Name] == nil {
+		if p.fields[field.Name] == nil {
 			p.fields[field.Name] = field
 		}
 	}
@@ -255,12 +253,14 @@ func (p *parser) checkPortable(at *node, tree *syntax.Regexp) {
 // fieldOfType resolves a field's name, for a use that only some types allow.
 func (p *parser) fieldOfType(n *node, use string, allowed ...Type) *Field {
 	name, ok := p.Text(n)
-	if !ok || len(p.c.Fields) == 0 {
-		return nil
-	}
 	field := p.fields[name]
 	if field == nil {
 		p.refuseTodo(n, use, "name a field here: a comment beside it may say which, and what to look for")
+	}
+	if !ok || len(p.c.Fields) == 0 {
+		return nil
+	}
+	if field == nil {
 		if problem := p.Errorf(n, "unknown-name", "there is no field %s", diag.Quote(name)); problem.Message != "" {
 			problem.Hint = p.hintForUnknownField(name)
 		}

@@ -85,6 +85,7 @@ type fieldValue struct {
 
 func (p *parser) contract() {
 	root, c := p.root, p.c
+	p.refuseTodo(root.Get("fields"), "the list of fields", "list the source's columns, or draft it again from a sample with --from")
 	if policy := root.Get("on_violation"); policy.Is(yamldoc.Scalar) {
 		p.Errorf(policy, "wrong-type", "on_violation is a map here").Hint = "write {warn_above: 1%} or {hold_above: 1%}; on_violation: warn goes on a field"
 	}

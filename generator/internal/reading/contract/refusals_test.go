@@ -267,7 +267,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestEachPlaceholderOfADraftWithNoColumnsIsPointedAt(t *testing.T) {
-	_, problems := Parse("c.yml", []byte(withKeys("grain: {key: [TODO]}\ntime: {event: TODO, arrival: TODO, zone: UTC}\nfields: [{name: TODO, type: string}]")), nil)
+	_, problems := Parse("c.yml", []byte(withKeys("grain: {key: [TODO]}\ntime: {event: TODO, arrival: TODO, zone: UTC}\nfields: TODO")), nil)
 	got := ""
 	for _, problem := range problems {
 		got += fmt.Sprintf("%d %s; ", problem.Pos.Line, problem.Rule)

@@ -143,7 +143,6 @@ func TestRefusals(t *testing.T) {
 		{files{"snapshots/s.sql": "{%- snapshot a_now %}"}, "contracts/a.yml:7:11: the model name a_now is taken: the project has snapshots/s.sql"},
 		{files{"snapshots/s.yml": "snapshots: [{name: a_now}]"}, "contracts/a.yml:7:11: the model name a_now is taken: the project has snapshots/s.yml"},
 		{files{"models/s.yml": "models:\n  - name: a_now"}, "contracts/a.yml:7:11: the model name a_now is taken: models/s.yml:2 describes it"},
-		{files{"models/s.yml": "sources: ["}, "models/s.yml: cannot read it: yaml"},
 	} {
 		_, err := load(t, c.files)
 		if problems := diag.From(err); len(problems) != 1 || !strings.HasPrefix(problems.Error(), c.want) ||

@@ -2,7 +2,6 @@
 package project
 
 import (
-	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
@@ -27,15 +26,20 @@ type Project struct {
 	// MacroCalls lists, sorted, the names that start with tidemark_ in the
 	// project's own SQL and YAML. Not all of them need be macros.
 	MacroCalls []string
-	// Warnings are what Load found that stops no command.
-	Warnings diag.List
+
+	dbtFile    *yamldoc.Node
+	ownTests   map[string]bool // the names of the project's own singular tests
+	unparsed   []unparsedFile
+	inPackages map[SourceTable]string // filled on first use
 }
 
 // Paths are the folders that dbt_project.yml names.
 type Paths struct {
-	Models, Macros, Tests, Seeds, Snapshots, Analyses []string
+	Models, Macros, Tests, Seeds, Snapshots, Analyses, Functions []string
 	// Artifacts are the folders that dbt itself fills.
 	Artifacts []string
+	// Packages is the one of those in which dbt installs packages.
+	Packages string
 }
 
 // Settings is tidemark.yml with its defaults filled in.

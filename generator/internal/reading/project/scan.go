@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
 // largestOwnFile bounds the project's own YAML, which tools often write.
@@ -37,7 +38,7 @@ type scanner struct {
 
 // scan fills in Declared, Generated and Own from the files on disk.
 func (p *Project) scan() (ownFiles, diag.List) {
-	p.Declared, p.Own = map[SourceTable]bool{}, map[string]string{}
+	p.Declared, p.Own, p.ownTests = map[SourceTable]bool{}, map[string]string{}, map[string]bool{}
 	s := scanner{ownFiles: ownFiles{map[string][]string{}, map[string]diag.Pos{}}, project: p, seen: map[string]bool{}}
 	if ignored, err := ignore.CompileIgnoreFile(p.onDisk(".dbtignore")); err == nil {
 		s.ignored = ignored
@@ -102,7 +103,7 @@ func (s *scanner) visit(file string, entry fs.DirEntry) error {
 			return err
 		}
 		if stamp.Present(string(head)) {
-			if entry.Type().IsRegular() && isLocal(file) {
+			if entry.Type().IsRegular() && isLocal(file) && !strings.Contains(file, "/.") {
 				p.Generated = append(p.Generated, file)
 			}
 			return nil
@@ -124,6 +125,11 @@ func (s *scanner) visit(file string, entry fs.DirEntry) error {
 		s.define(strings.TrimSuffix(entry.Name(), extension), file)
 	case extension == ".sql" && within(file, p.Paths.Snapshots...):
 		return s.readSnapshots(file)
+	case extension == ".sql" && within(file, p.Paths.Tests...):
+		// A file among the generated ones is one of those, ejected or stripped of its header.
+		if !within(path.Dir(path.Dir(file)), p.Settings.TestsDir) {
+			p.ownTests[strings.TrimSuffix(entry.Name(), extension)] = true
+		}
 	}
 	return nil
 }
@@ -165,24 +171,72 @@ func (s *scanner) readSnapshots(file string) error {
 	return err
 }
 
-// readProperties is as lenient as dbt: these files are not tidemark's to judge.
+// unparsedFile is one of the project's own YAML files that could not be parsed.
+type unparsedFile struct {
+	path, text string
+	err        error
+}
+
+func parseProperties(data []byte) (*yaml.Node, error) {
+	if len(data) > largestOwnFile {
+		return nil, errors.New("it is larger than the limit of 64 MiB")
+	}
+	var document yaml.Node
+	err := yamldoc.Unmarshal(data, &document)
+	if document.Kind == yaml.DocumentNode {
+		return document.Content[0], err
+	}
+	return &document, err
+}
+
+func sourceTables(root *yaml.Node) []SourceTable {
+	var tables []SourceTable
+	for _, source := range named(root, "sources") {
+		for _, table := range named(source.node, "tables") {
+			tables = append(tables, SourceTable{source.name, table.name})
+		}
+	}
+	return tables
+}
+
+// packageSources maps the tables that installed packages declare to their files.
+// It only serves a warning, so a file that cannot be read is passed over.
+func (p *Project) packageSources() map[SourceTable]string {
+	if p.inPackages != nil {
+		return p.inPackages
+	}
+	p.inPackages = map[SourceTable]string{}
+	s, installed := scanner{project: p}, os.DirFS(p.onDisk(p.Paths.Packages))
+	folders, _ := fs.Glob(installed, "*/models")
+	for _, folder := range folders {
+		_ = fs.WalkDir(installed, folder, func(file string, entry fs.DirEntry, err error) error {
+			if file = path.Join(p.Paths.Packages, file); err == nil && entry.Type().IsRegular() && isYAML(file) {
+				data, _ := s.read(file, largestOwnFile+1)
+				if root, err := parseProperties(data); err == nil {
+					for _, table := range sourceTables(root) {
+						p.inPackages[table] = file
+					}
+				}
+			}
+			return nil
+		})
+	}
+	return p.inPackages
+}
+
+// readProperties stops no command for what a file holds: it is dbt's to judge.
 func (s *scanner) readProperties(file string) error {
 	data, err := s.read(file, largestOwnFile+1)
 	if err != nil {
 		return err
 	}
-	if len(data) > largestOwnFile {
-		return errors.New("it is larger than the limit of 64 MiB")
+	root, err := parseProperties(data)
+	if err != nil {
+		s.project.unparsed = append(s.project.unparsed, unparsedFile{file, string(data), err})
+		return nil
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil || len(document.Content) == 0 {
-		return err
-	}
-	root := document.Content[0]
-	for _, source := range named(root, "sources") {
-		for _, table := range named(source.node, "tables") {
-			s.project.Declared[SourceTable{source.name, table.name}] = true
-		}
+	for _, table := range sourceTables(root) {
+		s.project.Declared[table] = true
 	}
 	for _, snapshot := range named(root, "snapshots") {
 		s.define(snapshot.name, file)

@@ -62,7 +62,7 @@ func (p *Project) readDBTFile(fsys fs.FS) diag.List {
 		}
 		return folders
 	}
-	p.Name = r.String(root.Get("name"))
+	p.Name, p.dbtFile = r.String(root.Get("name")), root
 	p.Paths = Paths{
 		Models:    paths("model-paths", "models"),
 		Macros:    paths("macro-paths", "macros"),
@@ -70,14 +70,18 @@ func (p *Project) readDBTFile(fsys fs.FS) diag.List {
 		Seeds:     paths("seed-paths", "seeds"),
 		Snapshots: paths("snapshot-paths", "snapshots"),
 		Analyses:  paths("analysis-paths", "analyses"),
+		Functions: paths("function-paths", "functions"),
 		Artifacts: slices.Concat(paths("target-path", "target"), paths("packages-install-path", "dbt_packages")),
+	}
+	if packages := paths("packages-install-path", "dbt_packages"); len(packages) > 0 {
+		p.Paths.Packages = packages[0]
 	}
 	return r.Diags
 }
 
 // parsed lists every folder in which dbt looks for SQL and YAML.
 func (p Paths) parsed() []string {
-	return slices.Concat(p.Models, p.Macros, p.Tests, p.Seeds, p.Snapshots, p.Analyses)
+	return slices.Concat(p.Models, p.Macros, p.Tests, p.Seeds, p.Snapshots, p.Analyses, p.Functions)
 }
 
 func (p *Project) readSettings(fsys fs.FS) diag.List {

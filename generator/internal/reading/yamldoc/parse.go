@@ -39,6 +39,12 @@ func Parse(file string, data []byte) (*Node, diag.List) {
 		p.noteBangs(i+1, line)
 	}
 	document := p.onlyDocument(text)
+	if retry := (parser{file: file, lines: p.lines}); p.stopped {
+		if document = retry.onlyDocument(hideQuestionMarks(text)); document != nil && !retry.stopped {
+			restoreQuestionMarks(document)
+			p.Diags, p.stopped = nil, false
+		}
+	}
 	if p.stopped {
 		return nil, p.Diags
 	}
@@ -132,6 +138,7 @@ var likelyCauses = []struct{ text, hint string }{
 	{"\u3000", "the line holds a full-width space (U+3000): type a plain space"},
 	{"\uff1a", "the line holds a full-width colon (U+FF1A): type a plain colon and a space"},
 	{"```", "remove the Markdown fence around the YAML"},
+	{"[0]", `within { }, quote a path that has brackets: path: "items[0].sku"`},
 }
 
 func (p *parser) syntaxError(err error) {
