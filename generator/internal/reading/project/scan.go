@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
@@ -79,9 +80,12 @@ func (s *scanner) walk(dir string) {
 		switch file := path.Join(dir, entry.Name()); {
 		case strings.HasSuffix(file, stamp.TempSuffix) && entry.Type().IsRegular() && isLocal(file):
 			s.project.Generated = append(s.project.Generated, file)
-		case isHidden(entry.Name()) && entry.Name() != stamp.AttributesFile:
 		case entry.IsDir():
-			s.walk(file)
+			// Where the whole project is a path, hidden folders such as .git are only a cost.
+			if dir != "." || !isHidden(entry.Name()) {
+				s.walk(file)
+			}
+		case strings.ContainsAny(entry.Name()[:1], ".#~") && entry.Name() != stamp.AttributesFile:
 		default:
 			if err := s.visit(file, entry); err != nil {
 				s.problems = append(s.problems, cannotRead(file, err)...)
@@ -103,7 +107,7 @@ func (s *scanner) visit(file string, entry fs.DirEntry) error {
 			return err
 		}
 		if stamp.Present(string(head)) {
-			if entry.Type().IsRegular() && isLocal(file) && !strings.Contains(file, "/.") {
+			if entry.Type().IsRegular() && isLocal(file) && !strings.Contains(path.Dir(file), "/.") {
 				p.Generated = append(p.Generated, file)
 			}
 			return nil
@@ -127,7 +131,8 @@ func (s *scanner) visit(file string, entry fs.DirEntry) error {
 		return s.readSnapshots(file)
 	case extension == ".sql" && within(file, p.Paths.Tests...):
 		// A file among the generated ones is one of those, ejected or stripped of its header.
-		if !within(path.Dir(path.Dir(file)), p.Settings.TestsDir) {
+		inFolderOf := func(c *contract.Contract) bool { return path.Dir(file) == path.Join(p.Settings.TestsDir, c.Name) }
+		if !slices.ContainsFunc(p.Contracts, inFolderOf) {
 			p.ownTests[strings.TrimSuffix(entry.Name(), extension)] = true
 		}
 	}

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
 // ProjectFile is the name of dbt's settings file.
@@ -22,7 +21,7 @@ type Layout struct {
 
 func readLayout(text string) (Layout, error) {
 	layout := Layout{Name: "tidemark", Models: []string{"models"}, Macros: []string{"macros"}, Tests: []string{"tests"}}
-	if err := yaml.Unmarshal([]byte(text), &layout); err != nil {
+	if err := yamldoc.Unmarshal([]byte(text), &layout); err != nil {
 		return layout, errorAt(diag.Pos{File: ProjectFile}, "%v", err)
 	}
 	return layout, nil
@@ -57,7 +56,7 @@ var propertyFiles memo[*properties]
 func (p *Project) readProperties(filePath, text string, byName map[string]*file) error {
 	read, err := propertyFiles.get(filePath, text, func(_, text string) (*properties, error) {
 		read := &properties{}
-		return read, yaml.Unmarshal([]byte(text), read)
+		return read, yamldoc.Unmarshal([]byte(text), read)
 	})
 	if err != nil {
 		return errorAt(diag.Pos{File: filePath}, "%v", err)
