@@ -153,6 +153,18 @@ func TestSamples(t *testing.T) {
 models: [{name: carts_daily, kind: daily, by: [currency_code], measures: [{name: row_count, agg: count}, {name: total, agg: sum, field: total}]}]}`,
 			guess: "amounts in different currencies",
 		},
+		"converted.csv": {
+			content: "id,at,total_in_home_currency,currency_id\n1,2026-05-01,5,3\n",
+			want: `{models: [{name: converted_daily, kind: daily, by: [currency_id],
+measures: [{name: row_count, agg: count}, {name: total_in_home_currency, agg: sum, field: total_in_home_currency}]}]}`,
+			guess: "amounts in different currencies",
+		},
+		"webhooks.jsonl": {
+			content: `{"id":"evt_1","created":1777629660,"type":"charge.updated","data":{"object":{"id":"ch_1","created":1777629600}}}`,
+			choices: Choices{Key: []string{"id"}, Event: "created"},
+			want:    `{grain: {key: [id]}, time: {event: created}, delivery: {sequence: [message_created]}, fields: [{name: id, type: string, path: object.id}]}`,
+			guess:   "delivery.keep = latest",
+		},
 		"order_items.csv": {
 			content: "order_id,line_no,product_id,created_at,updated_at\n1,1,7,2026-05-01,2026-05-01T10:00:00Z\n1,2,8,2026-05-01,2026-05-01T10:00:00Z\n",
 			want:    `{grain: {key: [order_id, line_no]}, delivery: {keep: latest, sequence: [updated_at]}}`,

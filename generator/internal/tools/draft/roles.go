@@ -23,9 +23,10 @@ func (c *composer) chosen(flag, name string, t contract.Type) (*Column, error) {
 	if c.table.Placeholder && Find(c.table.Columns, name) == nil {
 		replaced := map[contract.Type]string{contract.String: "event_id", contract.Timestamp: "event_time"}[t]
 		c.table.Columns = filter(c.table.Columns, func(column *Column) bool { return column.Name != replaced || slices.Contains(c.keys, column) })
-		c.table.Columns = slices.Insert(c.table.Columns, len(c.keys), &Column{Name: name, Path: []string{name}, Type: t, InPayload: c.table.Payload != ""})
+		c.table.Columns = slices.Insert(c.table.Columns, min(len(c.keys), len(c.table.Columns)), &Column{Name: name, Path: []string{name}, Type: t, InPayload: c.table.Payload != ""})
 	}
-	return Chosen(c.table.Columns, flag, name, c.table.Origin)
+	// A message and the row within it may use one name, and the row's is meant.
+	return Chosen(slices.Concat(c.usersColumns(), c.table.Columns), flag, name, c.table.Origin)
 }
 
 func (c *composer) chosenRoles() (err error) {

@@ -64,7 +64,7 @@ func (c *Column) isMoney() bool {
 }
 
 func (c *Column) isCurrency() bool {
-	return currencyName.MatchString(c.Name) && (c.Type == contract.String || c.Type == contract.Integer)
+	return currencyName.MatchString(c.Name) && (c.Type == contract.String || c.Type == contract.Integer && codeName.MatchString(c.Name))
 }
 
 // template returns a table of made-up columns, to start from nothing.
