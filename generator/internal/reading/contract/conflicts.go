@@ -56,8 +56,12 @@ func (p *parser) checkArrival() {
 	}
 	for _, section := range contractKey.keys {
 		for _, k := range section.keys {
-			if k.needsArrival {
-				p.conflict(p.root.Get(section.name).Key(k.name), section.name+"."+k.name+" needs time.arrival", k.instead)
+			switch at, path := p.root.Get(section.name).Key(k.name), section.name+"."+k.name; {
+			case at == nil || !k.needsArrival:
+			case at.Pos.File == p.c.File:
+				p.conflict(at, path+" needs time.arrival", k.instead)
+			default:
+				p.conflict(at, path+" needs time.arrival, which "+p.c.File+" lacks", "turn this default off there with "+path+": null")
 			}
 		}
 	}
@@ -89,20 +93,24 @@ func (p *parser) checkRetention() {
 	}
 }
 
-// Warnings returns what is allowed in the contract, but likely to lose rows.
-func (c *Contract) Warnings() diag.List {
-	partition := c.Source.Partition
-	if partition == nil || !slices.ContainsFunc(c.Time.Event.Origins(), func(o Origin) bool {
-		return !o.InPayload && strings.EqualFold(o.Dotted(), partition.Column)
-	}) {
-		return nil
+// Warnings returns what is allowed in the contract, but does not do what it seems to.
+func (c *Contract) Warnings() (found diag.List) {
+	warn := func(key, rule, message, hint string) {
+		found = append(found, diag.Diagnostic{Pos: c.At(key), Severity: diag.Warning, Rule: rule, Message: message, Hint: hint})
 	}
-	return diag.List{{
-		Pos: c.At("source.partition.column"), Severity: diag.Warning, Rule: "partitioned-by-event",
-		Message: fmt.Sprintf("the partition column is the event time, so a row that arrives more than %s late is never read", FormatDuration(partition.Within)),
-		Hint: "set within to the longest delay that can happen, or remove source.partition to read every partition; the test " +
-			c.Name + "_arrival_times reports recent rows that are missed",
-	}}
+	partition := c.Source.Partition
+	isPartition := func(o Origin) bool { return !o.InPayload && strings.EqualFold(o.Dotted(), partition.Column) }
+	if partition != nil && slices.ContainsFunc(c.Time.Event.Origins(), isPartition) {
+		warn("source.partition.column", "partitioned-by-event",
+			fmt.Sprintf("the partition column is the event time, so a row that arrives more than %s late is never read", FormatDuration(partition.Within)),
+			"set within to the longest delay that can happen, or remove source.partition to read every partition; the test "+
+				c.Name+"_arrival_times reports recent rows that are missed")
+	}
+	if c.Time.Arrival == "" && c.Time.LateWithin > 0 {
+		warn("time.late_within", "needs-arrival", c.Name+" has no time.arrival, so no row is ever seen to be late",
+			"remove late_within, or write late_within: null over a shared default")
+	}
+	return found
 }
 
 // checkFieldRoles makes the key, event and sequence fields required, and

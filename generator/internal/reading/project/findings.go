@@ -2,6 +2,7 @@ package project
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
@@ -18,7 +19,8 @@ func (p *Project) Findings(contracts []*contract.Contract) diag.List {
 		found = append(found, p.checkVars()...)
 		found = append(found, p.checkDeclaration(c)...)
 	}
-	return found.Sorted()
+	// One setting can reach many files, with another remedy for each. The first stands for all.
+	return slices.CompactFunc(found.Sorted(), func(a, b diag.Diagnostic) bool { return a.Pos == b.Pos && a.Message == b.Message })
 }
 
 // checkDeclaration warns where the source that tidemark declares may be declared already.

@@ -51,7 +51,7 @@ func TestSettingsThatReachGeneratedFiles(t *testing.T) {
 		{"data_tests: {+limit: 50, +warn_if: '> 0', +error_if: '!= 0', +fail_calc: COUNT(*), +where: 1 = 0, +severity: warn, +store_failures: true}", "", "", nil},
 
 		{"models: {+enabled: false}", "error", "never built", nil},
-		{"models: {shop: {marts: {+enabled: false}}}", "error", "", inMarts},
+		{"models: {shop: {marts: {+enabled: false}}}", "error", "under shop: marts: a_now", inMarts},
 		{"models: {shop: {marts: {+enabled: false}}}", "", "", nil},
 		{"models: {shop: {tidemark: {+enabled: false}}}", "warning", "", nil},
 		{"models: {shop: {tidemark: {a: {a_audit: {+enabled: false}}}}}", "", "", nil},
@@ -90,6 +90,13 @@ func TestASourceThatIsPartitionedByItsEventIsWarnedOf(t *testing.T) {
 		if got, text := findings(t, files{"contracts/a.yml": text}); got != want {
 			t.Errorf("%s: want %q, got:\n%s", column, want, text)
 		}
+	}
+}
+
+func TestALatenessPromiseWithNoArrivalIsWarnedOf(t *testing.T) {
+	text := strings.Replace(contractNamed("a"), "arrival: loaded_at", "recheck: all, late_within: 3d", 1)
+	if got, text := findings(t, files{"contracts/a.yml": text}); got != "contracts/a.yml:5 warning needs-arrival" {
+		t.Error(text)
 	}
 }
 

@@ -101,6 +101,7 @@ func (p *Project) fqn(file string, roots []string) []string {
 
 // findHarms takes home to be the address of tidemark's folder for such nodes.
 func (p *Project) findHarms(section *yamldoc.Node, what string, harms []harm, nodes []reached, home []string, contractName string) diag.List {
+	isAtHome := func(fqn []string) bool { return len(home) > 1 && slices.Equal(fqn[:min(len(fqn), len(home))], home) }
 	var found diag.List
 	for _, h := range harms {
 		if h.warehouses != nil && !slices.ContainsFunc(h.warehouses, func(name string) bool { return slices.Contains(p.Settings.Warehouses, name) }) {
@@ -114,8 +115,12 @@ func (p *Project) findHarms(section *yamldoc.Node, what string, harms []harm, no
 			if setting.Key == nil || overridden || turnedOffByName || !h.doesHarm(setting.Value) {
 				continue
 			}
-			aimed := len(level) > 1 && (len(home) > 1 && len(level) >= len(home) && slices.Equal(level[:len(home)], home) || level[len(level)-1] == contractName)
-			found = append(found, h.report(setting, what, home, aimed))
+			aimed := isAtHome(level) || len(level) > 1 && level[len(level)-1] == contractName
+			exempt := home
+			if !isAtHome(n.fqn) {
+				exempt = n.fqn
+			}
+			found = append(found, h.report(setting, what, exempt, aimed))
 		}
 	}
 	return found
@@ -158,7 +163,8 @@ func (h harm) doesHarm(value *yamldoc.Node) bool {
 	return !slices.Contains(h.harmless, text)
 }
 
-func (h harm) report(setting yamldoc.Entry, what string, home []string, aimed bool) diag.Diagnostic {
+// report suggests setting a harmless value at the address exempt.
+func (h harm) report(setting yamldoc.Entry, what string, exempt []string, aimed bool) diag.Diagnostic {
 	found := diag.Diagnostic{
 		Pos: setting.Key.Pos, Source: setting.Key.Line, Severity: diag.Warning, Rule: "inherited-setting",
 		Message: fmt.Sprintf("%s reaches tidemark's %s: %s", setting.Key.Text, what, h.effect),
@@ -167,8 +173,8 @@ func (h harm) report(setting yamldoc.Entry, what string, home []string, aimed bo
 	switch {
 	case aimed:
 		found.Hint = "remove it, unless you mean that"
-	case len(home) > 1 && h.harmless != nil:
-		found.Hint += fmt.Sprintf(", or write +%s: %s under %s", h.name, h.harmless[0], strings.Join(home, ": "))
+	case h.harmless != nil:
+		found.Hint += fmt.Sprintf(", or write +%s: %s under %s", h.name, h.harmless[0], strings.Join(exempt, ": "))
 	}
 	if isJinja(setting.Value) {
 		found.Message = fmt.Sprintf("%s reaches tidemark's %s, and its Jinja may mean that %s", setting.Key.Text, what, h.effect)

@@ -128,6 +128,10 @@ func TestRefusals(t *testing.T) {
 		{files{SettingsFile: "defaults: {time: {margin: 1m}}"}, `tidemark.yml:1:19: unknown key "margin"`},
 		{files{SettingsFile: "defaults: {name: x}"}, "tidemark.yml:1:12: name cannot have a default"},
 		{files{SettingsFile: "defaults: {time: {safety: x}}", "contracts/b.yml": contractNamed("b")}, `tidemark.yml:1:27: "x" is not a duration`},
+		{
+			files{SettingsFile: "defaults: {on_violation: {hold_above: 1%}}", "contracts/b.yml": edited("b", "arrival: loaded_at", "recheck: all")},
+			"tidemark.yml:1:27: on_violation.hold_above needs time.arrival, which contracts/b.yml lacks",
+		},
 		{files{"contracts/b.yml": ""}, "contracts/b.yml:1:1: the file is not a contract"},
 		{files{"contracts/b.yml": contractNamed("a")}, "contracts/b.yml:1:1: contracts/a.yml has the name a too"},
 		{files{"contracts/b.yml": edited("b", "b_now", "a_now_partials")}, "contracts/b.yml:7:11: the model name a_now_partials is taken: contracts/a.yml"},

@@ -238,7 +238,7 @@ func (s *scanner) readProperties(file string) error {
 	root, err := parseProperties(data)
 	if err != nil {
 		s.project.unparsed = append(s.project.unparsed, unparsedFile{file, string(data), err})
-		return nil
+		return nil //nolint:nilerr // Findings reports it, if it matters
 	}
 	for _, table := range sourceTables(root) {
 		s.project.Declared[table] = true

@@ -134,9 +134,10 @@ func (r *ContractReport) warnOfQuarantine(f *Fixture) {
 	rejected, reasons := 0, map[string]bool{}
 	for _, row := range f.Before.Accepted {
 		judged := f.After.Judge(row.Raw)
-		if !judged.Valid() {
-			rejected++
+		if judged.Excluded || len(judged.Reasons) == 0 {
+			continue
 		}
+		rejected++
 		for _, reason := range judged.Reasons {
 			reasons[reason] = true
 		}

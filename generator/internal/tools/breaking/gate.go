@@ -104,6 +104,8 @@ func (r *ContractReport) warnOfUnrealMigrations(today contract.Day) {
 			loss := "quarantined"
 			if (c.Rule == grade.FieldMoved || c.Rule == grade.FormerNameDropped) && !c.Field.Required {
 				loss = "read as missing"
+			} else if c.Rule == grade.ReadingChanged {
+				loss = "read differently"
 			}
 			r.warn(c.Pos, historyAtRisk, remedy, "with the change to %s, rows that are accepted today can be %s", c.Path, loss)
 		case *from < end:

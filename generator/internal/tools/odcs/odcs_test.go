@@ -139,10 +139,13 @@ func TestContractsComeBackUnchanged(t *testing.T) {
 
 func TestAnExportIgnoresTheDefaultsOfTheProjectThatImportsIt(t *testing.T) {
 	p := emptyProject()
-	p.Defaults = tree(t, "{time: {safety: 1h, zone: UTC}, on_violation: {hold_above: 1%}, source: {schema: raw, payload: data}, tags: [a]}")
-	back, _ := importOne(t, export(t, small, "3.1"), p)
-	if diff := differences(load(t, small), back.Contract); diff != "" {
-		t.Error(diff)
+	p.Defaults = tree(t, "{time: {safety: 1h, zone: UTC, arrival: {column: n, epoch: seconds}}, on_violation: {hold_above: 1%}, source: {schema: raw, payload: data}, tags: [a]}")
+	for _, name := range []string{"small", "no arrival", "arrival date"} {
+		text := ourContracts(t)[name]
+		back, _ := importOne(t, export(t, text, "3.1"), p)
+		if diff := differences(load(t, text), back.Contract); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
 	}
 }
 
