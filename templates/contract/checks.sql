@@ -20,8 +20,8 @@ _raw_<< .Handle >> is not null<< if .Origin.InPayload >> and _kind_<< .Handle >>
 << define "event too far ahead" >>
 << $ahead := .Contract.Time.MaxAhead.Microseconds >>
 << if eq .Type "date" >>
-<< column .Name >> > {{ tidemark_local_date(tidemark_from_micros(tidemark_micros('_arrived_at') ~ ' + << $ahead >>'), feed.contract.zone) }}
+<< column .Name >> > {{ tidemark_local_date(tidemark_from_micros(tidemark_latest_arrival(feed.contract) ~ ' + << $ahead >>'), feed.contract.zone) }}
 << else >>
-{{ tidemark_micros(<< (column .Name).Jinja >>) }} - {{ tidemark_micros('_arrived_at') }} > << $ahead >>
+{{ tidemark_micros(<< (column .Name).Jinja >>) }} - {{ tidemark_latest_arrival(feed.contract) }} > << $ahead >>
 << end >>
 << end >>

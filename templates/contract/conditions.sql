@@ -7,10 +7,10 @@
 
 << define "clause" >>
 << if not .Listed >>
-<< column .Field.Name >> is << if .Not >>not << end >>null
+<< .Column >> is << if .Not >>not << end >>null
 << else if .MatchesNull >>
 (
-    << column .Field.Name >> is null
+    << .Column >> is null
     or << include "listed" . >>
 )
 << else >>
@@ -20,9 +20,9 @@
 
 << define "listed" >>
 << if eq (len .Listed) 1 >>
-<< column .Field.Name >> << if .Not >>!<< end >>= << literal (index .Listed 0) >>
+<< .Column >> << if .Not >>!<< end >>= << literal (index .Listed 0) >>
 << else >>
-<< column .Field.Name >> << if .Not >>not << end >>in (
+<< .Column >> << if .Not >>not << end >>in (
     << range $i, $_ := .Listed >>
     << literal . >><< comma $i $.Listed >>
     << end >>

@@ -7,6 +7,11 @@
     {%- endset %}
     << end >>
     << end >>
+    << if .InputWhere >>
+    {% set is_input -%}
+        << include "condition" .InputWhere >>
+    {%- endset %}
+    << end >>
     {{ return(tidemark_contract(
         '<< .Name >>',
         definition='<< .IntakeFingerprint >>',
@@ -26,7 +31,7 @@
         payload={'column': << (column .Payload).Jinja >>, 'text': << include "payload text" . >>},
         << end >>
         << with .Partition >>
-        partition={'column': << (sourceColumn .Column).Jinja >>, 'type': '<< .Type >>', 'within': << seconds .Within >>},
+        partition={'column': << (sourceColumn .Column).Jinja >>, 'type': '<< .Type >>', 'within': << seconds .Within >>, 'is_event': << $.IsPartitionedByEvent >>},
         << end >>
         << if .Retention >>
         retention=<< seconds .Retention >>,
@@ -35,14 +40,26 @@
         mutable=true,
         << end >>
         << end >>
+        << if .InputWhere >>
+        where=is_input,
+        << end >>
         key=<< names .Grain.Key >>,
         << if .Grain.Unique >>
         unique=<< names .Grain.Unique >>,
         << end >>
         event=<< text .Time.Event.Name >>,
+        << if .Time.Arrival >>
         arrival=<< (sourceColumn .Time.Arrival).Jinja >>,
+        << end >>
+        << if ne .ArrivalForm "timestamp" >>
+        arrival_as='<< .ArrivalForm >>',
+        arrivals=tidemark_arrivals_of_<< .Name >>,
+        << end >>
+        << if eq .ArrivalForm "epoch" >>
+        epoch_unit=<< .Time.ArrivalEpoch.Microseconds >>,
+        << end >>
         zone=<< text .Time.Zone.String >>,
-        max_offset=<< seconds .MaxOffset >>,
+        offsets=[<< seconds .Offsets.Least >>, << seconds .Offsets.Most >>],
         safety=<< seconds .Time.Safety >>,
         days_ahead=<< .DatesIn .Time.MaxAhead >>,
         final_after=<< .Time.FinalAfter >>,
@@ -95,6 +112,10 @@
     )) }}
 {% endmacro %}
 
+<< if ne .ArrivalForm "timestamp" >>
+<< include "contract/arrivals.sql" . >>
+
+<< end >>
 << include "contract/rules.sql" . >>
 << define "name options" >>
 <<- if (column .Name).IsJinja >>, quoted=true<< end >>

@@ -108,6 +108,9 @@ tidemark_<< if .IsText >>parse<< else >>exact<< end >>_decimal('_raw_<< .Handle 
 << end >>
 << end >>
 
+<</* A further argument: the type of the one source column that a field comes from. */>>
+<< define "known type" >><< if .IsOneColumn >>, tidemark_type_of(feed, << text (index .Origin.Path 0) >>)<< end >><< end >>
+
 <</* The numbers that a timestamp is made from. */>>
 << define "clock items" >>
 << if .Epoch >>
@@ -116,7 +119,7 @@ tidemark_<< if .IsText >>parse<< else >>exact<< end >>_decimal('_raw_<< .Handle 
 {{ tidemark_parse_wall('_raw_<< .Handle >>') }} as _wall_<< .Handle >>,
 {{ tidemark_parse_offset('_raw_<< .Handle >>') }} as _offset_<< .Handle >>
 << else >>
-{{ tidemark_column_micros('_raw_<< .Handle >>') }} as _wall_<< .Handle >>
+{{ tidemark_column_micros('_raw_<< .Handle >>'<< include "known type" . >>) }} as _wall_<< .Handle >>
 << end >>
 << end >>
 
@@ -135,6 +138,6 @@ end
 << else if .Zone >>
 {{ tidemark_from_local('_wall_<< .Handle >>', << text .Zone.String >>) }}
 << else >>
-{{ tidemark_instant('_raw_<< .Handle >>') }}
+{{ tidemark_instant('_raw_<< .Handle >>'<< include "known type" . >>) }}
 << end >>
 << end >>

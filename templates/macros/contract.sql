@@ -8,8 +8,11 @@
    fields, models   lists of tidemark_field and tidemark_model
    key, event, sequence, unique    fields, by name
    arrival, payload, partition     columns of the source
-   zone             the zone of days; max_offset is the furthest that it is
-                    ever ahead of UTC, in seconds
+   arrival_as       its form: timestamp, date, epoch, text, or event if there is none
+   arrivals         the macro that reads an arrival of any form but a timestamp
+   where            the condition on which a source row is input
+   zone             the zone of days; offsets are the least and the most that it
+                    is ever ahead of UTC, in seconds
    safety, retention               in seconds
    days_ahead       how many dates before its day a row can arrive
    redelivery       how far back to look for a copy, in microseconds and dates
@@ -25,6 +28,10 @@
         'audit': name ~ '_audit',
         'days': name ~ '_days',
         'ref': none,
+        'arrival': none,
+        'arrival_as': 'timestamp',
+        'arrivals': none,
+        'where': none,
         'payload': none,
         'partition': none,
         'retention': none,
@@ -50,6 +57,7 @@
         'sequence': tidemark_named(contract.fields, contract.sequence),
         'unique': tidemark_named(contract.fields, contract.unique),
         'per_fields': per_fields,
+        'arrives_by_date': contract.arrival_as in ['date', 'event'],
         'has_deletes': contract.kept_on_delete is not none,
         'replaceable': contract.keep == 'latest' or (contract.sequence | length) > 0
     }) %}
@@ -106,6 +114,7 @@
 {% endmacro %}
 
 {% macro tidemark_model_of(contract, name) %}
+    {% do tidemark_refuse_unit_test() %}
     {{ return(tidemark_named(contract.models, [name])[0]) }}
 {% endmacro %}
 
@@ -113,14 +122,19 @@
     {{ return(fields | map(attribute='column') | list) }}
 {% endmacro %}
 
-{# A row as users see it: its fields, and then its arrival. #}
+{# A row as users see it: its fields, and then its arrival if it has one. #}
 {% macro tidemark_row_columns(contract) %}
-    {{ return(tidemark_columns(contract.fields) + [contract.arrival]) }}
+    {{ return(tidemark_columns(contract.fields) + ([contract.arrival] if contract.arrival else [])) }}
 {% endmacro %}
 
 {# The same, as selected from the intake. #}
 {% macro tidemark_row_items(contract) %}
-    {{ return(tidemark_columns(contract.fields) + ['_arrived_at as ' ~ contract.arrival]) }}
+    {{ return(tidemark_columns(contract.fields) + tidemark_shown_arrival(contract)) }}
+{% endmacro %}
+
+{% macro tidemark_shown_arrival(contract) %}
+    {% set stored = '_arrival_date' if contract.arrives_by_date else '_arrived_at' %}
+    {{ return([stored ~ ' as ' ~ contract.arrival] if contract.arrival else []) }}
 {% endmacro %}
 
 {# A list of columns or other items, one to a line. #}

@@ -93,20 +93,31 @@
     {{ return(adapter.dispatch('tidemark_bound')(utc)) }}
 {% endmacro %}
 
-{# Whether a source's column has the type datetime, on a warehouse where no
-   constant fits both that and a timestamp. #}
-{% macro tidemark_is_datetime(relation, column) %}
-    {{ return(adapter.dispatch('tidemark_is_datetime')(relation, column)) }}
+{# The types of a relation's columns by their names, both in lower case. It is empty
+   on a warehouse where the same SQL reads a time with a zone and one without. #}
+{% macro tidemark_column_types(relation) %}
+    {{ return(adapter.dispatch('tidemark_column_types')(relation)) }}
 {% endmacro %}
 
-{% macro default__tidemark_is_datetime(relation, column) %}
-    {{ return(false) }}
+{% macro default__tidemark_column_types(relation) %}
+    {{ return({}) }}
+{% endmacro %}
+
+{# Whether all of a relation's rows may be counted, with no filter and no large bill. #}
+{% macro tidemark_can_count(relation) %}
+    {{ return(adapter.dispatch('tidemark_can_count')(relation)) }}
+{% endmacro %}
+
+{% macro default__tidemark_can_count(relation) %}
+    {{ return(true) }}
 {% endmacro %}
 
 {# A source's timestamp column as an instant, truncated to microseconds; null
-   outside the years 1 to 9999. A column with no zone is read as UTC. #}
-{% macro tidemark_instant(column) %}
-    {{ return(adapter.dispatch('tidemark_instant')(column)) }}
+   outside the years 1 to 9999. A column with no zone is read as UTC. type is the
+   column's, where tidemark_column_types gives one. #}
+{% macro tidemark_instant(column, type=none) %}
+    {% set instant = adapter.dispatch('tidemark_instant') %}
+    {{ return(instant(column, type) if type else instant(column)) }}
 {% endmacro %}
 
 {# An instant's microseconds since 1970, as an integer, rounded down. #}
@@ -116,11 +127,11 @@
 
 {# The same of a source's column, which is read as UTC if it has no zone. Most
    warehouses do that by themselves. #}
-{% macro tidemark_column_micros(column) %}
-    {{ return(adapter.dispatch('tidemark_column_micros')(column)) }}
+{% macro tidemark_column_micros(column, type=none) %}
+    {{ return(adapter.dispatch('tidemark_column_micros')(column, type)) }}
 {% endmacro %}
 
-{% macro default__tidemark_column_micros(column) %}
+{% macro default__tidemark_column_micros(column, type) %}
     {{ return(tidemark_micros(column)) }}
 {% endmacro %}
 

@@ -449,3 +449,7 @@
     {%- endif %}
     || '}"'
 {%- endmacro %}
+
+{% macro tidemark_is_datetime(relation, column) %}
+    {{ return(tidemark_column_types(relation).get(column.strip('`') | lower) == 'datetime') }}
+{% endmacro %}

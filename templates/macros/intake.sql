@@ -39,7 +39,7 @@
         {{ tidemark_list(verdict_columns) }},
         {{ tidemark_nulls(['_state', '_definition']) }}
     from {{ this }}
-    where {{ run.expiring }}
+    where {{ run.expiring }} and _arrival_date < {{ tidemark_date(run.first_day) }}
     {%- endif %}
 
     union all

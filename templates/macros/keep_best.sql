@@ -12,6 +12,16 @@
     {% set copies = tidemark_partition(
         contract.key, tidemark_all_present(contract.key) if contract.mutable else '_reasons is null'
     ) -%}
+    {% set is_rechecked = run.kind == 'mutable recheck' -%}
+    {% set is_added = is_rechecked or run.after is not none -%}
+    {% if is_added -%}
+    {{ tidemark_unseen_rows(run) }},
+
+    {% endif -%}
+    {% if is_rechecked -%}
+    {{ tidemark_rechecked_rows(contract, run) }},
+
+    {% endif -%}
     all_rows as (
         select
             {{ tidemark_list(columns) }},
@@ -19,7 +29,7 @@
             {{ tidemark_cast('null', type) }} as _stored{{ column }},
             {%- endfor %}
             true as _is_new
-        from judged_rows
+        from {{ 'unseen_rows' if is_added else 'judged_rows' }}
         {%- if is_incremental() %}
         union all
         select
@@ -28,8 +38,13 @@
             {{ column }} as _stored{{ column }},
             {%- endfor %}
             false as _is_new
+        {%- if is_rechecked %}
+        from rechecked_rows
+        where not _is_gone
+        {%- else %}
         from {{ this }}
         where {{ run.kept }} and _checksum is not null
+        {%- endif %}
         {%- endif %}
     ),
 
@@ -88,6 +103,13 @@
             {%- if contract.keep_for %}
             or (_reasons is not null and {{ run.expiring }})
             {%- endif %}
+        {%- if is_rechecked %}
+        union all
+        select _arrival_date from emptying_dates
+        {%- do run.update({
+            'markers': run.markers ~ '\nunion all\nselect _arrival_date, null as _state, null as _definition from emptying_dates'
+        }) %}
+        {%- endif %}
     ),
 
     {% set verdicts = [] -%}
@@ -98,6 +120,62 @@
         contract, run, step, verdicts,
         condition='_arrival_date in (select changed._arrival_date from changed_dates as changed)'
     ) }}
+{%- endmacro %}
+
+{# The rows read from a mutable source, up to the cutoff, that the intake does not hold
+   yet. Checking this as the statement runs keeps it idempotent, even if another run
+   has just added them. Equal rows are numbered, so that two of them stay two. #}
+{% macro tidemark_unseen_rows(run) -%}
+    unseen_rows as (
+        select _read.*
+        from (
+            select *, row_number() over (partition by _checksum, _arrived_at order by _checksum) as _occurrence
+            from judged_rows
+            where _arrived_at <= {{ tidemark_time(run.cutoff) }}
+        ) as _read
+        left join (
+            select _checksum, _arrived_at, count(*) as _occurrences
+            from {{ this }}
+            where {{ tidemark_arrivals_from(run.start) }}
+            group by 1, 2
+        ) as _held on _read._checksum = _held._checksum and _read._arrived_at = _held._arrived_at
+        where _read._occurrence > coalesce(_held._occurrences, 0)
+    )
+{%- endmacro %}
+
+{# The stored rows of a mutable source, with whether each must go. On the dates that
+   are compared, a row stays if the source has it or a later version of its key. A key
+   of those dates that the source has no row of loses its versions of every date. #}
+{% macro tidemark_rechecked_rows(contract, run) -%}
+    {% set key = tidemark_columns(contract.key) -%}
+    {% set start = tidemark_date(run.start) -%}
+    rechecked_rows as (
+        select
+            _held.*,
+            case
+                when _same._checksum is not null then false
+                when _held._arrival_date >= {{ start }} then not coalesce(_newest._arrived_at > _held._arrived_at, false)
+                else _held._last_date >= {{ start }} and _newest._arrived_at is null
+            end as _is_gone
+        from (
+            select
+                *,
+                max(_arrival_date) over ({{ tidemark_partition(contract.key, tidemark_all_present(contract.key)) }}) as _last_date
+            from {{ this }}
+            where {{ run.kept }} and _checksum is not null
+        ) as _held
+        left join (select distinct _checksum, _arrived_at from judged_rows) as _same
+            on _held._checksum = _same._checksum and _held._arrived_at = _same._arrived_at
+        left join (
+            select {{ key | join(', ') }}, max(_arrived_at) as _arrived_at
+            from judged_rows
+            group by {{ tidemark_positions(key | length) }}
+        ) as _newest on {{ tidemark_same('_held', '_newest', contract.key) }}
+    ),
+
+    emptying_dates as (
+        select distinct _arrival_date from rechecked_rows where _is_gone
+    )
 {%- endmacro %}
 
 {# Whether each row breaks the grain, and the date from which it owns the amount

@@ -3,9 +3,24 @@
    The checksum ends each order, so that the same of two equal rows always wins. #}
 {% macro tidemark_keep_first(contract, run) -%}
     {% set redelivery = contract.redelivery -%}
+    {% if run.earlier -%}
+    {% set columns = tidemark_list(tidemark_judged_columns(contract) + (tidemark_raw_columns(contract) | map('first') | list)) -%}
+    -- The stored rows between the dates that are read can have new copies, or have lost one.
+    all_rows as (
+        select
+            {{ columns }}
+        from judged_rows
+        union all
+        select
+            {{ columns }}
+        from {{ this }}
+        where {{ tidemark_arrivals_from(run.first_day) }} and {{ run.kept }} and _checksum is not null
+    ),
+
+    {% endif -%}
     -- When the previous valid copy of each row's key arrived.
     {{ tidemark_look_back(
-        contract, run, 'copy', 'judged_rows', contract.key, '_arrived_at', '_reasons is null',
+        contract, run, 'copy', 'all_rows' if run.earlier else 'judged_rows', contract.key, '_arrived_at', '_reasons is null',
         takes_part='_reasons is null', days=redelivery.dates if redelivery else none
     ) }},
 
@@ -71,7 +86,7 @@
         from {{ this }}
         where
             {{ among }}
-            and {{ run.kept if days is none else tidemark_between('_arrival_date', run.first_day - days, run.first_day - 1) }}
+            and {{ tidemark_between('_arrival_date', tidemark_earliest_day() if days is none else run.first_day - days, run.first_day - 1) }}
         group by {{ tidemark_positions(group | length) }}
     ),
 

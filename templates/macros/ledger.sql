@@ -40,7 +40,7 @@
                 || case when {{ mart.where }} then '{{ mart.filter }} ' else '' end
                 {%- endfor %} as {{ tidemark_type('string') }}) as filters
         from {{ intake.render() }}
-        where {{ plan.rewritten }} and (_checksum is not null or _state is not null)
+        where {{ plan.rewritten }}
     ),
 
     counts as (
@@ -88,7 +88,9 @@
         has_versions,
         replaced_on,
         held_from,
-        _state,
+        {#- The state is the one that this statement was planned for. If another run has
+            since rewritten the intake, the next ledger then counts those dates again. #}
+        case when _state is not null then {{ tidemark_cast(tidemark_text(plan.state), 'string') }} end as _state,
         {{ tidemark_cast('row_count', 'integer') }} as row_count,
         {{ tidemark_wide('checksums') }} as checksums,
         {{ tidemark_wide(
@@ -116,22 +118,38 @@
     from held_counts
 {%- endmacro %}
 
-{# Which arrival dates the ledger counts again, and which it keeps. It counts them
-   all if its definition changed, or if a new row can change an old verdict. #}
+{# Which arrival dates the ledger counts again, and which it keeps. It counts them all
+   if a new row can change an old verdict, if its definition changed, or if it has
+   format 1, which did not count markers. A full refresh accepts an intake that has
+   lost rows, and an intake built in this invocation has been checked already. #}
 {% macro tidemark_plan_ledger(contract, intake, definition) %}
     {% set theirs = tidemark_state(intake) %}
     {% if theirs is none %}
-        {{ return({'rewritten': 'false', 'kept': 'false', 'cutoff': 0, 'cutoff_day': 0}) }}
+        {% do tidemark_guard_stateless_intake(intake) %}
+        {{ return({'rewritten': 'false', 'kept': 'false', 'state': '', 'cutoff': 0, 'cutoff_day': 0}) }}
     {% endif %}
     {% do tidemark_guard_rebuilt_intake(intake, theirs.intake) %}
-    {% set ours = tidemark_state(this) if is_incremental() and not contract.replaceable else none %}
-    {% set first_day = tidemark_catch_up_from(ours if ours and ours.definition == definition else none, theirs) %}
+    {% set ours = tidemark_state(this) if is_incremental() else none %}
+    {% set must_recount = ours and not flags.FULL_REFRESH and theirs.intake.runs[-1] != invocation_id[:8]
+        and tidemark_guard_lost_rows(contract, intake, theirs.intake, {'table': this, 'state': ours}) %}
+    {% set can_keep = ours and ours.definition == definition and 'format' in ours.intake
+        and not contract.replaceable and not must_recount %}
+    {% set first_day = tidemark_catch_up_from(ours if can_keep else none, theirs) %}
     {{ return({
         'rewritten': '_arrival_date >= ' ~ tidemark_date(first_day),
         'kept': '_arrival_date < ' ~ tidemark_date(first_day),
+        'state': theirs.text,
         'cutoff': theirs.intake.cutoff,
         'cutoff_day': theirs.intake.cutoff_day
     }) }}
+{% endmacro %}
+
+{# An intake with no state was built by --empty, or has lost it. Either way a ledger
+   that has a state must not pass for its description. #}
+{% macro tidemark_guard_stateless_intake(intake) %}
+    {% if is_incremental() and tidemark_state(this) is not none %}
+        {% do tidemark_stop(intake.identifier ~ ' has no state. Build it first: dbt run --select +' ~ model.name) %}
+    {% endif %}
 {% endmacro %}
 
 {# A factor that differs for each set of amounts that a row may own. #}

@@ -1,6 +1,7 @@
 {# Partials hold a model's totals by arrival date. This decides which of those
    dates a run takes from the intake again. #}
 {% macro tidemark_plan_partials(contract) %}
+    {% do tidemark_refuse_unit_test() %}
     {% set mart = (contract.models | selectattr('partials', 'eq', model.name) | list)[0] %}
     {% set intake = ref(contract.intake) %}
     {% set theirs = tidemark_state(intake) %}
@@ -12,7 +13,7 @@
     {% if ours and ours.definition != mart.definition %}
         {% do tidemark_stop_for_refresh(model.name) %}
     {% endif %}
-    {% set first_day = tidemark_catch_up_from(ours, theirs) %}
+    {% set first_day = [tidemark_catch_up_from(ours, theirs), tidemark_deferred_floor(contract.intake)] | max %}
     {% do tidemark_guard_partitions(
         intake.render(), '_arrival_date', tidemark_arrivals_from(first_day), theirs.intake.cutoff_day - first_day
     ) %}

@@ -37,3 +37,18 @@
         ~ ' two. Rebuild it: dbt run --full-refresh --select ' ~ name ~ '+'
     ) %}
 {% endmacro %}
+
+{# A model of this project as dbt's graph has it, or none while dbt parses. #}
+{% macro tidemark_node(name) %}
+    {{ return(graph.nodes.get('model.' ~ model.package_name ~ '.' ~ name) if execute else none) }}
+{% endmacro %}
+
+{% macro tidemark_refuse_unit_test() %}
+    {% if model.resource_type == 'unit_test' %}
+        {% do exceptions.raise_compiler_error(
+            'A dbt unit test cannot run this model, because the model asks stored tables'
+            ~ ' what to recompute, and a unit test has none. Write the rows and the'
+            ~ ' expected totals as a scenario, and run `tidemark verify`.'
+        ) %}
+    {% endif %}
+{% endmacro %}

@@ -1,7 +1,15 @@
 {# Reading a contract's source by arrival. #}
 
-{# The source's relation, and its arrival as an instant and as a date. #}
-{% macro tidemark_source_of(contract) %}
+{# A contract's source, as the other macros read it:
+
+   name          what to select from
+   arrival       its column of when a row arrived, to compare with constants
+   arrived_at    that as an instant, and arrival_date as a date
+   types         the types of its columns, on a warehouse whose SQL depends on them
+
+   An arrival in any form but a timestamp is read in a subquery. With no arrival at
+   all, that needs the date of the cutoff. #}
+{% macro tidemark_source_of(contract, cutoff_day) %}
     {% set relation = ref(contract.ref) if contract.ref else source(contract.source[0], contract.source[1]) %}
     {% if execute and relation.is_cte %}
         {% do exceptions.raise_compiler_error(
@@ -9,165 +17,134 @@
             ~ ' Materialize it as a view.'
         ) %}
     {% endif %}
-    {% set partition = contract.partition %}
-    {% set arrived_at = tidemark_instant(contract.arrival) %}
     {# render() keeps --empty and --sample from passing for missing rows. #}
-    {{ return({
+    {% set feed = {
         'contract': contract,
         'relation': relation,
         'name': relation.render(),
-        'arrived_at': arrived_at,
-        'arrival_date': tidemark_local_date(arrived_at, contract.zone),
-        'is_datetime': tidemark_is_datetime(relation, contract.arrival),
-        'partition_is_datetime': partition is not none and tidemark_is_datetime(relation, partition.column)
-    }) }}
+        'types': tidemark_column_types(relation),
+        'arrival': contract.arrival,
+        'partition': contract.partition.column if contract.partition else none
+    } %}
+    {% if contract.arrivals %}
+        {% do feed.update({'name': contract.arrivals(feed, cutoff_day), 'arrival': '_arrived'}) %}
+        {% set arrived_at = '_arrived' %}
+    {% else %}
+        {% set arrived_at = tidemark_instant(feed.arrival, tidemark_type_of(feed, feed.arrival)) %}
+    {% endif %}
+    {% do feed.update({'arrived_at': arrived_at, 'arrival_date': tidemark_local_date(arrived_at, contract.zone)}) %}
+    {{ return(feed) }}
+{% endmacro %}
+
+{% macro tidemark_type_of(feed, column) %}
+    {{ return(feed.types.get(column.strip('`') | lower)) }}
+{% endmacro %}
+
+{# A time as a constant that prunes one of the source's timestamp columns. #}
+{% macro tidemark_bound_for(feed, column, time) %}
+    {{ return(tidemark_bound(tidemark_iso_time(time), tidemark_type_of(feed, column) == 'datetime')) }}
 {% endmacro %}
 
 {# The source's rows that arrived from one time and before another. #}
 {% macro tidemark_arrived_in(feed, start, end) -%}
-    {{ feed.contract.arrival }} >= {{ tidemark_bound(tidemark_iso_time(start), feed.is_datetime) }}
-    and {{ feed.contract.arrival }} < {{ tidemark_bound(tidemark_iso_time(end), feed.is_datetime) }}
-    {%- if feed.contract.partition %}
+    {% set contract = feed.contract -%}
+    {{ feed.arrival }} >= {{ tidemark_bound_for(feed, feed.arrival, start) }}
+    and {{ feed.arrival }} < {{ tidemark_bound_for(feed, feed.arrival, end) }}
+    {#- Only the stored column prunes, so it gets bounds of its own. #}
+    {%- if contract.arrival_as == 'date' %}
+    and {{ tidemark_dates_around(contract.arrival, start, end) }}
+    {%- elif contract.arrival_as == 'epoch' %}
+    and {{ contract.arrival }} between {{ start // contract.epoch_unit }} and {{ end // contract.epoch_unit }}
+    {%- endif %}
+    {%- if contract.partition %}
     and {{ tidemark_partitioned_in(feed, start, end) }}
     {%- endif %}
 {%- endmacro %}
 
-{# The partitions that can hold those rows. A streamed row has no partition yet.
-   A date column may be in any zone, so it gets a day's margin. #}
+{# The partitions that can hold those rows. A streamed row has no partition yet. #}
 {% macro tidemark_partitioned_in(feed, start, end) -%}
-    {% set partition = feed.contract.partition -%}
-    {% set low = start - partition.within * 1000000 -%}
-    {% set high = end + partition.within * 1000000 -%}
-    ({{ partition.column }} is null or
-    {%- if partition.type == 'date' %} {{ tidemark_between(
-        partition.column, low // tidemark_day_length() - 1, high // tidemark_day_length() + 1
-    ) }}
-    {%- else %} {{ partition.column }}
-        between {{ tidemark_bound(tidemark_iso_time(low), feed.partition_is_datetime) }}
-        and {{ tidemark_bound(tidemark_iso_time(high), feed.partition_is_datetime) }}
+    {% set margin = feed.contract.partition.within * 1000000 -%}
+    ({{ feed.partition }} is null or
+    {%- if feed.contract.partition.type == 'date' %} {{ tidemark_dates_around(feed.partition, start - margin, end + margin) }}
+    {%- else %} {{ feed.partition }}
+        between {{ tidemark_bound_for(feed, feed.partition, start - margin) }}
+        and {{ tidemark_bound_for(feed, feed.partition, end + margin) }}
     {%- endif %})
+{%- endmacro %}
+
+{# The dates that two times and those between them have in any zone. #}
+{% macro tidemark_dates_around(column, start, end) -%}
+    {{ tidemark_between(column, start // tidemark_day_length() - 1, end // tidemark_day_length() + 1) }}
 {%- endmacro %}
 
 {# The source's rows from the start of an arrival date up to a cutoff. #}
 {% macro tidemark_arrived_since(feed, first_day, cutoff) -%}
-    {{ tidemark_arrived_in(
-        feed, first_day * tidemark_day_length() - feed.contract.max_offset * 1000000, cutoff + 1
-    ) }}
+    {{ tidemark_arrived_in(feed, tidemark_earliest_start(feed, first_day), cutoff + 1) }}
     and {{ feed.arrival_date }} >= {{ tidemark_date(first_day) }}
 {%- endmacro %}
 
-{# The bookkeeping columns of a source row, as items of a select. #}
-{% macro tidemark_arrival_items(feed) -%}
-    {{ feed.arrived_at }} as _arrived_at,
-    {{ feed.arrival_date }} as _arrival_date,
-    {{ tidemark_row_checksum(feed) }} as _checksum
+{# The source's rows on a range of arrival dates. #}
+{% macro tidemark_arrived_on(feed, first_day, last_day) -%}
+    {{ tidemark_arrived_in(feed, tidemark_earliest_start(feed, first_day), tidemark_latest_start(feed, last_day + 1)) }}
+    and {{ tidemark_between(feed.arrival_date, first_day, last_day) }}
 {%- endmacro %}
 
-{# A checksum of a row's raw values, so that comparing with the source parses
-   nothing. Each value is in a form whose text depends on no session setting. #}
-{% macro tidemark_row_checksum(feed) %}
-    {% set contract = feed.contract %}
-    {% set values = [tidemark_column_micros(contract.arrival)] %}
-    {% if contract.payload %}
-        {% do values.append(contract.payload.text) %}
-    {% endif %}
-    {% for field in contract.fields %}
-        {% for value, type in field.stored_in %}
-            {% if type in ['timestamp', 'datetime'] %}
-                {% do values.append(tidemark_column_micros(value)) %}
-            {% elif type == 'date' %}
-                {% do values.append(tidemark_date_text(value)) %}
-            {% elif type == 'float' %}
-                {% do values.append(tidemark_float_text(value)) %}
-            {% else %}
-                {% do values.append(value) %}
-            {% endif %}
-        {% endfor %}
-    {% endfor %}
-    {{ return(tidemark_checksum(contract.definition, values)) }}
-{% endmacro %}
-
-{# Lengths keep ('7', '12') apart from ('71', '2'), and the definition makes
-   rows differ that were judged by other rules. #}
-{% macro tidemark_checksum(definition, values) -%}
-    {% set text -%}
-        '{{ definition }}'
-        {%- for value in values %}
-        {%- set part = tidemark_cast(value, 'string') %}
-        || coalesce({{ tidemark_cast('length(' ~ part ~ ')', 'string') }} || ':' || {{ part }}, '-')
-        {%- endfor %}
-    {%- endset -%}
-    {{ tidemark_hash(text) }}
-{%- endmacro %}
-
-{# The steps from the source's rows that meet a condition to judged_rows. There a
-   valid row has its typed values, and a quarantined row its raw ones. #}
-{% macro tidemark_judged_rows(feed, arrived) -%}
-    {% set contract = feed.contract -%}
-    {% set is_valid = '_reasons is null' -%}
-    {% set is_event = is_valid ~ (' and not _is_delete' if contract.has_deletes else '') -%}
-    {% set event = contract.event -%}
-    {{ contract.rules(feed, arrived) }},
-
-    judged_rows as (
-        select
-            _arrival_date,
-            _arrived_at,
-            _checksum,
-            {%- if contract.has_deletes %}
-            {{ is_valid }} and _is_delete as _is_delete,
-            {%- endif %}
-            case when {{ is_event }} then {{
-                event.column if event.type == 'date' else tidemark_local_date(event.column, contract.zone)
-            }} end as _day,
-            {%- for field in contract.fields %}
-            {%- if contract.mutable and field in contract.key %}
-            {#- Even a quarantined version replaces the older ones, so it keeps its key. #}
-            {{ field.column }},
-            {%- elif field.name in (contract.kept_on_delete or []) %}
-            case when {{ is_valid }} then {{ field.column }} end as {{ field.column }},
-            {%- else %}
-            case when {{ is_event }} then {{ field.column }} end as {{ field.column }},
-            {%- endif %}
-            {%- endfor %}
-            {%- if contract.hold and contract.hold.amount %}
-            _amount,
-            {%- endif %}
-            {%- if contract.has_warnings %}
-            case when {{ is_valid }} then _warnings end as _warnings,
-            {%- endif %}
-            {%- for column, is_masked in tidemark_raw_columns(contract) %}
-            {%- if is_masked %}
-            case when _reasons is not null and {{ column }} is not null then '***' end as {{ column }},
-            {%- else %}
-            case when _reasons is not null then {{ column }} end as {{ column }},
-            {%- endif %}
-            {%- endfor %}
-            _reasons
-        from checked_rows
+{# The source's other rows: those with no arrival, before a date, or after a time. #}
+{% macro tidemark_not_arrived(feed, first_day, time) -%}
+    (
+        {{ feed.arrival }} is null
+        or {{ feed.arrival }} >= {{ tidemark_bound_for(feed, feed.arrival, time + 1) }}
+        or (
+            {{ feed.arrival }} < {{ tidemark_bound_for(feed, feed.arrival, tidemark_latest_start(feed, first_day)) }}
+            and not coalesce({{ feed.arrival_date }} >= {{ tidemark_date(first_day) }}, false)
+        )
     )
 {%- endmacro %}
 
-{# The columns that hold a quarantined row as it came, and whether each is masked. #}
-{% macro tidemark_raw_columns(contract) %}
-    {% set columns = [] %}
-    {% for field in contract.fields %}
-        {% do columns.append((field.raw, field.sensitive)) %}
-    {% endfor %}
-    {% if contract.payload %}
-        {% do columns.append(('_payload', (contract.fields | selectattr('sensitive') | list | length) > 0)) %}
-    {% endif %}
-    {{ return(columns) }}
+{# Bounds on the time at which a date starts, whatever the zone's offset then is. #}
+{% macro tidemark_earliest_start(feed, day) %}
+    {{ return(day * tidemark_day_length() - feed.contract.offsets[1] * 1000000) }}
 {% endmacro %}
 
-{# The other columns of judged_rows. #}
-{% macro tidemark_judged_columns(contract) %}
-    {{ return(
-        ['_arrival_date', '_arrived_at', '_checksum', '_reasons']
-        + (['_is_delete'] if contract.has_deletes else [])
-        + ['_day']
-        + tidemark_columns(contract.fields)
-        + (['_amount'] if contract.hold and contract.hold.amount else [])
-        + (['_warnings'] if contract.has_warnings else [])
-    ) }}
+{% macro tidemark_latest_start(feed, day) %}
+    {{ return(day * tidemark_day_length() - feed.contract.offsets[0] * 1000000) }}
 {% endmacro %}
+
+{# The last moment, in microseconds, at which a row that was read can have arrived. #}
+{% macro tidemark_latest_arrival(contract) -%}
+    {% if contract.arrives_by_date -%}
+    ({{ tidemark_local_micros(
+        '((' ~ tidemark_day_number('_arrival_date') ~ ' + 1) * ' ~ tidemark_day_length() ~ ')', contract.zone
+    ) }} - 1)
+    {%- else -%}
+    {{ tidemark_micros('_arrived_at') }}
+    {%- endif %}
+{%- endmacro %}
+
+{# A subquery of the rows that meet a condition and are input, with _arrived_at,
+   _arrival_date and, if asked for, _checksum and the payload's _document. Values
+   are read only where source.where needs them. #}
+{% macro tidemark_input(feed, arrived, checksum=false, document=false) -%}
+    {% set contract = feed.contract -%}
+    (
+        {%- if contract.where %}
+        with {{ contract.rules(feed, arrived) }}
+
+        select _arrived_at, _arrival_date, _checksum{{ ', _document' if document else '' }}
+        from checked_rows
+        where {{ contract.where }}
+        {%- else %}
+        select
+            {%- if checksum %}
+            {{ tidemark_row_checksum(feed) }} as _checksum,
+            {%- endif %}
+            {%- if document %}
+            {{ document }} as _document,
+            {%- endif %}
+            {{ feed.arrived_at }} as _arrived_at,
+            {{ feed.arrival_date }} as _arrival_date
+        from {{ feed.name }}
+        where {{ arrived }}
+        {%- endif %}
+    ) as input_rows
+{%- endmacro %}

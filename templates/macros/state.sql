@@ -14,11 +14,12 @@
    raw_from      the first arrival date that keeps its raw values
    starts        [read, first arrival date rewritten], for recent reads #}
 {% macro tidemark_state(relation) %}
+    {% do tidemark_refuse_unit_test() %}
     {% if not execute or flags.EMPTY or load_relation(relation) is none %}
         {{ return(none) }}
     {% endif %}
     {% set sql -%}
-        select _state, _definition
+        select _state, _definition, case when upper(_state) = _state then 1 else 0 end as ignores_case
         from {{ relation.render() }}
         where _arrival_date = {{ tidemark_date(tidemark_never()) }}
     {%- endset %}
@@ -26,12 +27,19 @@
     {% if not rows %}
         {{ return(none) }}
     {% endif %}
+    {% if (rows[0][2] | int) == 1 %}
+        {% do tidemark_stop(
+            relation.identifier ~ ' compares text without case, so it would merge keys that differ.'
+            ~ ' Remove the default collation of its schema, and then: dbt run --full-refresh'
+            ~ ' --select ' ~ relation.identifier ~ '+'
+        ) %}
+    {% endif %}
     {% set intake = fromjson(rows[0][0]) %}
     {% if intake.get('format', 1) > tidemark_format() %}
         {% do exceptions.raise_compiler_error(
             relation.identifier ~ ' has format ' ~ intake.format ~ ', and these files know'
             ~ ' only formats up to ' ~ tidemark_format() ~ '. A newer release of tidemark'
-            ~ ' wrote it: run `tidemark generate` with that release.'
+            ~ ' wrote it: upgrade, and run `tidemark generate`.'
         ) %}
     {% endif %}
     {{ return({'text': rows[0][0], 'intake': intake, 'definition': rows[0][1]}) }}
@@ -90,8 +98,9 @@
 
 {# A row for the state, and a marker for each stored date that is read again.
    dbt replaces only the dates that it gets rows for, so without a marker a date
-   that has lost all its rows would keep them. #}
-{% macro tidemark_markers(replaced_from, state, definition) -%}
+   that has lost all its rows would keep them. The dates are those from a day on,
+   or those that meet a condition. #}
+{% macro tidemark_markers(replaced, state, definition) -%}
     select * from (
         select
             {{ tidemark_date(tidemark_never()) }} as _arrival_date,
@@ -104,7 +113,7 @@
     union all
     select _arrival_date, null as _state, null as _definition
     from {{ this }}
-    where {{ tidemark_arrivals_from(replaced_from) }}
+    where {{ replaced if replaced is string else tidemark_arrivals_from(replaced) }}
     group by _arrival_date
     {%- endif %}
 {%- endmacro %}
@@ -122,4 +131,17 @@
     {%- endset %}
     {% set rows = tidemark_query('held from', sql) %}
     {{ return(tidemark_never() if rows[0][0] is none else rows[0][0] | int) }}
+{% endmacro %}
+
+{# Under --defer a development build reads production's tables, which hold all
+   history. This is the first of their arrival dates that tidemark_recent_days allows. #}
+{% macro tidemark_deferred_floor(name) %}
+    {% set recent = tidemark_days_var('tidemark_recent_days') %}
+    {% set node = tidemark_node(name) if recent is not none else none %}
+    {% set relation = ref(name) %}
+    {% if node is none or (relation.database, relation.schema) == (node.database, node.schema) %}
+        {{ return(tidemark_earliest_day()) }}
+    {% endif %}
+    {% set state = tidemark_state(relation) %}
+    {{ return(state.intake.cutoff_day - recent if state else tidemark_earliest_day()) }}
 {% endmacro %}

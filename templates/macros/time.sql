@@ -75,3 +75,13 @@
     {% set dates = tidemark_iso_dates(days) | join("', date '") %}
     {{ return(column ~ " in (date '" ~ dates ~ "')") }}
 {% endmacro %}
+
+{# Sorted days as [first, last] of each unbroken run of them. #}
+{% macro tidemark_ranges(days) %}
+    {% set ranges = [] %}
+    {% for day in days %}
+        {% set first = ranges.pop()[0] if ranges and ranges[-1][1] == day - 1 else day %}
+        {% do ranges.append([first, day]) %}
+    {% endfor %}
+    {{ return(ranges) }}
+{% endmacro %}

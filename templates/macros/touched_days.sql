@@ -27,9 +27,11 @@
         {{ return(touched) }}
     {% endif %}
 
+    {% do tidemark_guard_second_contract(contract) %}
     {% set intake_table = ref(intake or contract ~ '_intake') %}
     {% set scope = {
         'ledger': ref(ledger or contract ~ '_ledger'),
+        'counts': tidemark_counts(ledger or contract ~ '_ledger'),
         'filter': filter,
         'cumulative': cumulative,
         'definition': definition or 'own-file',
@@ -41,7 +43,7 @@
         {% do tidemark_check_in_step(partials, committed, definition) %}
     {% endif %}
     {% set due = tidemark_ask_ledger(scope, committed, lookback) %}
-    {% do tidemark_guard_dates_kept(intake_table if partials is none else partials, due.arrival, intake_table) %}
+    {% do tidemark_guard_dates_kept(intake_table if partials is none else partials, due.arrival) %}
 
     {% set days = tidemark_within_limit(due.day) %}
     {% do tidemark_log('recomputes ' ~ tidemark_describe_days(days) ~ ', from ' ~ tidemark_describe_days(due.arrival) ~ ' of arrivals.' if days else 'is up to date.') %}
@@ -50,9 +52,27 @@
         'days': tidemark_iso_dates(days),
         'day_numbers': days,
         'rows': tidemark_among('_arrival_date', due.arrival) ~ '\nand ' ~ needed,
-        'versions': tidemark_new_versions(scope, days),
+        'versions': tidemark_new_versions(scope, days, committed),
         'scope': scope
     }) }}
+{% endmacro %}
+
+{# A day has one version, which follows one contract. A model that chose its days for
+   two would recompute some of them from the rows of only one. dbt's store of results
+   is the one place that lasts from one call to the next; reading it clears it. #}
+{% macro tidemark_guard_second_contract(contract) %}
+    {% if execute %}
+        {% set is_second = load_result('tidemark touched days') is not none %}
+        {% if is_second and load_result('tidemark touched days of ' ~ contract) is none %}
+            {% do exceptions.raise_compiler_error(
+                model.name ~ ' calls tidemark_touched_days for two contracts: for ' ~ contract ~ ', and for another among'
+                ~ ' its parents (' ~ (model.depends_on.nodes | join(', ')) ~ '). A day can follow only one. Build a'
+                ~ ' model for each contract, and combine the two in a view.'
+            ) %}
+        {% endif %}
+        {% do store_result('tidemark touched days', response='called') %}
+        {% do store_result('tidemark touched days of ' ~ contract, response='called') %}
+    {% endif %}
 {% endmacro %}
 
 {# The days that are due, and the arrival dates that hold their rows. #}
@@ -110,7 +130,7 @@
 {% macro tidemark_due_days(scope, lookback) -%}
     {% set rebuild = tidemark_rebuild_range() -%}
     with expected as (
-        {{ tidemark_expected_versions(scope.ledger, scope.filter, scope.cumulative, scope.salt) }}
+        {{ tidemark_expected_versions(scope.counts, scope.filter, scope.cumulative, scope.salt) }}
     ),
     {%- if is_incremental() %}
 
@@ -148,7 +168,7 @@
     from due
     union all
     select distinct 'arrival' as kind, {{ tidemark_day_number('_arrival_date') }} as day_number
-    from {{ scope.ledger.render() }}
+    from {{ scope.counts }}
     where
         {{ tidemark_filtered(scope.filter) }}
         and is_published
@@ -186,12 +206,12 @@
             max(has_versions) over (
                 partition by _day order by _arrival_date desc
             ) as has_versions_since
-        from ({{ tidemark_arrival_totals(scope.ledger, scope.filter) }}) as totals
+        from ({{ tidemark_arrival_totals(scope.counts, scope.filter) }}) as totals
     ) as prefixes
     left join built on prefixes._day = built._day
     cross join (select count(*) as day_count from built) as model_size
     cross join (
-        select count(has_versions) as replaceable from {{ scope.ledger.render() }}
+        select count(has_versions) as replaceable from {{ scope.counts }}
     ) as ledger_kind
     where
         model_size.day_count > 0

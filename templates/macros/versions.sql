@@ -19,8 +19,16 @@
     {%- if filter is not none %} and filters like '%{{ filter }}%'{% endif %}
 {%- endmacro %}
 
+{# What to select a ledger's counts from. #}
+{% macro tidemark_counts(ledger_name) %}
+    {% set floor = tidemark_deferred_floor(ledger_name) %}
+    {% set ledger = ref(ledger_name).render() %}
+    {{ return(ledger if floor == tidemark_earliest_day() else
+        '(select * from ' ~ ledger ~ ' where _arrival_date >= ' ~ tidemark_date(floor) ~ ') as recent_counts') }}
+{% endmacro %}
+
 {# Each day's published rows, added up over its arrival dates. #}
-{% macro tidemark_arrival_totals(ledger, filter) -%}
+{% macro tidemark_arrival_totals(counts, filter) -%}
     select
         *,
         sum(row_count) over (partition by _day order by _arrival_date) as rows_so_far,
@@ -35,14 +43,14 @@
             sum(case when is_published then contents else 0 end) as contents,
             min(case when is_published then least_checksum end) as least_checksum,
             max(case when has_versions then 1 else 0 end) as has_versions
-        from {{ ledger.render() }}
+        from {{ counts }}
         where {{ tidemark_filtered(filter) }} and (is_published or has_versions)
         group by _day, _arrival_date
     ) as by_arrival
 {%- endmacro %}
 
 {# A running model's day depends on every day up to it. #}
-{% macro tidemark_expected_versions(ledger, filter, cumulative, salt='') -%}
+{% macro tidemark_expected_versions(counts, filter, cumulative, salt='') -%}
     select
         _day,
         _least_checksum,
@@ -56,7 +64,7 @@
         {{ tidemark_digest('rows_so_far', 'contents_so_far', salt) }} as digest,
         {%- endif %}
         {{ tidemark_settled_digest(tidemark_digest_before(salt)) }} as settled_digest
-    from ({{ tidemark_arrival_totals(ledger, filter) }}) as totals
+    from ({{ tidemark_arrival_totals(counts, filter) }}) as totals
     where _arrival_date = last_arrival_date and rows_so_far > 0
 {%- endmacro %}
 
@@ -71,15 +79,24 @@
     {{ tidemark_md5(digest_before ~ ' || ' ~ tidemark_date_text('_arrival_date')) }}
 {%- endmacro %}
 
-{# The _version that a model stores for each day that it recomputes. #}
-{% macro tidemark_new_versions(scope, days) -%}
+{# The _version that a model stores for each day that it recomputes. Another run may
+   replace the ledger after the model has chosen its rows and before it reads them.
+   The digests would then describe other rows, so the model stores ones that match
+   nothing, and the next run recomputes those days. #}
+{% macro tidemark_new_versions(scope, days, committed) -%}
     {{ tidemark_note_days(days) }}
     select
         _day,
         _least_checksum,
-        {{ tidemark_date_text('_day') }} || ' {{ scope.definition }} ' || digest
-        || ' ' || settled_digest || ' {{ invocation_id }}' as _version
-    from ({{ tidemark_expected_versions(scope.ledger, scope.filter, scope.cumulative, scope.salt) }}) as expected
+        {{ tidemark_date_text('_day') }} || ' {{ scope.definition }} '
+        || case when unchanged.states > 0 then digest || ' ' || settled_digest else '{{ '-' * 65 }}' end
+        || ' {{ invocation_id }}' as _version
+    from ({{ tidemark_expected_versions(scope.counts, scope.filter, scope.cumulative, scope.salt) }}) as expected
+    cross join (
+        select count(*) as states
+        from {{ scope.ledger.render() }}
+        where {{ tidemark_md5('_state') }} = '{{ local_md5(committed.text if committed else '') }}'
+    ) as unchanged
     where {{ tidemark_among('_day', days) }}
 {%- endmacro %}
 
@@ -93,9 +110,10 @@
     where _version is not null
 {%- endmacro %}
 
-{# Whether each day of a model is stale, held or final, as of the ledger. #}
+{# Whether each day of a model is stale, held or final, as of a ledger or its counts. #}
 {% macro tidemark_day_states(ledger, relation, definition, filter=none, cumulative=false) -%}
     {% do tidemark_check_warehouse() -%}
+    {% set counts = ledger if ledger is string else ledger.render() -%}
     select
         states._day,
         states.is_stale,
@@ -113,18 +131,18 @@
                 '{{ definition }}' || digest as expected,
                 {{ tidemark_cast('null', 'string') }} as built,
                 0 as held
-            from ({{ tidemark_expected_versions(ledger, filter, cumulative) }}) as expected_versions
+            from ({{ tidemark_expected_versions(counts, filter, cumulative) }}) as expected_versions
             union all
             select _day, null as expected, model_definition || digest as built, 0 as held
             from ({{ tidemark_stored_versions(relation) }}) as stored_versions
             union all
             select _day, null as expected, null as built, 1 as held
-            from {{ ledger.render() }}
+            from {{ counts }}
             where {{ tidemark_filtered(filter) }} and is_published != _is_accepted
         ) as all_days
         group by _day
     ) as states
     cross join (
-        select max(final_before) as final_before from {{ ledger.render() }}
+        select max(final_before) as final_before from {{ counts }}
     ) as clock
 {%- endmacro %}

@@ -40,9 +40,7 @@
         {%- if contract.payload %}
         _payload as {{ contract.payload.column }},
         {%- endif %}
-        _arrived_at as {{ contract.arrival }},
-        _arrival_date,
-        _reasons
+        {{ tidemark_list(tidemark_shown_arrival(contract) + ['_arrival_date', '_reasons']) }}
     from {{ ref(contract.intake).render() }}
     where _reasons is not null
 {%- endmacro %}
@@ -66,7 +64,7 @@
 {%- endmacro %}
 
 {% macro tidemark_days(contract) -%}
-    {% set ledger = ref(contract.ledger) -%}
+    {% set counts = tidemark_counts(contract.ledger) -%}
     {% set marts = contract.models | rejectattr('kind', 'eq', 'batch') | list -%}
     {% for mart in marts -%}
     {{ '\nunion all\n\n' if not loop.first else '' -}}
@@ -76,7 +74,7 @@
         is_stale,
         is_held,
         is_final
-    from ({{ tidemark_day_states(ledger, ref(mart.name), mart.definition, mart.filter, mart.kind == 'running') }}) as states
+    from ({{ tidemark_day_states(counts, ref(mart.name), mart.definition, mart.filter, mart.kind == 'running') }}) as states
     {% endfor -%}
     {% if not marts -%}
     select
@@ -85,7 +83,7 @@
         false as is_stale,
         false as is_held,
         false as is_final
-    from {{ ledger.render() }}
+    from {{ counts }}
     where false
     {%- endif %}
 {%- endmacro %}

@@ -28,32 +28,39 @@
 {% endmacro %}
 
 {# The time up to which every row of the source has been read, and its date.
-   That is the last cutoff, unless the source may have been short of it: a model
-   is only as fresh as its last build. Then it is the latest row that was read.
-   The search widens in steps, since that row is nearly always on the last date. #}
-{% macro tidemark_watermark(previous) %}
+
+   That is the last cutoff, unless the source may have been short of it: a model is
+   only as fresh as its last build. That build was no earlier than the latest row it
+   gave, so it had every row from time.safety before that one. The search for the
+   latest row widens in steps, since it is nearly always on the last date. #}
+{% macro tidemark_watermark(contract, previous) %}
     {% if not previous.may_lag %}
         {{ return({'day': previous.cutoff_day, 'time': previous.cutoff}) }}
     {% endif %}
+    {% set time = tidemark_micros('max(_arrived_at)') ~ ' - ' ~ contract.safety * 1000000 %}
     {% for days in [0, 2, 30, previous.cutoff_day - previous.floor] %}
         {% set sql -%}
             select
-                {{ tidemark_day_number('max(_arrival_date)') }} as day_number,
-                {{ tidemark_cast(tidemark_micros('max(_arrived_at)'), 'string') }} as micros
-            from {{ this }}
-            where
-                {{ tidemark_between('_arrival_date', previous.cutoff_day - days, previous.cutoff_day) }}
-                and _arrived_at is not null
-            having count(*) > 0
+                {{ tidemark_day_number(tidemark_local_date(tidemark_from_micros('micros'), contract.zone)) }} as day_number,
+                {{ tidemark_cast('micros', 'string') }} as micros_text
+            from (
+                select {{ time }} as micros
+                from {{ this }}
+                where {{ tidemark_between('_arrival_date', previous.cutoff_day - days, previous.cutoff_day) }}
+            ) as latest
+            where micros is not null
         {%- endset %}
         {% for row in tidemark_query('latest arrival', sql) %}
-            {{ return({'day': row[0] | int, 'time': row[1] | int}) }}
+            {% set day = row[0] | int %}
+            {{ return({'day': day, 'time': row[1] | int} if day >= previous.floor else {'day': previous.floor, 'time': none}) }}
         {% endfor %}
     {% endfor %}
     {{ return({'day': previous.floor, 'time': none}) }}
 {% endmacro %}
 
-{# The arrival dates in a range whose count or checksum differs from the source's. #}
+{# The arrival dates in a range whose count or checksum differs from the source's.
+   Where they lie in very many separate runs, the dates between them are included,
+   which keeps the statement that reads them small. #}
 {% macro tidemark_recheck(feed, first_day, last_day) %}
     {% if first_day > last_day %}
         {{ return([]) }}
@@ -61,21 +68,17 @@
     {% set sql -%}
         select {{ tidemark_day_number('_arrival_date') }} as day_number
         from (
-            select
-                {{ feed.arrival_date }} as _arrival_date,
-                1 as side,
-                {{ tidemark_row_checksum(feed) }} as _checksum
-            from {{ feed.name }}
-            where {{ tidemark_arrived_since(feed, first_day, (last_day + 2) * tidemark_day_length()) }}
+            select _arrival_date, 1 as side, _checksum
+            from {{ tidemark_input(feed, tidemark_arrived_on(feed, first_day, last_day), checksum=true) }}
             union all
             select _arrival_date, -1 as side, _checksum
             from {{ this }}
             where {{ tidemark_between('_arrival_date', first_day, last_day) }} and _checksum is not null
         ) as both_sides
-        where _arrival_date <= {{ tidemark_date(last_day) }}
         group by _arrival_date
         having sum(side) != 0 or sum({{ tidemark_wide('side * _checksum') }}) != 0
         order by 1
     {%- endset %}
-    {{ return(tidemark_query('recheck', sql) | map('first') | map('int') | list) }}
+    {% set days = tidemark_query('recheck', sql) | map('first') | map('int') | list %}
+    {{ return(days if (tidemark_ranges(days) | length) <= 50 else range(days[0], days[-1] + 1) | list) }}
 {% endmacro %}

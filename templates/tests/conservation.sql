@@ -1,5 +1,5 @@
 -- Input = accepted + quarantined + duplicates, against the source's own count
--- and checksum. Returns the recent arrival dates that do not add up.
+-- and checksum. Returns the arrival dates that do not add up.
 << include "test" . >>
 
-{{ tidemark_test_conservation(contract) }}
+{{ tidemark_test_conservation(contract<< if .ReadsHistory >>, history=true<< end >>) }}

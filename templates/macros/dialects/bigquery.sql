@@ -73,34 +73,48 @@
     {{ tidemark_timestamp(utc) }}
 {%- endmacro %}
 
-{# Text with no offset would fit both types, but a timestamp would read it in the
-   project's default zone. Asking for a table's columns costs nothing. #}
-{% macro bigquery__tidemark_is_datetime(relation, column) %}
-    {% if execute %}
-        {% for found in adapter.get_columns_in_relation(relation) %}
-            {% if found.name.lower() == column.strip('`').lower() %}
-                {{ return(found.dtype.upper() == 'DATETIME') }}
-            {% endif %}
-        {% endfor %}
-    {% endif %}
-    {{ return(false) }}
+{# No constant fits both a timestamp and a datetime, since text with no offset is read
+   in the project's default zone. Asking for a table's columns costs nothing. #}
+{% macro bigquery__tidemark_column_types(relation) %}
+    {% set types = {} %}
+    {% for column in (adapter.get_columns_in_relation(relation) if execute else []) %}
+        {% do types.update({column.name | lower: column.dtype | lower}) %}
+    {% endfor %}
+    {{ return(types) }}
 {% endmacro %}
 
-{# A cast would read a datetime in the project's default zone. Its text has no
-   offset, and is read as UTC; a timestamp's text has one, and falls through. #}
-{% macro bigquery__tidemark_instant(column) -%}
+{# Counting a table is free, but a view can bill columns, and a table can require a
+   partition filter. Only dbt 1 has a way to ask that costs nothing. #}
+{% macro bigquery__tidemark_can_count(relation) %}
+    {% set table = adapter.get_bq_table(relation) if execute and dbt_version.startswith('1.') else none %}
+    {{ return(
+        table is not none and table.table_type == 'TABLE' and not table.require_partition_filter
+        and not (table.time_partitioning and table.time_partitioning.require_partition_filter)
+    ) }}
+{% endmacro %}
+
+{# A cast would read a datetime in the project's default zone. Where the type is not
+   known, as for a member of a struct, the value goes through text: a datetime's has
+   no offset and is read as UTC, and a timestamp's has one and falls through. #}
+{% macro bigquery__tidemark_instant(column, type=none) -%}
+    {% if type == 'timestamp' -%}
+    {{ column }}
+    {%- elif type == 'datetime' -%}
+    timestamp({{ column }}, 'UTC')
+    {%- else -%}
     coalesce(
         safe.timestamp(cast({{ column }} as string), 'UTC'),
         cast({{ column }} as timestamp)
     )
+    {%- endif %}
 {%- endmacro %}
 
 {% macro bigquery__tidemark_micros(time) -%}
     unix_micros({{ time }})
 {%- endmacro %}
 
-{% macro bigquery__tidemark_column_micros(column) -%}
-    unix_micros({{ tidemark_instant(column) }})
+{% macro bigquery__tidemark_column_micros(column, type) -%}
+    unix_micros({{ tidemark_instant(column, type) }})
 {%- endmacro %}
 
 {% macro bigquery__tidemark_from_micros(micros) -%}

@@ -1,43 +1,73 @@
-{% macro tidemark_test_conservation(contract) -%}
-    {% set feed = tidemark_source_of(contract) -%}
+{# Compares arrival dates with the source by count and checksum: the recent ones, or
+   all for the history test.
+
+   Damage can be older than the recent dates, and a repair of those alone must not
+   silence the test. So it also compares the oldest date, which any change to all of
+   history reaches, and counts all the rows in between, which notices an erasure or a
+   backdated row of any age. Where older dates may differ, it prints a repair of all. #}
+{% macro tidemark_test_conservation(contract, history=false) -%}
     {% set recent = tidemark_recent(contract) -%}
-    {% set first_read = [recent.first_day, recent.readable] | max -%}
-    with source_rows as (
-        select
-            {{ feed.arrival_date }} as _arrival_date,
-            {{ tidemark_row_checksum(feed) }} as _checksum
-        from {{ feed.name }}
-        where {{ tidemark_arrived_since(feed, first_read, recent.cutoff) }}
+    {% set feed = tidemark_source_of(contract, recent.cutoff_day) -%}
+    {% set first_read = recent.readable if history or contract.mutable else [recent.first_day, recent.readable] | max -%}
+    {% set has_older = recent.readable < first_read -%}
+    {% set oldest = tidemark_oldest_date(recent, first_read) if has_older else first_read -%}
+    {% set counts_older = has_older and not contract.where and contract.arrival
+        and recent.floor == tidemark_earliest_day() and tidemark_can_count(feed.relation) -%}
+    {% set compared = '(_arrival_date >= ' ~ tidemark_date(first_read) ~ ' or _arrival_date = ' ~ tidemark_date(oldest) ~ ')' -%}
+    {% set audit = ref(contract.audit).render() -%}
+    with {% if contract.mutable -%}
+    {{ tidemark_differences_from_mutable(contract, feed, recent) }},
+    {%- else -%}
+    {% set arrived = tidemark_arrived_since(feed, first_read, recent.cutoff) -%}
+    source_dates as (
+        select _arrival_date, count(*) as row_count, sum({{ tidemark_wide('_checksum') }}) as checksums
+        from {{ tidemark_input(
+            feed, '(' ~ arrived ~ ')\nor (' ~ tidemark_arrived_on(feed, oldest, oldest) ~ ')' if has_older else arrived, checksum=true
+        ) }}
+        group by 1
     ),
 
     differences as (
-        {%- if contract.mutable %}
-        -- The intake also holds versions that the source has overwritten, so only
-        -- rows that no run saw can be missed.
-        select source_rows._arrival_date, 1 as unread_rows, 0 as checksums, 0 as uncounted_rows
-        from source_rows
-        left join (
-            select distinct _checksum
-            from {{ ref(contract.intake).render() }}
-            where {{ tidemark_arrivals_from(first_read) }}
-        ) as seen_rows on source_rows._checksum = seen_rows._checksum
-        where seen_rows._checksum is null
-        {%- else %}
-        select _arrival_date, count(*) as unread_rows, sum({{ tidemark_wide('_checksum') }}) as checksums, 0 as uncounted_rows
-        from source_rows
-        group by 1
+        select _arrival_date, row_count as unread_rows, checksums from source_dates
         union all
-        select _arrival_date, 0 as unread_rows, -checksums as checksums, 0 as uncounted_rows
+        select _arrival_date, -row_count as unread_rows, -checksums as checksums
         from {{ recent.ledger }}
-        where {{ tidemark_arrivals_from(first_read) }}
+        where {{ compared }} and row_count > 0
+        {%- if counts_older %}
+        union all
+        -- The rows of the other dates. Counting the whole table reads no column.
+        select
+            {{ tidemark_date(oldest) }} as _arrival_date,
+            (select count(*) from {{ feed.relation.render() }})
+            - (
+                select count(*)
+                from {{ feed.name }}
+                where
+                    {{ tidemark_not_arrived(feed, recent.readable, recent.cutoff) }}
+                    {%- if contract.partition and not contract.retention %}
+                    and {{ tidemark_partitioned_in(feed, first_read * tidemark_day_length(), tidemark_never() * tidemark_day_length()) }}
+                    {%- endif %}
+            )
+            - (select coalesce(sum(row_count), 0) from source_dates)
+            - (
+                select coalesce(sum(row_count), 0)
+                from {{ recent.ledger }}
+                where _arrival_date >= {{ tidemark_date(recent.readable) }} and not {{ compared }}
+            ) as unread_rows,
+            0 as checksums
         {%- endif %}
+    ),
+    {%- endif %}
+
+    all_counts as (
+        select _arrival_date, unread_rows, checksums, 0 as uncounted_rows from differences
         union all
         select
             arrival_date as _arrival_date,
-            {{ '0' if contract.mutable else '-input_rows' }} as unread_rows,
+            0 as unread_rows,
             0 as checksums,
             input_rows - accepted_rows - quarantined_rows - duplicate_rows as uncounted_rows
-        from {{ ref(contract.audit).render() }}
+        from {{ audit }}
         where arrival_date >= {{ tidemark_date(first_read) }}
     )
 
@@ -46,9 +76,56 @@
         sum(unread_rows) as rows_not_read,
         sum(uncounted_rows) as rows_not_counted,
         'The rows that arrived on ' || {{ tidemark_date_text('_arrival_date') }}
+        || case when _arrival_date < {{ tidemark_date(first_read) }} then ' or on other dates before {{ tidemark_iso_date(first_read) }}' else '' end
         || ' differ from those that were read. '
-        || {{ tidemark_reread_command(contract, recent, '_arrival_date') }} as message
-    from differences
+        || case
+            when _arrival_date <= {{ tidemark_date(first_read) }}
+                then 'To repair: dbt run --select {{ contract.intake }}+ --vars "{tidemark_reread_days: 99999}"'
+            else {{ tidemark_reread_command(contract, recent, '_arrival_date') }}
+        end as message
+    from all_counts
+    where _arrival_date < {{ tidemark_date(recent.open_from) }}
     group by _arrival_date
     having sum(unread_rows) != 0 or sum(checksums) != 0 or sum(uncounted_rows) != 0
+{%- endmacro %}
+
+{# The oldest arrival date with rows that the source should still have, if it is
+   before a day, and otherwise the date before that day. #}
+{% macro tidemark_oldest_date(recent, before) %}
+    {% set sql -%}
+        select {{ tidemark_day_number('min(_arrival_date)') }} as day_number
+        from {{ recent.ledger }}
+        where {{ tidemark_between('_arrival_date', recent.readable, before - 1) }} and row_count > 0
+    {%- endset %}
+    {% set day = tidemark_query('oldest date', sql)[0][0] %}
+    {{ return(before - 1 if day is none else day | int) }}
+{% endmacro %}
+
+{# The intake of a mutable source also holds versions that the source has overwritten,
+   so counts cannot be compared. This finds the source's rows that no run saw, and the
+   keys that have vanished from it. Every run of such a contract reads all stored rows,
+   and this looks at all history too. #}
+{% macro tidemark_differences_from_mutable(contract, feed, recent) -%}
+    {% set intake = ref(contract.intake).render() -%}
+    {% set key = tidemark_columns(contract.key) | join(', ') -%}
+    {{ tidemark_judged_rows(feed, tidemark_arrived_on(feed, recent.readable, tidemark_never() - 1)) }},
+
+    differences as (
+        select judged_rows._arrival_date, 1 as unread_rows, 0 as checksums
+        from judged_rows
+        left join (select distinct _checksum from {{ intake }} where {{ tidemark_arrivals_from(recent.readable) }}) as _held
+            on judged_rows._checksum = _held._checksum
+        where judged_rows._arrived_at <= {{ tidemark_time(recent.cutoff) }} and _held._checksum is null
+        union all
+        select _held._arrival_date, 0 as unread_rows, 1 as checksums
+        from (
+            select {{ key }}, max(_arrival_date) as _arrival_date
+            from {{ intake }}
+            where {{ tidemark_arrivals_from(recent.readable) }} and {{ tidemark_all_present(contract.key) }}
+            group by {{ tidemark_positions(contract.key | length) }}
+        ) as _held
+        left join (select distinct {{ key }}, true as _is_there from judged_rows) as _present
+            on {{ tidemark_same('_held', '_present', contract.key) }}
+        where _present._is_there is null
+    )
 {%- endmacro %}

@@ -82,7 +82,7 @@
     {%- if skips_stale_days %}
     where _day not in (
         select states._day
-        from ({{ tidemark_day_states(ref(contract.ledger), ref(mart.name), mart.definition, mart.filter, is_running) }}) as states
+        from ({{ tidemark_day_states(tidemark_counts(contract.ledger), ref(mart.name), mart.definition, mart.filter, is_running) }}) as states
         where states.is_stale
     )
     {%- endif %}
@@ -92,7 +92,7 @@
 {# The steps to published_rows: the source's rows from an arrival date on,
    deduplicated together with the stored rows that can outrank them. #}
 {% macro tidemark_recomputed_rows(contract, recent, first_read, needs_history, owned) -%}
-    {% set feed = tidemark_source_of(contract) -%}
+    {% set feed = tidemark_source_of(contract, recent.cutoff_day) -%}
     {% set intake = ref(contract.intake).render() -%}
     {% set redelivery = contract.redelivery -%}
     {% set columns = tidemark_list(['_arrival_date', '_arrived_at', '_day', '_reasons'] + tidemark_columns(contract.fields)) -%}
@@ -104,7 +104,7 @@
     updated_keys as (
         select distinct {{ tidemark_columns(contract.key) | join(', ') }}, true as _is_updated
         from judged_rows
-        where _arrived_at > {{ tidemark_time(recent.cutoff) }} or _arrival_date >= {{ tidemark_date(recent.held_from) }}
+        where _arrived_at > {{ tidemark_time(recent.cutoff) }} or _arrival_date >= {{ tidemark_date([recent.held_from, recent.open_from] | min) }}
     ),
 
     stored_rows as (
@@ -122,6 +122,7 @@
             {{ columns }}
         from judged_rows
         where {{ '_arrived_at <= ' ~ tidemark_time(recent.cutoff) if contract.mutable else '_reasons is null' }}
+        {%- if contract.arrives_by_date %} and _arrival_date < {{ tidemark_date(recent.open_from) }}{% endif %}
         union all
         select
             {{ columns }}
@@ -130,11 +131,11 @@
         {%- else %}
         from {{ intake }}
         where
-            {{ tidemark_between(
+            ({{ tidemark_between(
                 '_arrival_date',
                 recent.first_day - contract.days_ahead - redelivery.dates if redelivery and not needs_history else recent.floor,
                 first_read - 1
-            ) }}
+            ) }}{{ ' or ' ~ tidemark_arrivals_from(recent.open_from) if contract.arrives_by_date else '' }})
             and (_is_accepted or _is_duplicate)
         {%- endif %}
     ),

@@ -1,15 +1,15 @@
 {# known lists the payload's top-level keys that the contract reads or ignores. #}
 {% macro tidemark_test_unknown_keys(contract, known) -%}
-    {% set feed = tidemark_source_of(contract) -%}
     {% set recent = tidemark_recent(contract) -%}
-    with source_rows as (
-        select {{ tidemark_json_document("nullif(" ~ contract.payload.text ~ ", '')") }} as _document
-        from {{ feed.name }}
-        where {{ tidemark_arrived_since(feed, [recent.first_day, recent.readable] | max, recent.cutoff) }}
-    ),
-
-    payload_rows as (
-        select * from source_rows where {{ tidemark_json_kind('_document', []) }} = 'object'
+    {% set feed = tidemark_source_of(contract, recent.cutoff_day) -%}
+    with payload_rows as (
+        select _document
+        from {{ tidemark_input(
+            feed,
+            tidemark_arrived_since(feed, [recent.first_day, recent.readable] | max, recent.cutoff),
+            document=tidemark_json_document("nullif(" ~ contract.payload.text ~ ", '')")
+        ) }}
+        where {{ tidemark_json_kind('_document', []) }} = 'object'
     ),
 
     payload_keys as (

@@ -3,19 +3,23 @@
 
    first_day   the first recent day
    floor       the first arrival date that was read
-   readable    the first arrival date that can be compared with the source #}
+   readable    the first arrival date that can be compared with the source
+   open_from   the first date that cannot, because a row that arrives on it later
+               looks no different from one that was read #}
 {% macro tidemark_recent(contract) %}
     {% set ledger = ref(contract.ledger) %}
     {% set state = tidemark_state(ledger) %}
     {% set never = tidemark_never() %}
     {% set intake = state.intake if state else {'cutoff': 0, 'cutoff_day': 0, 'floor': never, 'expired': 0} %}
+    {% set floor = [intake.floor, tidemark_deferred_floor(contract.ledger)] | max %}
     {{ return({
         'ledger': ledger.render(),
         'cutoff': intake.cutoff,
         'cutoff_day': intake.cutoff_day,
         'first_day': intake.cutoff_day - contract.reconcile_days if state else never,
-        'floor': intake.floor,
-        'readable': [intake.floor, intake.expired + 1] | max,
+        'floor': floor,
+        'readable': [floor, intake.expired + 1] | max,
+        'open_from': intake.cutoff_day if contract.arrives_by_date else never,
         'held_from': tidemark_held_from(ledger) if state and contract.hold else never
     }) }}
 {% endmacro %}

@@ -109,11 +109,16 @@ func (f field) IsPlainColumn() bool {
 
 func (f field) PortablePattern() (string, error) { return portablePattern(f.Pattern) }
 
-// ClockFields lists the timestamps that are made from numbers in a step of their own.
+// IsOneColumn reports whether the field's only place is a column that is no struct.
+func (f field) IsOneColumn() bool {
+	return len(f.Origins()) == 1 && !f.Origin.InPayload && len(f.Origin.Steps()) == 1
+}
+
+// HasClock reports whether the field is a timestamp that is made from numbers in a step of their own.
+func (f field) HasClock() bool { return f.Type == contract.Timestamp && f.StoredType() != "timestamp" }
+
 func (p *plan) ClockFields() []field {
-	return slices.DeleteFunc(slices.Clone(p.Fields), func(f field) bool {
-		return f.Type != contract.Timestamp || f.StoredType() == "timestamp"
-	})
+	return slices.DeleteFunc(slices.Clone(p.Fields), func(f field) bool { return !f.HasClock() })
 }
 
 // RoundedFields lists the fields that have round.

@@ -30,7 +30,7 @@ func Files(p *project.Project) (map[string]string, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range p.Contracts {
 		group.Go(func() error {
-			writers[i] = &writer{plan: newPlan(c, warehouses), settings: p.Settings, files: map[string]string{}}
+			writers[i] = &writer{plan: newPlan(c, warehouses), project: p, files: map[string]string{}}
 			return writers[i].writeAll(declarers[c])
 		})
 	}

@@ -33,9 +33,11 @@ func TestFilesOfAContract(t *testing.T) {
 		"models/tidemark/sales/stg_sales.sql",
 		"tests/tidemark/sales/sales_arrival_times.sql",
 		"tests/tidemark/sales/sales_conservation.sql",
+		"tests/tidemark/sales/sales_conservation_history.sql",
 		"tests/tidemark/sales/sales_daily_reconciliation.sql",
 		"tests/tidemark/sales/sales_differing_copies.sql",
 		"tests/tidemark/sales/sales_final_days.sql",
+		"tests/tidemark/sales/sales_quarantined.sql",
 		"tests/tidemark/sales/sales_stale_days.sql",
 		"tests/tidemark/sales/sales_unknown_fields.sql",
 	}

@@ -60,7 +60,38 @@ func (p *plan) Renamed() (renamed []renamedRelation) {
 
 func (p *plan) AllTags() []string { return distinct(append([]string{"tidemark", p.Name}, p.Tags...)) }
 
-func (p *plan) MaxOffset() time.Duration { return offsetsOf(p.Time.Zone).most }
+func (p *plan) Offsets() offsetRange { return offsetsOf(p.Time.Zone) }
+
+// ArrivalForm is how the source holds the arrival, or "event" if that stands in for it.
+func (p *plan) ArrivalForm() string {
+	switch {
+	case p.Time.Arrival == "":
+		return "event"
+	case p.Time.ArrivalIsDate:
+		return "date"
+	case p.Time.ArrivalAsText:
+		return "text"
+	case p.Time.ArrivalEpoch != 0:
+		return "epoch"
+	}
+	return "timestamp"
+}
+
+// EventAlone is the event field under a handle that no field has, to be read ahead of the rest.
+func (p *plan) EventAlone() field { return field{Field: p.Time.Event, Handle: "0", Contract: p} }
+
+func (p *plan) IsPartitionedByEvent() bool {
+	origin := p.Time.Event.Origin
+	return !origin.InPayload && strings.EqualFold(origin.Dotted(), p.Source.Partition.Column)
+}
+
+// InputWhere is all of source.where. Its clause on the payload has no field.
+func (p *plan) InputWhere() contract.Condition {
+	if p.Source.PayloadWhere == nil {
+		return p.Source.Where
+	}
+	return append(slices.Clone(p.Source.Where), *p.Source.PayloadWhere)
+}
 
 func (p *plan) DatesIn(duration time.Duration) int { return datesSpanned(duration, p.Time.Zone) }
 
@@ -108,7 +139,7 @@ func (p *plan) KnownNames() []string {
 
 // clause is one clause of a condition, with the null taken out of its values.
 type clause struct {
-	Field       *contract.Field
+	Column      quoted
 	Listed      []contract.Value
 	Not         bool
 	MatchesNull bool
@@ -117,6 +148,10 @@ type clause struct {
 func clausesOf(condition contract.Condition) []clause {
 	return mapped(condition, func(c contract.Clause) clause {
 		listed := slices.DeleteFunc(slices.Clone(c.Values), func(value contract.Value) bool { return value == nil })
-		return clause{Field: c.Field, Listed: listed, Not: c.Not, MatchesNull: len(listed) < len(c.Values) != c.Not}
+		name := "_payload"
+		if c.Field != nil {
+			name = c.Field.Name
+		}
+		return clause{Column: column(name), Listed: listed, Not: c.Not, MatchesNull: len(listed) < len(c.Values) != c.Not}
 	})
 }

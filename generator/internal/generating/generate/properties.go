@@ -84,6 +84,9 @@ func (p *plan) documentFields(fields []*contract.Field) []documentedColumn {
 }
 
 func (p *plan) documentRow() []documentedColumn {
+	if p.Time.Arrival == "" {
+		return p.documentFields(p.Contract.Fields)
+	}
 	return append(p.documentFields(p.Contract.Fields), documented(p.Time.Arrival, "When the row arrived."))
 }
 

@@ -33,11 +33,12 @@ func (p *plan) tests() (tests []test) {
 		template, severity  string
 		applies, hasHistory bool
 	}{
-		{"conservation", p.Reconcile.Severity, true, false},
+		{"conservation", p.Reconcile.Severity, true, true},
+		{"quarantined", "warn", true, false},
 		{"against", p.Reconcile.Severity, p.Reconcile.Against != nil, false},
 		{"hold", "error", p.CanHold(), false},
 		{"grain", "error", len(p.Grain.Unique) > 0, false},
-		{"arrival_times", "warn", true, false},
+		{"arrival_times", "warn", p.Time.Arrival != "", false},
 		{"unknown_fields", "warn", true, false},
 		{"differing_copies", "warn", true, false},
 		{"stale_days", "warn", true, false},

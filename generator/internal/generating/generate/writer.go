@@ -11,7 +11,7 @@ import (
 // writer renders the files of one contract. After an error it does no more.
 type writer struct {
 	plan       *plan
-	settings   project.Settings
+	project *project.Project
 	files      map[string]string
 	documented []documentedRelation
 	err        error
@@ -23,7 +23,7 @@ func contractMacrosDir(settings project.Settings) string {
 
 func (w *writer) writeAll(declaresSource bool) error {
 	p := w.plan
-	w.write(path.Join(contractMacrosDir(w.settings), p.Name+".sql"), "contract/macros.sql", p)
+	w.write(path.Join(contractMacrosDir(w.project.Settings), p.Name+".sql"), "contract/macros.sql", p)
 	for _, role := range contract.Roles {
 		if role == contract.Published && !p.needsPublished() {
 			continue
@@ -40,7 +40,7 @@ func (w *writer) writeAll(declaresSource bool) error {
 		w.writeModel(m.Relation, m.template(), m, description, columns, m.DBT)
 	}
 	for _, t := range p.tests() {
-		w.write(path.Join(w.settings.TestsDir, p.Name, t.name()+".sql"), "tests/"+t.template+".sql", t)
+		w.write(path.Join(w.project.Settings.TestsDir, p.Name, w.testName(t.name())+".sql"), "tests/"+t.template+".sql", t)
 	}
 
 	yamlFile := func(kind string) string { return path.Join(w.folder(), "_"+p.Name+"__"+kind+".yml") }
@@ -51,7 +51,15 @@ func (w *writer) writeAll(declaresSource bool) error {
 	return w.err
 }
 
-func (w *writer) folder() string { return path.Join(w.settings.ModelsDir, w.plan.Name) }
+// testName gives way to a model or test that the project already has under that name.
+func (w *writer) testName(name string) string {
+	if hasModel(w.plan.Contract, name) {
+		name += "_test"
+	}
+	return w.project.TestName(name)
+}
+
+func (w *writer) folder() string { return path.Join(w.project.Settings.ModelsDir, w.plan.Name) }
 
 func (w *writer) writeModel(relation contract.Relation, template string, data any, description string, columns []documentedColumn, properties map[string]any) {
 	folder := relation.Folder

@@ -8,7 +8,7 @@ import (
 const day = 24 * time.Hour
 
 // offsetRange is the least and the most that a zone is ahead of UTC.
-type offsetRange struct{ least, most time.Duration }
+type offsetRange struct{ Least, Most time.Duration }
 
 var offsetRanges sync.Map
 
@@ -16,11 +16,11 @@ func offsetsOf(zone *time.Location) offsetRange {
 	if known, ok := offsetRanges.Load(zone.String()); ok {
 		return known.(offsetRange)
 	}
-	found := offsetRange{least: day, most: -day}
+	found := offsetRange{Least: day, Most: -day}
 	for t := time.Unix(0, 0).In(zone); t.Year() < 2040; t = t.Add(7 * day) {
 		_, seconds := t.Zone()
 		offset := time.Duration(seconds) * time.Second
-		found = offsetRange{least: min(found.least, offset), most: max(found.most, offset)}
+		found = offsetRange{Least: min(found.Least, offset), Most: max(found.Most, offset)}
 	}
 	offsetRanges.Store(zone.String(), found)
 	return found
@@ -30,5 +30,5 @@ func offsetsOf(zone *time.Location) offsetRange {
 // date, allowing for the short days of a zone that changes its clocks.
 func datesSpanned(duration time.Duration, zone *time.Location) int {
 	offsets := offsetsOf(zone)
-	return int((duration + offsets.most - offsets.least + day - 1) / day)
+	return int((duration + offsets.Most - offsets.Least + day - 1) / day)
 }

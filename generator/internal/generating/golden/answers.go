@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 )
@@ -17,8 +18,20 @@ func (c *compilation) Kind(relation dbt.Relation) dbt.Kind {
 	return dbt.Table
 }
 
-func (*compilation) Columns(dbt.Relation) ([]dbt.Column, error) {
-	return []dbt.Column{{Name: "some_column", Type: "string"}}, nil
+// Columns gives a source the arrival and the timestamp columns that its contract names.
+func (c *compilation) Columns(dbt.Relation) (columns []dbt.Column, err error) {
+	if c.contract == nil {
+		return nil, nil
+	}
+	if clocks := c.contract.Time; clocks.Arrival != "" {
+		columns = append(columns, dbt.Column{Name: clocks.Arrival, Type: string(reference.ArrivalType(clocks))})
+	}
+	for _, f := range c.contract.Fields {
+		if f.Type == contract.Timestamp && !f.Origin.InPayload && !f.AsText && f.Epoch == 0 && f.Zone == nil && len(f.Origin.Steps()) == 1 {
+			columns = append(columns, dbt.Column{Name: f.Origin.Path[0], Type: "timestamp"})
+		}
+	}
+	return columns, nil
 }
 
 func (c *compilation) Query(sql string) (dbt.Rows, error) {
@@ -53,8 +66,12 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return [][]any{{contract.Day(lateDay).String()}}, nil
 	case "held from":
 		return [][]any{{nil}}, nil
-	case "expired rows":
+	case "stored rows", "intake size":
 		return [][]any{{int64(0)}}, nil
+	case "any source row":
+		return [][]any{{int64(1)}}, nil
+	case "oldest date":
+		return [][]any{{today - 60}}, nil
 	case "batch mark":
 		mark := fmt.Sprintf("%s %016d %08d 2159-12-31 11111111 %s", firstNow.Format(time.DateOnly), firstNow.Add(-10*time.Minute).UnixMicro(), 1, pastDigest)
 		return [][]any{{mark}}, nil
@@ -68,31 +85,29 @@ func (c *compilation) answer(name string) ([][]any, error) {
 	return nil, fmt.Errorf("only a warehouse can answer this query: use `dbt compile`")
 }
 
-// stateOf returns the state row that a table's own SQL wrote: in this run, or
-// in the last for the table that is being built.
+// stateOf returns the state row that a table's own SQL wrote: in this run if it has
+// been built by now, and otherwise in the last.
 func (c *compilation) stateOf(identifier string) ([][]any, error) {
-	writer := c.run
-	if identifier == c.node.Relation.Identifier && !c.written {
-		writer = c.previous
-	}
 	at := slices.IndexFunc(c.graph.Models, func(model *dbt.Node) bool { return model.Relation.Identifier == identifier })
-	if at < 0 || writer == nil {
+	if at < 0 {
 		return nil, nil
 	}
-	table, err := writer.compile(writer.graph.Node(c.graph.Models[at].Name))
-	if err != nil {
-		return nil, err
+	name := c.graph.Models[at].Name
+	table := c.compiled[name]
+	if table == nil || !table.written {
+		if c.previous == nil {
+			return nil, nil
+		}
+		var err error
+		if table, err = c.previous.compile(c.previous.graph.Node(name)); err != nil {
+			return nil, err
+		}
 	}
-	definition := literalAs(table.sql, "_definition")
-	// Only the intake spells its state out. The others copy it from there.
-	state := literalAs(table.sql, "_state")
-	if intake := slices.IndexFunc(table.node.Refs, func(name string) bool { return writer.compiled[name] != nil }); state == "" && intake >= 0 {
-		state = literalAs(writer.compiled[table.node.Refs[intake]].sql, "_state")
-	}
+	state, definition := literalAs(table.sql, "_state"), literalAs(table.sql, "_definition")
 	if state == "" || definition == "" {
 		return nil, fmt.Errorf("cannot find the state that %s stores", identifier)
 	}
-	return [][]any{{state, definition}}, nil
+	return [][]any{{state, definition, int64(0)}}, nil
 }
 
 // literalAs finds the line that selects a string literal under a name.

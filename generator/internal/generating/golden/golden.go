@@ -72,7 +72,7 @@ func contractFiles(p *project.Project, c *contract.Contract, base *dbt.Project, 
 	}
 	goldens := map[string]string{}
 	for _, warehouse := range p.Settings.Warehouses {
-		runs, err := newRuns(loaded, warehouse)
+		runs, err := newRuns(loaded, c, warehouse)
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +115,11 @@ func Compile(p *project.Project, name, warehouse string, incremental bool) (stri
 		maps.DeleteFunc(own, func(file, _ string) bool { return slices.Contains(p.Generated, file) })
 		maps.Copy(generated, own)
 	}
+	var owner *contract.Contract
 	for file, text := range generated {
+		if dbt.NodeName(file) == name {
+			owner = generate.Owner(p, file)
+		}
 		delete(files, consumerPath(dbt.NodeName(file)))
 		files[file] = text
 	}
@@ -123,7 +127,7 @@ func Compile(p *project.Project, name, warehouse string, incremental bool) (stri
 	if err != nil {
 		return "", err
 	}
-	runs, err := newRuns(loaded, warehouse)
+	runs, err := newRuns(loaded, owner, warehouse)
 	if err != nil {
 		return "", err
 	}

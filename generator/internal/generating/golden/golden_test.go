@@ -92,17 +92,27 @@ func TestFiles(t *testing.T) {
 		}
 	}
 	want := []string{
-		"b_daily.first_build.sql", "b_daily.incremental.sql", "b_daily_partials.first_build.sql", "b_daily_partials.incremental.sql",
-		"b_daily_reconciliation.sql", "b_intake.first_build.sql", "b_intake.incremental.sql", "b_ledger.first_build.sql", "b_ledger.incremental.sql",
+		"b_arrival_times.sql", "b_audit.sql", "b_conservation.sql", "b_daily.sql", "b_daily_partials.sql", "b_daily_reconciliation.sql",
+		"b_days.sql", "b_differing_copies.sql", "b_final_days.sql", "b_intake.sql", "b_ledger.sql", "b_quarantine.sql",
+		"b_quarantined.sql", "b_stale_days.sql", "b_unknown_fields.sql", "stg_b.sql",
 	}
 	if diff := cmp.Diff(want, names); diff != "" || len(files) != 4*len(want) {
 		t.Errorf("%d files: %s", len(files), diff)
 	}
 	// The second run reads from the first cutoff's date in Tokyo to its own cutoff.
-	contains(t, files["fixtures/golden/bigquery/b/b_intake.incremental.sql"],
+	contains(t, files["fixtures/golden/bigquery/b/b_intake.sql"],
 		"`my_database`.`raw`.`sales`", "2026-05-09 15:00:00", "2026-05-11 10:30:00", "-- tidemark query: state of b_intake", "-- model: insert_overwrite")
-	contains(t, files["fixtures/golden/snowflake/b/b_daily.incremental.sql"],
+	contains(t, files["fixtures/golden/snowflake/b/b_daily.sql"],
 		"-- model: delete+insert on sale_date", "date '2026-05-07'", "-- post-hook\ndelete from my_database.my_schema.b_daily")
+	shown := map[string]string{}
+	for _, name := range want {
+		for _, statement := range strings.Split(files["fixtures/golden/bigquery/b/"+name], ";\n")[1:] {
+			if statement = strings.TrimSpace(statement); statement != "" && shown[statement] != "" {
+				t.Errorf("%s and %s both show:\n%s", shown[statement], name, statement)
+			}
+			shown[statement] = name
+		}
+	}
 	if diff := cmp.Diff(files, goldens(t, p)); diff != "" {
 		t.Errorf("a second compilation differs: %s", diff)
 	}
@@ -115,12 +125,9 @@ func TestFiles(t *testing.T) {
 func TestCompile(t *testing.T) {
 	p := newProject(t, "a")
 	files := goldens(t, p)
-	for suffix, incremental := range map[string]bool{"first_build": false, "incremental": true} {
-		got := must(golden.Compile(p, "a_daily", "bigquery", incremental))(t)
-		if diff := cmp.Diff(files["fixtures/golden/bigquery/a/a_daily."+suffix+".sql"], got); diff != "" {
-			t.Errorf("%s: %s", suffix, diff)
-		}
-	}
+	// The golden file leaves out the queries that an earlier model has asked.
+	contains(t, must(golden.Compile(p, "a_daily", "bigquery", true))(t), strings.Split(files["fixtures/golden/bigquery/a/a_daily.sql"], ";\n")[1:]...)
+	contains(t, must(golden.Compile(p, "a_daily", "bigquery", false))(t), "-- model: table, partitioned by sale_date")
 	contains(t, must(golden.Compile(p, "own", "postgres", true))(t), `select * from "my_database"."my_schema"."stg_a" where _arrival_date in (`)
 
 	var unknown *golden.UnknownError
@@ -136,16 +143,6 @@ func TestTheExamplesCompile(t *testing.T) {
 	examples.Settings.Warehouses = []string{"bigquery", "databricks", "duckdb", "postgres", "snowflake", "spark"}
 	for file, sql := range goldens(t, examples) {
 		t.Run(file, func(t *testing.T) { contains(t, sql, "select") })
-	}
-	// The goldens leave out the views and most tests.
-	for i := range examples.Contracts {
-		p := *examples
-		p.Contracts, p.Settings.Warehouses = p.Contracts[i:i+1], []string{"bigquery"}
-		for file := range must(generate.Files(&p))(t) {
-			if generate.Owner(&p, file) != nil && path.Ext(file) == ".sql" {
-				contains(t, must(golden.Compile(&p, dbt.NodeName(file), "bigquery", true))(t), "select")
-			}
-		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 )
@@ -16,6 +17,7 @@ var firstNow = time.Date(2026, 5, 10, 11, 0, 0, 0, time.UTC)
 // run is one of the two invocations, on one warehouse.
 type run struct {
 	graph     *dbt.Graph
+	contract  *contract.Contract // whose source the nodes read; may be nil
 	warehouse string
 	now       time.Time
 	previous  *run // nil for the first build
@@ -24,9 +26,9 @@ type run struct {
 
 type runs struct{ first, second *run }
 
-func newRuns(project *dbt.Project, warehouse string) (runs, error) {
-	first := &run{warehouse: warehouse, now: firstNow, compiled: map[string]*compilation{}}
-	second := &run{warehouse: warehouse, now: firstNow.AddDate(0, 0, 1), previous: first, compiled: map[string]*compilation{}}
+func newRuns(project *dbt.Project, c *contract.Contract, warehouse string) (runs, error) {
+	first := &run{contract: c, warehouse: warehouse, now: firstNow, compiled: map[string]*compilation{}}
+	second := &run{contract: c, warehouse: warehouse, now: firstNow.AddDate(0, 0, 1), previous: first, compiled: map[string]*compilation{}}
 	var err error
 	if first.graph, err = project.Parse(first.invocation("11111111-1111-4111-8111-111111111111")); err != nil {
 		return runs{}, err
@@ -51,10 +53,17 @@ type compilation struct {
 	statements []string
 }
 
-// compile is done once for a node, since other nodes ask what it stored.
+// compile is done once for a node, after its parents, since nodes ask what others stored.
 func (r *run) compile(node *dbt.Node) (c *compilation, err error) {
 	if c = r.compiled[node.Name]; c != nil {
 		return c, nil
+	}
+	for _, name := range node.Refs {
+		if parent := r.graph.Node(name); parent != nil {
+			if _, err := r.compile(parent); err != nil {
+				return nil, err
+			}
+		}
 	}
 	c = &compilation{run: r, node: node}
 	r.compiled[node.Name] = c

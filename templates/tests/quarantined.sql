@@ -1,0 +1,5 @@
+-- Returns the reasons of each recent arrival date on which a greater share of
+-- the rows was quarantined than on_violation.warn_above allows.
+<< include "test" . >>
+
+{{ tidemark_test_quarantined(contract, share=<< fraction .Contract.OnViolation.WarnAbove >>) }}
