@@ -38,6 +38,10 @@ func Scenarios(t *testing.T, w *realdbt.Warehouse) {
 		t.Run("derived from "+c.Name, func(t *testing.T) {
 			files := p.Files(t, c)
 			for _, s := range scenario.Derive(c, replay.Models(t, w, files), 1) {
+				// Spark's plain Parquet tables have no delete or update to damage them with.
+				if s.DamagesTables() && w.Name == "spark" {
+					continue
+				}
 				t.Run(s.Name, func(t *testing.T) { replay.Verify(t, c, s, realdbt.OpenForTest(t, w, files)) })
 			}
 		})

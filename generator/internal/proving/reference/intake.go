@@ -12,8 +12,11 @@ import (
 // beforeAnyArrival is a date before any arrival.
 const beforeAnyArrival contract.Day = math.MinInt32
 
-// ErrHistoryLoss is the refusal of a run that would lose expired rows.
-var ErrHistoryLoss = errors.New("the run would lose rows that the source has expired")
+// The reasons for which the rules refuse a run, unless it allows the loss.
+var (
+	ErrHistoryLoss = errors.New("the run would lose rows that the source has expired")
+	ErrEmptySource = errors.New("the source has lost all its unexpired rows")
+)
 
 // Run is what decides which rows of the source a run reads.
 type Run struct {
@@ -22,28 +25,43 @@ type Run struct {
 	RereadDays       *int
 	RecentDays       *int
 	AllowHistoryLoss bool
+	// PromiseKept says that so far every row of the source could be read within
+	// time.safety of its arrival, and that none was erased.
+	PromiseKept bool
 }
 
-// Intake is the rows that the runs so far have read. While the source keeps
-// its promise, those are all of its rows up to the cutoff.
+// Intake is the rows that the runs so far have read.
 type Intake struct {
 	Rows   []*Row
 	Cutoff time.Time
 	// firstDate is the first arrival date under tidemark_recent_days.
 	firstDate contract.Day
+	// asOf keeps the rows that AsOf has moved to a cutoff's date, so that each is the
+	// same *Row whenever it is read on that date. The intakes of a scenario share it.
+	asOf map[rowOnDate]*Row
+}
+
+type rowOnDate struct {
+	row  *Row
+	date contract.Day
 }
 
 // Read returns the intake after a run. Before the first, it is nil. A source
 // row must be the same *Row from one run to the next.
+//
+// While the source keeps its promise, the answer is simply the source up to the
+// cutoff. Where a run resumes matters only for expired dates, and for what a run
+// misses of a source that broke its promise.
 func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	var stored []*Row
+	asOf := map[rowOnDate]*Row{}
 	if before != nil {
-		stored = before.Rows
+		stored, asOf = before.Rows, before.asOf
 	}
 	if run.FullRefresh {
 		before = nil
 	}
-	after := &Intake{Cutoff: truncate(run.Now.Add(-r.c.Time.Safety)), firstDate: beforeAnyArrival}
+	after := &Intake{Cutoff: truncate(run.Now.Add(-r.c.Time.Safety)), firstDate: beforeAnyArrival, asOf: asOf}
 	if before != nil && before.Cutoff.After(after.Cutoff) {
 		after.Cutoff = before.Cutoff
 	}
@@ -54,62 +72,119 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	default:
 		after.firstDate = before.firstDate
 	}
-	source = after.within(source)
-
-	start := beforeAnyArrival
-	switch {
-	case before == nil, after.firstDate != before.firstDate, r.c.Source.Mutable && run.RereadDays != nil:
-	case r.c.Source.Mutable:
-		watermark := r.watermark(before)
-		after.Rows = slices.Concat(stored, filter(source, func(row *Row) bool { return row.Arrival.After(watermark) }))
-		return after, nil
-	default:
-		start = r.start(before, after, source, run)
+	source = r.input(after, source)
+	unexpired := arrivedFrom(r.firstUnexpiredDate(after.Cutoff))
+	if slices.ContainsFunc(stored, unexpired) && !slices.ContainsFunc(source, unexpired) && !run.AllowHistoryLoss {
+		return nil, ErrEmptySource
 	}
-	replaced := func(row *Row) bool { return row.ArrivalDate >= start }
-	expired := func(row *Row) bool { return row.ArrivalDate < r.firstUnexpiredDate(after.Cutoff) }
-	if slices.ContainsFunc(filter(stored, replaced), expired) && !run.AllowHistoryLoss {
+
+	kept, added := r.resume(before, after, source, run)
+	if slices.ContainsFunc(Without(stored, kept), not(unexpired)) && !run.AllowHistoryLoss {
 		return nil, ErrHistoryLoss
 	}
-	after.Rows = append(slices.DeleteFunc(slices.Clone(stored), replaced), filter(source, replaced)...)
+	if run.PromiseKept {
+		// Only what the source no longer has can come from earlier runs: expired
+		// dates, and the overwritten versions of a mutable source.
+		if !r.c.Source.Mutable {
+			kept = filter(slices.Concat(kept, added), not(unexpired))
+		}
+		added = filter(after.within(source), unexpired)
+	}
+	after.Rows = slices.Concat(kept, Without(added, kept))
 	return after, nil
 }
 
+// resume returns the stored rows that a run keeps, and the source's that it reads.
+func (r *Rules) resume(before, after *Intake, source []*Row, run Run) (kept, added []*Row) {
+	counted := after.within(source)
+	switch {
+	case before == nil, after.firstDate != before.firstDate, r.c.Source.Mutable && run.RereadDays != nil:
+		return nil, counted
+	case r.c.Source.Mutable && r.c.Time.Recheck > 0:
+		compared := arrivedFrom(min(r.date(after.Cutoff)-contract.Day(r.c.Time.Recheck), r.date(r.watermark(before))))
+		return surviving(before.Rows, filter(source, compared), compared), filter(counted, compared)
+	case r.c.Source.Mutable:
+		watermark := r.watermark(before)
+		return before.Rows, filter(counted, func(row *Row) bool { return row.Arrival.After(watermark) })
+	}
+	replaced := arrivedFrom(r.firstReplacedDate(before, after, counted, run))
+	return filter(before.Rows, not(replaced)), filter(counted, replaced)
+}
+
+// surviving returns the stored versions of a mutable source that outlast a
+// comparison with its rows on some arrival dates.
+func surviving(stored, source []*Row, compared func(*Row) bool) []*Row {
+	gone := filter(Without(filter(stored, compared), source), func(row *Row) bool { return !isOverwritten(row, source) })
+	vanished := map[string]bool{}
+	for _, row := range gone {
+		vanished[row.Key] = row.Key != "" && !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
+	}
+	return filter(Without(stored, gone), func(row *Row) bool { return !vanished[row.Key] })
+}
+
+// input returns the source's rows that meet source.where, as a run with the
+// intake's cutoff reads them.
+func (r *Rules) input(in *Intake, source []*Row) []*Row {
+	rows, date := Input(source), r.date(in.Cutoff)
+	for i, row := range rows {
+		if r.c.Time.Arrival == "" && row.ArrivalDate > date {
+			key := rowOnDate{row, date}
+			if in.asOf[key] == nil {
+				in.asOf[key] = r.AsOf(row, date)
+			}
+			rows[i] = in.asOf[key]
+		}
+	}
+	return rows
+}
+
+func arrivedFrom(date contract.Day) func(*Row) bool {
+	return func(row *Row) bool { return row.Arrived && row.ArrivalDate >= date }
+}
+
+func not(is func(*Row) bool) func(*Row) bool { return func(row *Row) bool { return !is(row) } }
+
+// within returns the rows that count under the intake's cutoff.
 func (in *Intake) within(rows []*Row) []*Row {
 	return filter(rows, func(row *Row) bool {
 		return row.Arrived && !row.Arrival.After(in.Cutoff) && row.ArrivalDate >= in.firstDate
 	})
 }
 
-// watermark returns the time up to which the source has been read. A model is only
-// as fresh as its last build, so there that is its latest row and not the cutoff.
-func (r *Rules) watermark(in *Intake) time.Time {
-	if r.c.Source.Ref == "" {
-		return in.Cutoff
-	}
-	var latest time.Time
-	for _, row := range in.Rows {
-		if row.Arrival.After(latest) {
-			latest = row.Arrival
-		}
-	}
-	return latest
+// WithoutDates returns the intake after the rows of some arrival dates were erased from it.
+func (in *Intake) WithoutDates(from, to contract.Day) *Intake {
+	rest := *in
+	rest.Rows = filter(in.Rows, func(row *Row) bool { return row.ArrivalDate < from || row.ArrivalDate > to })
+	return &rest
 }
 
-// start returns the first arrival date that a run replaces.
-func (r *Rules) start(before, after *Intake, source []*Row, run Run) contract.Day {
+// watermark returns the time up to which the source is known to have been read
+// in full. A model is only as fresh as its last build. That was no earlier than
+// its latest row arrived, and rows up to time.safety older may have missed it.
+func (r *Rules) watermark(in *Intake) time.Time {
+	switch {
+	case r.c.Source.Ref == "":
+		return in.Cutoff
+	case len(in.Rows) == 0:
+		return time.Time{}
+	}
+	return newest(in.Rows).Add(-r.c.Time.Safety)
+}
+
+// firstReplacedDate returns the first arrival date that a run reads again.
+func (r *Rules) firstReplacedDate(before, after *Intake, source []*Row, run Run) contract.Day {
 	usual, today := r.date(before.Cutoff), r.date(after.Cutoff)
-	live := r.firstUnexpiredDate(after.Cutoff)
+	unexpired := r.firstUnexpiredDate(after.Cutoff)
 	start := r.date(r.watermark(before))
 	if run.RereadDays != nil {
 		start = min(start, today-contract.Day(*run.RereadDays))
 	}
 	for _, row := range difference(before.Rows, source) {
-		if r.c.Time.Recheck > 0 && row.ArrivalDate >= max(live, today-contract.Day(r.c.Time.Recheck)) {
+		if r.c.Time.Recheck > 0 && row.ArrivalDate >= max(unexpired, today-contract.Day(r.c.Time.Recheck)) {
 			start = min(start, row.ArrivalDate)
 		}
 	}
-	return min(usual, max(start, live))
+	return min(usual, max(start, unexpired))
 }
 
 // firstUnexpiredDate returns the first arrival date that has not expired by the run of a cutoff.

@@ -2,7 +2,6 @@ package reference
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -10,20 +9,24 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-// Prediction is what the rules say of one generated test. The zero Prediction is a test
-// that must pass.
+// Prediction is what the rules say of one generated test. The zero Prediction is
+// a test that must pass.
 type Prediction struct {
 	// Fires means that the test must return rows, and Names what they must mention.
 	Fires bool
 	Names []string
-	// MayFire means that the rules allow it to fire as well as to pass.
+	// Details holds further texts that the rows must mention, beside their subjects.
+	Details []string
+	// MayFire means that the rules allow it to fire as well as to pass, and to name more.
 	MayFire bool
+	// Severity is warn or error. It is empty where it is not to be checked.
+	Severity string
 }
 
-func (a *Prediction) name(subject any) {
-	a.Fires = true
-	if text := Text(subject); !slices.Contains(a.Names, text) {
-		a.Names = append(a.Names, text)
+func (p *Prediction) name(subject any) {
+	p.Fires = true
+	if text := Text(subject); !slices.Contains(p.Names, text) {
+		p.Names = append(p.Names, text)
 	}
 }
 
@@ -45,7 +48,8 @@ type TestInputs struct {
 // inputs's intake.
 func (b *Rebuild) PredictTests(s TestInputs) map[string]Prediction {
 	c := b.c
-	var stale, hold, grain, times Prediction
+	s.Source = b.input(s.Intake, s.Source)
+	var stale, hold, grain Prediction
 	if b.Hold != nil {
 		hold.name(*b.Hold)
 	}
@@ -57,28 +61,31 @@ func (b *Rebuild) PredictTests(s TestInputs) map[string]Prediction {
 	grain.Fires = slices.ContainsFunc(b.GrainBreaks, func(row *Row) bool {
 		return !slices.Contains(c.OnViolation.Waived, row.ArrivalDate)
 	})
-	times.Fires = slices.ContainsFunc(s.Source, func(row *Row) bool {
-		return !row.Arrived || row.Arrival.After(s.Now.Add(c.Time.Safety))
-	})
-	drift := b.drift(s)
-	predictions := map[string]Prediction{
-		c.Name + "_conservation":     b.conservation(s, drift),
-		c.Name + "_arrival_times":    times,
-		c.Name + "_unknown_fields":   b.unknownFields(s),
-		c.Name + "_differing_copies": b.differingCopies(),
-		c.Name + "_stale_days":       stale,
-		c.Name + "_final_days":       b.finalDays(),
-		c.Name + "_hold":             hold,
-		c.Name + "_grain":            grain,
-		c.Name + "_repeats":          {Fires: repeats(filter(b.Accepted, b.recent))},
-		c.Name + "_repeats_history":  {Fires: s.FullHistory && repeats(b.Accepted)},
-		c.Name + "_lateness":         b.lateness(),
-		c.Name + "_silence":          b.silence(),
-		c.Name + "_against":          b.against(s),
+	drift := b.Drift(s.Intake, s.Source)
+	predictions := map[string]Prediction{}
+	add := func(name, severity string, test Prediction) {
+		test.Severity = severity
+		predictions[name] = test
 	}
+	add(c.Name+"_conservation", c.Reconcile.Severity, b.conservation(s, drift))
+	add(c.Name+"_conservation_history", c.Reconcile.Severity, b.conservationHistory(s, drift))
+	add(c.Name+"_against", c.Reconcile.Severity, b.against(s))
 	for m := range s.Models {
-		predictions[m.Name+"_reconciliation"] = b.reconciliation(m, s, drift)
+		add(m.Name+"_reconciliation", c.Reconcile.Severity, b.reconciliation(m, s, drift))
 	}
+	add(c.Name+"_hold", "error", hold)
+	add(c.Name+"_grain", "error", grain)
+	add(c.Name+"_quarantined", "warn", b.quarantined())
+	add(c.Name+"_warnings", "warn", b.warnings())
+	add(c.Name+"_arrival_times", "warn", b.arrivalTimes(s))
+	add(c.Name+"_unknown_fields", "warn", b.unknownFields(s))
+	add(c.Name+"_differing_copies", "warn", b.differingCopies())
+	add(c.Name+"_stale_days", "warn", stale)
+	add(c.Name+"_final_days", "warn", b.finalDays())
+	add(c.Name+"_repeats", "warn", Prediction{Fires: repeats(filter(b.Accepted, b.recent))})
+	add(c.Name+"_repeats_history", "warn", Prediction{Fires: s.FullHistory && repeats(b.Accepted)})
+	add(c.Name+"_lateness", "warn", b.lateness())
+	add(c.Name+"_silence", "warn", b.silence())
 	return predictions
 }
 
@@ -88,81 +95,36 @@ func (b *Rebuild) firstRecentDate() contract.Day {
 
 func (b *Rebuild) recent(row *Row) bool { return row.ArrivalDate >= b.firstRecentDate() }
 
-// drift returns the rows by which the source broke its promise: those that
-// were not read though they count, and those that were read and then erased.
-func (b *Rebuild) drift(s TestInputs) []*Row {
-	source := s.Intake.within(s.Source)
-	erased := filter(Without(b.Rows, source), func(row *Row) bool {
-		return !b.c.Source.Mutable || row.Key == "" || !slices.ContainsFunc(s.Source, func(update *Row) bool {
-			return update.Key == row.Key && update.Arrival.After(row.Arrival)
-		})
-	})
-	live := b.firstUnexpiredDate(b.Cutoff)
-	return filter(append(erased, Without(source, b.Rows)...), func(row *Row) bool { return row.ArrivalDate >= live })
-}
-
-func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
-	content := func(rows []*Row, date contract.Day) (texts []string) {
-		for _, row := range filter(rows, func(row *Row) bool { return row.ArrivalDate == date }) {
-			texts = append(texts, identity(b.rowValues(row, strings.Join(row.Reasons, ","))...))
-		}
-		slices.Sort(texts)
-		return texts
-	}
-	for _, row := range filter(drift, b.recent) {
-		test.MayFire = true
-		if date := row.ArrivalDate; !b.c.Source.Mutable && !slices.Equal(content(b.Rows, date), content(s.Intake.within(s.Source), date)) {
-			test.name(date)
+func (b *Rebuild) quarantined() (test Prediction) {
+	for _, row := range filter(b.Quarantined, b.recent) {
+		tally := b.Audit[row.ArrivalDate]
+		if decimal.NewFromInt(tally.Quarantined).GreaterThan(b.c.OnViolation.WarnAbove.Mul(decimal.NewFromInt(tally.Input))) {
+			test.name(row.ArrivalDate)
+			// A message has room for only the commonest of many reasons.
+			if tally.Quarantined == 1 {
+				test.Details = append(test.Details, row.Reasons...)
+			}
 		}
 	}
 	return test
 }
 
-func (b *Rebuild) reconciliation(m *contract.Model, s TestInputs, drift []*Row) (test Prediction) {
-	c, truth := b.c, b
-	if len(drift) > 0 {
-		// The test sees a window of the source, under the stored hold. Only
-		// within those bounds do the rules say what it makes of a broken promise.
-		truth = b.Rebuild(s.Intake.within(s.Source), b.Cutoff)
-		test.MayFire = true
-		if c.Source.Mutable || c.Source.Retention > 0 || b.Hold != nil || truth.Hold != nil || len(filter(drift, b.recent)) < len(drift) {
-			return test
-		}
-	}
-	// A day's rows may arrive up to max_ahead before it, on a date that has expired.
-	firstComplete := b.firstUnexpiredDate(b.Cutoff.Add(c.Time.MaxAhead)) + 1
-	for _, day := range DifferingDays(s.Models[m], b.Model(m, truth.Published)) {
-		switch {
-		case day < b.firstRecentDate(), c.Reconcile.Severity == "error" && slices.Contains(s.Stale[m], day):
-		case day < firstComplete:
-			test.MayFire = true
-		default:
-			test.name(day)
+func (b *Rebuild) warnings() (test Prediction) {
+	warned := filter(b.Accepted, func(row *Row) bool { return len(row.Warnings) > 0 && b.recent(row) })
+	for _, rows := range groups(warned, func(row *Row) string { return row.ArrivalDate.String() }) {
+		if test.name(rows[0].ArrivalDate); len(rows) == 1 {
+			test.Details = append(test.Details, rows[0].Warnings...)
 		}
 	}
 	return test
 }
 
-// DifferingDays returns, in order, the days on which two tables of a day model differ.
-func DifferingDays(a, b Table) (days []contract.Day) {
-	type row struct {
-		day    contract.Day
-		values string
+// arrivalTimes predicts the test of rows that a run may never read.
+func (b *Rebuild) arrivalTimes(s TestInputs) (test Prediction) {
+	for _, row := range s.Source {
+		test.Fires = test.Fires || !row.Arrived || row.Arrival.After(s.Now.Add(b.c.Time.Safety))
 	}
-	surplus := map[row]int{}
-	for i, table := range []Table{a, b} {
-		for _, values := range table.Rows {
-			day, _ := values[0].(contract.Day)
-			surplus[row{day, identity(values...)}] += 1 - 2*i
-		}
-	}
-	for row, count := range surplus {
-		if count != 0 {
-			days = append(days, row.day)
-		}
-	}
-	slices.Sort(days)
-	return slices.Compact(days)
+	return test
 }
 
 func (b *Rebuild) unknownFields(s TestInputs) (test Prediction) {
@@ -214,18 +176,19 @@ func (b *Rebuild) differingCopies() (test Prediction) {
 }
 
 func (b *Rebuild) finalDays() (test Prediction) {
-	// changes reports whether the arrival of cause changed the day of row after it was final.
-	changes := func(cause, row *Row) bool {
-		return b.recent(cause) && !row.Delete && int(cause.ArrivalDate-row.Day) > b.c.Time.FinalAfter
-	}
 	versions := map[string][]*Row{}
 	for _, row := range b.Rows {
 		if b.replaces() && row.Key != "" {
 			versions[row.Key] = append(versions[row.Key], row)
 		}
 	}
+	// changes reports whether the arrival of cause changed the day of row after it was final.
+	changes := func(cause, row *Row) bool {
+		return b.recent(cause) && !row.Delete && int(cause.ArrivalDate-row.Day) > b.c.Time.FinalAfter &&
+			!b.isOrdinaryUpdate(cause, versions[cause.Key])
+	}
 	for _, row := range b.Accepted {
-		if changes(row, row) {
+		if changes(row, row) && (!b.c.Source.Mutable || len(versions[row.Key]) <= 2) {
 			test.name(row.Day)
 		}
 		// With only two versions it is plain that one day lost a row.
@@ -237,10 +200,23 @@ func (b *Rebuild) finalDays() (test Prediction) {
 	}
 	for _, rows := range versions {
 		for _, row := range filter(rows, (*Row).Valid) {
-			test.MayFire = test.MayFire || slices.ContainsFunc(rows, func(cause *Row) bool { return changes(cause, row) })
+			test.MayFire = test.MayFire || len(rows) > 1 && slices.ContainsFunc(rows, func(cause *Row) bool { return changes(cause, row) })
 		}
 	}
 	return test
+}
+
+// isOrdinaryUpdate reports whether a version of a mutable source's row leaves its
+// key on the day where the version before it was.
+func (b *Rebuild) isOrdinaryUpdate(version *Row, versions []*Row) bool {
+	earlier := filter(versions, func(other *Row) bool { return other.Arrival.Before(version.Arrival) })
+	if !b.c.Source.Mutable || len(earlier) == 0 {
+		return false
+	}
+	previous := newest(earlier)
+	return !slices.ContainsFunc(versions, func(other *Row) bool {
+		return (other.Arrival.Equal(previous) || other.Arrival.Equal(version.Arrival)) && (!other.Valid() || other.Delete || other.Day != version.Day)
+	})
 }
 
 func repeats(accepted []*Row) bool {

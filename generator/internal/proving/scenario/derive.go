@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
@@ -30,10 +28,15 @@ var themes = []struct {
 	{"midnights and clock changes", (*story).midnights},
 	{"rereads and rebuilds", (*story).repairs},
 	{"lookback", (*story).lookback},
+	{"limits of the tests", (*story).testLimits},
+	{"mishaps", (*story).mishaps},
+	{"resync", (*story).resyncs},
+	{"a ref that lags", (*story).laggingRef},
 	{"holds", (*story).holds},
 	{"grain and per", (*story).grain},
 	{"dates in the contract", (*story).namedDates},
 	{"expiry", (*story).expiry},
+	{"a dropped intake", (*story).droppedIntake},
 	{"recent days", (*story).recentDays},
 	{"batches", (*story).batches},
 }
@@ -103,7 +106,8 @@ func (st *story) copies() {
 		st.redeliver(first).arrival = first.arrival.Add(2*within + time.Microsecond)
 	}
 	st.run().Vars[FullHistory] = true
-	st.run().SkipTests = true
+	// A run with an earlier time keeps the cutoff, and so has nothing to do.
+	st.runAfter().At = st.clock.Add(-day)
 	st.wait(1)
 	st.correct(removed)
 	st.spoil(st.correct(kept))
@@ -126,7 +130,7 @@ func (st *story) everyRule() {
 	for _, f := range st.c.Fields {
 		everything.raws[f] = nil
 	}
-	st.happened(ahead, ahead.arrival.Add(st.c.Time.MaxAhead+time.Second))
+	st.happened(ahead, ahead.arrival.Add(st.c.Time.MaxAhead+st.tick()))
 	st.badArrivalTimes()
 	st.unknown()
 	for _, payload := range st.awkwardPayloads() {
@@ -195,6 +199,9 @@ func (st *story) midnights() {
 		run.SkipTests, run.Vars[AllowHistoryLoss] = true, st.c.Source.Retention > 0
 		st.clock = next
 	}
+	st.lookalikes(st.events[len(st.events)-2])
+	st.lookalikes(st.onTime())
+	st.beyondFloats()
 	st.run()
 }
 
@@ -204,7 +211,7 @@ func (st *story) crashes() {
 	lone := st.late(9)
 	st.run().Fail = st.models[len(st.models)/2:][:1]
 	for i, model := range st.models {
-		if st.isView(model) {
+		if isView(st.c, model) {
 			continue
 		}
 		st.wait(1)
@@ -230,11 +237,6 @@ func (st *story) crashes() {
 	st.run()
 }
 
-func (st *story) isView(model string) bool {
-	return slices.ContainsFunc([]contract.Role{contract.Staging, contract.Published, contract.Quarantine, contract.Audit, contract.Days},
-		func(role contract.Role) bool { return st.c.Relations[role].Name == model })
-}
-
 func (st *story) repairs() {
 	st.several()
 	erased, alone := st.onTime(), st.late(6)
@@ -247,9 +249,16 @@ func (st *story) repairs() {
 	st.erase(alone)
 	st.backdate(st.late(3), 3)
 	st.backdate(st.redeliver(copied), 3)
+	if recheck := st.c.Time.Recheck; recheck > 0 {
+		// One row is on the first date that is compared, and one on the date before.
+		const longAgo = 400
+		for _, days := range []int{min(recheck, longAgo), min(recheck, longAgo) + 1} {
+			st.backdate(st.late(days), days)
+		}
+	}
 	st.run()
 	crashed := st.run()
-	crashed.Vars[RereadDays], crashed.Fail = 4, []string{st.c.Relations[contract.Ledger].Name}
+	crashed.Vars[RereadDays], crashed.Fail = 4, []string{st.relation(contract.Ledger)}
 	st.run()
 	st.late(2)
 	st.run().Vars = Vars{RebuildFrom: st.today() - 4, RebuildTo: st.today() - 3}
@@ -289,46 +298,6 @@ func (st *story) lookback() {
 	run = st.run()
 	run.Vars, run.SkipTests = Vars{LookbackDays: days, RebuildFrom: rebuilt, RebuildTo: rebuilt}, true
 	st.run().Vars[LookbackDays] = days + 30
-}
-
-func (st *story) holds() {
-	if !st.canHold() {
-		return
-	}
-	rule := st.c.OnViolation
-	spoilEnough := func() {
-		for range min(rule.MinRows, 200) {
-			st.spoil(st.onTime())
-		}
-	}
-	corrected := st.late(1)
-	st.several()
-	st.run().SkipTests = true
-	st.wait(1)
-	// A date starts badly, and then clean rows bring its rate down to the limit.
-	spoilEnough()
-	st.correct(corrected)
-	st.run()
-	if limit := rule.HoldAbove; limit != nil && limit.IsPositive() {
-		bad := decimal.NewFromInt(int64(rule.MinRows))
-		for range min(bad.Div(*limit).Ceil().IntPart()-bad.IntPart()-1, 300) {
-			st.onTime()
-		}
-		st.run().SkipTests = true
-	}
-	st.wait(1)
-	spoilEnough()
-	if amount := rule.HoldAmount; amount != nil {
-		st.spoil(st.onTime()).raws[amount.Field] = st.form(amount.Field, step(nil, st.fresh(amount.Field), 1e9, false))
-	}
-	st.move(corrected, 0)
-	st.wait(1)
-	st.several()
-	st.remove(st.events[1])
-	st.run()
-	st.wait(1)
-	spoilEnough()
-	st.run().FullRefresh = true
 }
 
 func (st *story) grain() {
@@ -422,11 +391,31 @@ func (st *story) expiry() {
 		st.onTime()
 	}
 	st.late(3 * max(1, retention/2))
+	// A reread finds a row on the first unexpired date, and must leave the date before it alone.
+	edge := st.date(st.clock.Add(st.c.Time.Safety-st.c.Source.Retention)) + 1
+	for _, arrival := range []time.Time{edge.Start(st.c.Time.Zone).Add(-time.Microsecond), edge.Start(st.c.Time.Zone)} {
+		e := st.happened(st.onTime(), arrival)
+		e.readable, e.arrival = e.arrival.Add(st.c.Time.Safety), arrival
+	}
 	st.run().Vars[RereadDays] = 2 * retention
 	st.run().FullRefresh = true
 	st.run().SkipTests = true
 	allowed := st.run()
 	allowed.FullRefresh, allowed.Vars[AllowHistoryLoss] = true, true
+}
+
+// droppedIntake loses expired rows with the intake's table, which only the ledger can notice.
+func (st *story) droppedIntake() {
+	retention := int(st.c.Source.Retention / day)
+	if retention == 0 {
+		return
+	}
+	st.several()
+	st.runAfter()
+	st.wait(retention + 1)
+	st.onTime()
+	st.runAfter(Damage{Kind: target.Drop, Table: st.relation(contract.Intake)})
+	st.runAfter().Repair = true
 }
 
 func (st *story) recentDays() {

@@ -2,14 +2,17 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
-// Random returns a scenario of the given number of runs that mixes everything
-// the derived ones try one at a time. Its last run is complete.
+// Random returns a scenario that mixes everything the derived ones try one at a
+// time. The last of the given number of runs is complete, and in half of the
+// scenarios a mishap and its repair follow.
 func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scenario {
 	st := newStory(c, models, seed)
 	starts := append(st.dates(), st.today())
@@ -25,6 +28,7 @@ func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scena
 		lasting[LookbackDays] = st.IntN(3)
 	}
 	recent := st.oneIn(12)
+	var refBuilt time.Time
 	for i := range runs {
 		for range 1 + st.IntN(3) {
 			st.pass()
@@ -39,12 +43,67 @@ func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scena
 		if recent = recent && !st.oneIn(4); recent {
 			run.Vars[RecentDays] = 1
 		}
+		if c.Source.Ref != "" && st.oneIn(2) {
+			// The model was last built when some row arrived, or not since the last run.
+			if arrival := st.earlier().arrival; arrival.After(refBuilt) && arrival.Before(run.At) {
+				refBuilt = arrival
+			}
+			run.RefBuilt = refBuilt
+		}
+		if run.RefBuilt.IsZero() {
+			refBuilt = run.At
+		}
 		st.anyVars(run, unreliable)
 		if run.SkipTests = i+1 < runs; run.SkipTests {
 			st.anyFailure(run, i == 0)
 		}
 	}
+	if st.oneIn(2) {
+		st.anyMishap(clean, lasting)
+	}
 	return st.finish(fmt.Sprintf("random (seed %d)", seed))
+}
+
+// anyMishap goes on after a complete run: something happens to a table or to the
+// source, a run meets it, and the last run follows whatever advice that one gave.
+func (st *story) anyMishap(clean bool, vars Vars) {
+	intake := st.relation(contract.Intake)
+	models, partials := st.dayModels()
+	withState := append([]string{intake, intake, intake, st.relation(contract.Ledger)}, partials...)
+	table := pick(st.Rand, slices.Concat(withState, models)...)
+	run := func(damage ...Damage) *Run {
+		st.pass()
+		for range 1 + st.IntN(4) {
+			st.anyMove(clean, false)
+		}
+		run := st.run()
+		run.Damage, run.Vars = damage, maps.Clone(vars)
+		return run
+	}
+	switch choice := st.IntN(14); {
+	case choice < 4:
+		from := st.date(st.earlier().arrival) - contract.Day(st.IntN(2))
+		run(Damage{target.Lose, table, from, from + contract.Day(st.IntN(3))})
+	case choice < 6:
+		run(Damage{Kind: target.BackUp, Table: table}).SkipTests = true
+		run(Damage{Kind: target.Restore, Table: table})
+	case choice < 7:
+		run(Damage{Kind: target.LoseState, Table: pick(st.Rand, withState...)})
+	case choice < 8:
+		run(Damage{Kind: target.Drop, Table: table})
+	case choice < 9:
+		run().SourceEmpty = true
+		run()
+	case choice < 11:
+		st.resync()
+		run()
+	default:
+		run()
+		run().During = table
+		run()
+	}
+	st.run().Repair = true
+	maps.Copy(st.Runs[len(st.Runs)-1].Vars, vars)
 }
 
 // pass moves the clock on, often to just before a midnight.
@@ -106,6 +165,8 @@ func (st *story) anyMove(clean, unreliable bool) {
 		st.erase(st.earlier())
 	case choice == 2:
 		e.arrival = e.arrival.Add(c.Time.Safety / 2)
+	case choice == 3:
+		e.readable = e.arrival.Add(c.Time.Safety)
 	}
 }
 
@@ -125,7 +186,7 @@ func (st *story) anyVars(run *Run, unreliable bool) {
 }
 
 func (st *story) anyFailure(run *Run, first bool) {
-	tables := slices.DeleteFunc(slices.Clone(st.models), st.isView)
+	tables := slices.DeleteFunc(slices.Clone(st.models), func(model string) bool { return isView(st.c, model) })
 	switch choice := st.IntN(16); {
 	case choice < 4:
 		run.Fail = []string{pick(st.Rand, tables...)}
@@ -138,7 +199,7 @@ func (st *story) anyFailure(run *Run, first bool) {
 		run.Empty = true
 		return
 	case choice < 10:
-		run.At = run.At.Add(-day)
+		run.At, run.RefBuilt = run.At.Add(-day), time.Time{}
 		return
 	case choice < 11:
 		run.Vars[BatchDate] = st.today() - 1

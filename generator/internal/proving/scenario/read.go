@@ -33,7 +33,10 @@ const (
 
 var (
 	fileKeys = []string{"format", "contract", "description", "columns", "rows", "rows_from", "against", "runs"}
-	runKeys  = []string{"at", "every", "until", "vars", "full_refresh", "empty", "select", "fail", "fail_hooks", "tests", "expect"}
+	runKeys  = []string{
+		"at", "every", "until", "vars", "full_refresh", "empty", "select", "fail", "fail_hooks", "tests", "expect",
+		"damage", "ref_built", "source_empty", "repair", "real_clock", "during",
+	}
 	varTypes = map[string]contract.Type{
 		LookbackDays: contract.Integer, RereadDays: contract.Integer, RecentDays: contract.Integer,
 		RebuildFrom: contract.Date, RebuildTo: contract.Date, BatchDate: contract.Date,
@@ -194,6 +197,7 @@ func (r *reader) readRun(n *yamldoc.Node) {
 	run.FullRefresh, run.Empty = r.Bool(n.Get("full_refresh")), r.Bool(n.Get("empty"))
 	run.Select, run.Fail, run.FailHooks = r.texts(n.Get("select")), r.texts(n.Get("fail")), r.texts(n.Get("fail_hooks"))
 	run.SkipTests = n.Get("tests") != nil && !r.Bool(n.Get("tests"))
+	r.readMishaps(n, &run)
 
 	every, until := time.Hour, run.At
 	if n.Get("every") != nil || n.Get("until") != nil {

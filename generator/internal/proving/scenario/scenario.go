@@ -43,6 +43,15 @@ type Run struct {
 	FailHooks   []string // models that fail between their write and their hooks
 	SkipTests   bool
 	Expect      *Expect
+
+	Damage      []Damage  // done just before the run
+	RefBuilt    time.Time // when source.ref was last built; zero: just now
+	SourceEmpty bool      // the source has no rows during this run
+	Repair      bool      // run the command that the previous run's messages give
+	RealClock   bool      // leave tidemark_now unset
+	// During names a model of the previous run. This run happens between that
+	// model's compilation and its execution.
+	During string
 }
 
 // The vars that the generated files read, beside tidemark_now.
@@ -73,6 +82,9 @@ func Var[T any](vars Vars, name string) *T {
 // Invocation returns the run as a command for a target.
 func (r Run) Invocation() target.Invocation {
 	vars := map[string]any{"tidemark_now": reference.Text(r.At)}
+	if r.RealClock {
+		clear(vars)
+	}
 	for name, value := range r.Vars {
 		switch value.(type) {
 		case contract.Day, time.Time:

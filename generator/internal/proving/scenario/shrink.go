@@ -77,7 +77,19 @@ func (k *shrinker) simplify() {
 			k.try(func(s *Scenario) { s.Runs[i].Vars = nil })
 		}
 		if run.FullRefresh || run.Empty || len(run.Select)+len(run.Fail)+len(run.FailHooks) > 0 {
-			k.try(func(s *Scenario) { s.Runs[i] = Run{At: run.At, Vars: s.Runs[i].Vars, SkipTests: run.SkipTests} })
+			k.try(func(s *Scenario) {
+				run := &s.Runs[i]
+				run.FullRefresh, run.Empty, run.Select, run.Fail, run.FailHooks = false, false, nil, nil, nil
+			})
+		}
+		if run.SourceEmpty || run.Repair || run.During != "" || !run.RefBuilt.IsZero() {
+			k.try(func(s *Scenario) {
+				run := &s.Runs[i]
+				run.SourceEmpty, run.Repair, run.During, run.RefBuilt = false, false, "", time.Time{}
+			})
+		}
+		if len(run.Damage) > 0 {
+			k.try(func(s *Scenario) { s.Runs[i].Damage = nil })
 		}
 	}
 	for i, row := range k.best.Rows {

@@ -226,14 +226,16 @@ func (st *story) finish(name string) *Scenario {
 	return &st.Scenario
 }
 
-// inventTotals gives the other system our final figures, and sometimes not quite.
+// inventTotals gives the other system our final figures, or figures that are off
+// by just what is tolerated, or by a little more.
 func (st *story) inventTotals() {
 	last := st.Runs[len(st.Runs)-1].At
 	rebuild := st.rules.Rebuild(st.Source(st.c, st.rules).At(last), last)
 	st.Against = st.rules.AgainstRows(rebuild.Published)
 	for _, row := range st.Against {
-		if st.oneIn(4) {
-			row[1] = step(nil, row[1], pick[int64](st.Rand, -1, 1, 1000), false)
+		if st.oneIn(2) {
+			at := 1 + st.IntN(len(row)-1)
+			row[at] = step(nil, furthestTolerated(st.c.Reconcile.Against, asDecimal(row[at])), pick[int64](st.Rand, 0, 1), true)
 		}
 	}
 }

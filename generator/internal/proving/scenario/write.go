@@ -162,5 +162,31 @@ func (w writer) run(run Run) *yaml.Node {
 	models("fail", run.Fail)
 	models("fail_hooks", run.FailHooks)
 	flag("tests", !run.SkipTests, true)
+	if len(run.Damage) > 0 {
+		put(node, "damage", w.damage(run.Damage))
+	}
+	if !run.RefBuilt.IsZero() {
+		put(node, "ref_built", w.scalar(run.RefBuilt))
+	}
+	flag("source_empty", run.SourceEmpty, false)
+	flag("repair", run.Repair, false)
+	flag("real_clock", run.RealClock, false)
+	if run.During != "" {
+		put(node, "during", w.scalar(run.During))
+	}
 	return node
+}
+
+func (w writer) damage(all []Damage) *yaml.Node {
+	list := flow(yaml.SequenceNode)
+	for _, damage := range all {
+		node := flow(yaml.MappingNode)
+		put(node, string(damage.Kind), w.scalar(damage.Table))
+		if damage.Kind == target.Lose {
+			put(node, "from", w.scalar(damage.From))
+			put(node, "to", w.scalar(damage.To))
+		}
+		list.Content = append(list.Content, node)
+	}
+	return list
 }

@@ -33,7 +33,7 @@ func (p *playback) checkDayModel(ctx context.Context, m *contract.Model) error {
 		}
 		return nil
 	}
-	after := &dayHistory{since: len(p.rebuilds) - 1, builtFrom: p.want, lookback: p.lookback(m, before)}
+	after := &dayHistory{since: p.latest, builtFrom: p.want, lookback: p.lookback(m, before)}
 	if after.lookback != nil {
 		after.since = before.since
 	}

@@ -130,7 +130,7 @@ func (p *playback) expectOutcome(_ context.Context, e *scenario.Expect) error {
 			return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", "the run has no test %s", diag.Quote(name)).WithHint(diag.Suggest(name, ran))}
 		}
 		texts, fires := e.Fires[name]
-		if mismatch := p.checkTest(name, reference.Prediction{Fires: fires && !slices.Contains(e.Passes, name), Names: texts}); mismatch != nil {
+		if mismatch := p.checkTest(name, reference.Prediction{Fires: fires && !slices.Contains(e.Passes, name), Details: texts}); mismatch != nil {
 			return mismatch
 		}
 	}

@@ -38,10 +38,10 @@ func parseScenario(t testing.TB, c *contract.Contract, text string) *scenario.Sc
 	return must(s, problems.Err())(t)
 }
 
-func generated(t testing.TB, c *contract.Contract) map[string]string {
+func generated(t testing.TB, contracts ...*contract.Contract) map[string]string {
 	t.Helper()
 	return must(generate.Files(&project.Project{
-		Name: "test", Contracts: []*contract.Contract{c},
+		Name: "test", Contracts: contracts,
 		Settings: project.Settings{ModelsDir: "models/tidemark", MacrosDir: "macros/tidemark", TestsDir: "tests/tidemark"},
 	}))(t)
 }

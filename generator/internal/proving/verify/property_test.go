@@ -41,9 +41,10 @@ func TestRandomScenarios(t *testing.T) {
 			open := opener(generated(t, must(c, err)(t)))
 			models := modelsOf(t, open)
 			for seed := max(first, group*perContract); seed < min(first+count, (group+1)*perContract) && !t.Failed(); seed++ {
-				s := scenario.Random(c, models, seed, [perContract]int{2, 2, 3, 4}[seed%perContract])
+				planned := [perContract]int{2, 2, 3, 4}[seed%perContract]
+				s := scenario.Random(c, models, seed, planned)
 				// The tests cost as much as another run.
-				s.Runs[len(s.Runs)-1].SkipTests = seed%3 != 0
+				s.Runs[planned-1].SkipTests = seed%3 != 0
 				exact(t, c, s, open)
 				scenarios.Add(1)
 				runs.Add(int64(len(s.Runs)))

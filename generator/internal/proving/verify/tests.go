@@ -43,19 +43,29 @@ func (p *playback) test(name string) (result target.TestResult, ran bool) {
 }
 
 func (p *playback) checkTest(name string, test reference.Prediction) *Mismatch {
-	result, _ := p.test(name)
+	result, ran := p.test(name)
 	fired := len(result.Messages) > 0
 	switch {
+	case ran && test.Severity != "" && result.Severity != test.Severity:
+		return &Mismatch{Subject: name, Problem: "has the wrong severity", Want: []string{test.Severity}, Got: []string{result.Severity}}
 	case fired && !test.Fires && !test.MayFire:
 		return &Mismatch{Subject: name, Problem: "fired for no reason", Want: []string{"a pass"}, Got: result.Messages}
 	case test.Fires && !fired:
 		return &Mismatch{Subject: name, Problem: "did not fire", Want: append([]string{"rows"}, test.Names...), Got: []string{"a pass"}}
 	}
 	// Some warehouses change the case of a column's name.
-	messages := strings.ToLower(strings.Join(result.Messages, "\n"))
-	for _, text := range test.Names {
-		if !strings.Contains(messages, strings.ToLower(text)) {
+	mentions := func(message, text string) bool {
+		return strings.Contains(strings.ToLower(message), strings.ToLower(text))
+	}
+	for _, text := range slices.Concat(test.Names, test.Details) {
+		if !mentions(strings.Join(result.Messages, "\n"), text) {
 			return &Mismatch{Subject: name, Problem: "left something out", Want: []string{text}, Got: result.Messages}
+		}
+	}
+	for _, message := range result.Messages {
+		named := slices.ContainsFunc(test.Names, func(text string) bool { return mentions(message, text) })
+		if !named && !test.MayFire && len(test.Names) > 0 {
+			return &Mismatch{Subject: name, Problem: "reported too much", Want: test.Names, Got: []string{message}}
 		}
 	}
 	return nil

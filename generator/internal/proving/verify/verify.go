@@ -24,22 +24,29 @@ func Run(ctx context.Context, c *contract.Contract, s *scenario.Scenario, t targ
 	rules := reference.New(c)
 	p := &playback{
 		c: c, s: s, t: t, rules: rules, source: s.Source(c, rules), models: t.Models(),
-		intakes: []*reference.Intake{nil}, current: map[string]bool{},
+		intakes: []*reference.Intake{nil}, current: map[string]bool{}, exists: map[string]bool{},
 		days: map[*contract.Model]*dayHistory{}, batches: map[*contract.Model]*batchHistory{},
+		mishaps: mishaps{damaged: map[string]bool{}, mustStop: map[string]string{}, backups: map[string]backup{}},
 	}
+	p.promise = p.source.Promise()
 	if against := c.Reconcile.Against; against != nil {
 		if err := t.Load(ctx, s.AgainstInput(against)); err != nil {
 			return nil, fmt.Errorf("loading the relation of reconcile.against: %w", err)
 		}
 	}
-	for i, run := range s.Runs {
-		p.run = run
-		err := p.step(ctx)
+	for i := 0; i < len(s.Runs); i++ {
+		var err error
+		if i+1 < len(s.Runs) && s.Runs[i+1].During != "" {
+			i++
+			err = p.overlap(ctx, s.Runs[i-1], s.Runs[i])
+		} else {
+			err = p.step(ctx, s.Runs[i])
+		}
 		if ctx.Err() != nil {
 			return nil, fmt.Errorf("run %d: %w", i+1, context.Cause(ctx))
 		}
 		if mismatch, ok := errors.AsType[*Mismatch](err); ok {
-			mismatch.Run, mismatch.At = i+1, run.At.In(c.Time.Zone)
+			mismatch.Run, mismatch.At = i+1, s.Runs[i].At.In(c.Time.Zone)
 			return mismatch, nil
 		} else if err != nil {
 			return nil, err
@@ -57,6 +64,9 @@ type playback struct {
 	source *scenario.Source
 	models []string
 
+	promise     *scenario.Promise
+	promiseKept bool // by the source, up to the present run
+
 	clock  time.Time // the latest run so far
 	rows   []*reference.Row
 	run    scenario.Run
@@ -66,9 +76,14 @@ type playback struct {
 	// committed. Rebuilds holds the rebuild of every intake so far.
 	intakes  []*reference.Intake
 	rebuilds []*reference.Rebuild
+	latest   int // the first of the rebuilds that the latest read added
 	want     *reference.Rebuild
 	// current holds the models that were built from the intake as it stands.
 	current map[string]bool
+	exists  map[string]bool
+
+	mishaps
+	advice advice // from the previous run
 
 	days    map[*contract.Model]*dayHistory
 	batches map[*contract.Model]*batchHistory
@@ -85,72 +100,127 @@ func (p *playback) written(model string) bool {
 // comparable reports whether this run built a model from all that was read.
 func (p *playback) comparable(model string) bool { return p.built(model) && p.current[model] }
 
-func (p *playback) step(ctx context.Context) error {
-	for _, model := range slices.Concat(p.run.Select, p.run.Fail, p.run.FailHooks) {
+func (p *playback) invalid(format string, args ...any) error {
+	return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", format, args...)}
+}
+
+// prepare makes a run the present one, and brings the source and the tables to
+// the state in which it finds them.
+func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
+	p.run = run
+	named := slices.Concat(run.Select, run.Fail, run.FailHooks)
+	for _, damage := range run.Damage {
+		named = append(named, damage.Table)
+	}
+	if run.During != "" {
+		named = append(named, run.During)
+	}
+	for _, model := range named {
 		if !slices.Contains(p.models, model) {
-			return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", "contract %s has no dbt model %s", p.c.Name, diag.Quote(model)).
+			return diag.List{diag.Errorf(run.Pos, "invalid-scenario", "contract %s has no dbt model %s", p.c.Name, diag.Quote(model)).
 				WithHint(diag.Suggest(model, p.models))}
 		}
 	}
-	first := p.clock.IsZero()
-	if p.run.At.After(p.clock) {
-		p.clock = p.run.At
+	for _, damage := range run.Damage {
+		if err := p.doDamage(ctx, damage); err != nil {
+			return err
+		}
 	}
-	if rows := p.source.At(p.clock); first || !slices.Equal(rows, p.rows) {
+	if in := p.intakes[0]; run.RealClock && (in == nil || in.Cutoff.Year() < scenario.FarFuture-1) {
+		return p.invalid("no run has stored a cutoff in the future, so one on the real clock would give a different result every day")
+	}
+	if run.Repair {
+		p.run = p.advice.applyTo(run)
+	}
+	first := p.clock.IsZero()
+	if run.At.After(p.clock) {
+		p.clock = run.At
+	}
+	p.promiseKept = p.promise.Kept(run, p.clock)
+	if rows := p.source.ForRun(run, p.clock); first || !slices.Equal(rows, p.rows) {
 		p.rows = rows
 		if err := p.t.Load(ctx, p.source.Input(rows)); err != nil {
 			return fmt.Errorf("loading the source: %w", err)
 		}
 	}
-	var err error
+	return nil
+}
+
+func (p *playback) step(ctx context.Context, run scenario.Run) (err error) {
+	if err := p.prepare(ctx, run); err != nil {
+		return err
+	}
 	if p.result, err = p.t.Run(ctx, p.run.Invocation()); err != nil {
 		return err
 	}
-	wasComplete := p.complete()
-	refused := p.advance()
-	if err := p.checkErrors(refused, wasComplete); err != nil {
+	if err := p.follow(); err != nil {
 		return err
 	}
-	for _, check := range []func(context.Context) error{p.checkRows, p.checkModels, p.checkDays, p.checkTests, p.checkExpected} {
+	for _, check := range []func(context.Context) error{p.checkRows, p.checkModels, p.checkDays, p.checkTests, p.checkRepair, p.checkExpected} {
 		if err := check(ctx); err != nil {
 			return err
 		}
 	}
+	p.settleMishaps()
+	p.advice = p.readAdvice()
 	return nil
+}
+
+// follow takes the evaluator through the run, and checks which models failed.
+func (p *playback) follow() error {
+	wasComplete := p.complete()
+	refusal := p.advance()
+	if err := p.followMishaps(); err != nil {
+		return err
+	}
+	return p.checkErrors(refusal, wasComplete)
 }
 
 func (p *playback) complete() bool {
 	return !slices.ContainsFunc(p.models, func(model string) bool { return !p.current[model] })
 }
 
-// advance follows the run in the evaluator, and reports whether the rules refuse it.
-func (p *playback) advance() (refused bool) {
+// advance follows the run in the evaluator. If the rules refuse the run, it
+// returns a text that the intake's error must contain.
+func (p *playback) advance() (refusal string) {
 	intake := p.name(contract.Intake)
-	selected := len(p.run.Select) == 0 || slices.Contains(p.run.Select, intake)
+	for _, model := range p.result.Built {
+		p.exists[model] = true
+	}
 	if p.run.Empty {
 		// Views are now empty, so nothing counts as built. Nothing was read, either.
 		if clear(p.current); p.run.FullRefresh && p.built(intake) {
 			p.intakes = []*reference.Intake{nil}
 		}
-		return p.run.FullRefresh && strings.Contains(p.result.Errors[intake], scenario.AllowHistoryLoss)
-	}
-	if selected && !slices.Contains(p.run.Fail, intake) {
-		if refused = p.read(); !refused {
-			clear(p.current)
+		if p.run.FullRefresh && strings.Contains(p.result.Errors[intake], scenario.AllowHistoryLoss) {
+			return scenario.AllowHistoryLoss
 		}
+		return ""
+	}
+	selected := len(p.run.Select) == 0 || slices.Contains(p.run.Select, intake)
+	switch {
+	case !selected, slices.Contains(p.run.Fail, intake), p.mayStopWith(p.result.Errors[intake]):
+	case p.run.RealClock:
+		refusal = "--full-refresh"
+	case p.read():
+		refusal = scenario.AllowHistoryLoss
+	default:
+		clear(p.current)
 	}
 	for _, model := range p.result.Built {
 		p.current[model] = !slices.ContainsFunc(p.inputs(model), func(input string) bool {
 			return slices.Contains(p.models, input) && !p.current[input]
 		})
 	}
-	return refused
+	return refusal
 }
 
+// read works out what the intake may hold after the run, and reports whether the rules refuse it.
 func (p *playback) read() (refused bool) {
 	run := reference.Run{
 		Now: p.run.At, FullRefresh: p.run.FullRefresh, AllowHistoryLoss: p.run.Vars[scenario.AllowHistoryLoss] == true,
 		RereadDays: scenario.Var[int](p.run.Vars, scenario.RereadDays), RecentDays: scenario.Var[int](p.run.Vars, scenario.RecentDays),
+		PromiseKept: p.promiseKept,
 	}
 	built := p.built(p.name(contract.Intake))
 	var possible, refusing []*reference.Intake
@@ -160,13 +230,19 @@ func (p *playback) read() (refused bool) {
 			refusing = append(refusing, before)
 			continue
 		}
-		possible, p.rebuilds = append(possible, after), append(p.rebuilds, p.rules.Rebuild(after.Rows, after.Cutoff))
-	}
-	if !built {
-		possible = append(possible, p.intakes...)
+		if possible = append(possible, after); p.damaged[p.name(contract.Intake)] {
+			possible = append(possible, p.rules.Rereads(after, p.rows)...)
+		}
 	}
 	if len(refusing) == len(p.intakes) {
 		return true
+	}
+	p.latest = len(p.rebuilds)
+	for _, after := range possible {
+		p.rebuilds = append(p.rebuilds, p.rules.Rebuild(after.Rows, after.Cutoff))
+	}
+	if !built {
+		possible = append(possible, p.intakes...)
 	}
 	p.intakes, p.want = possible, nil
 	return !built && len(refusing) > 0
@@ -187,24 +263,26 @@ func (p *playback) inputs(model string) []string {
 }
 
 // checkErrors allows only the errors that the scenario or the rules call for.
-func (p *playback) checkErrors(refused, wasComplete bool) error {
-	intake := p.name(contract.Intake)
-	if refused && !strings.Contains(p.result.Errors[intake], scenario.AllowHistoryLoss) {
+func (p *playback) checkErrors(refusal string, wasComplete bool) error {
+	intake, refused := p.name(contract.Intake), refusal != ""
+	if !strings.Contains(p.result.Errors[intake], refusal) {
 		return &Mismatch{
-			Subject: intake, Problem: "did not refuse a run that loses expired rows",
-			Want: []string{"an error that names " + scenario.AllowHistoryLoss}, Got: []string{p.result.Errors[intake]},
+			Subject: intake, Problem: "did not refuse a run that loses rows",
+			Want: []string{"an error that names " + refusal}, Got: []string{p.result.Errors[intake]},
 		}
 	}
 	// After a failure, a model that is built alone may find its inputs unfit.
 	if len(p.run.Select) > 0 && !wasComplete {
 		return nil
 	}
+	stopped := slices.ContainsFunc(p.models, func(model string) bool { return p.mayStopWith(p.result.Errors[model]) })
 	for _, name := range slices.Concat(p.models, slices.Sorted(maps.Keys(p.result.Errors))) {
 		message, failed := p.result.Errors[name]
-		planned := slices.Contains(p.run.Fail, name) || slices.Contains(p.run.FailHooks, name) || refused && name == intake
+		planned := slices.Contains(p.run.Fail, name) || slices.Contains(p.run.FailHooks, name) || refused && name == intake ||
+			p.mayStopWith(message)
 		expected := p.run.Expect != nil && p.run.Expect.Refused != "" && strings.Contains(message, p.run.Expect.Refused)
 		// A test has nothing to read where a model that it needs was refused.
-		moot := refused && !slices.Contains(p.models, name)
+		moot := (refused || stopped) && !slices.Contains(p.models, name)
 		if failed && !planned && !expected && !moot {
 			return &Mismatch{Subject: name, Problem: "failed", Got: strings.Split(message, "\n")}
 		}
@@ -221,64 +299,6 @@ func (p *playback) checkErrors(refused, wasComplete bool) error {
 		}
 	}
 	return nil
-}
-
-// checkRows compares the relations that show rows and their verdicts.
-func (p *playback) checkRows(ctx context.Context) (err error) {
-	if !p.current[p.name(contract.Ledger)] {
-		return nil
-	}
-	var matching []*reference.Intake
-	for _, intake := range p.intakes {
-		want := p.want
-		if want == nil || len(p.intakes) > 1 {
-			want = p.rules.Rebuild(intake.Rows, intake.Cutoff)
-		}
-		if problem := p.compareRows(ctx, want); problem == nil {
-			if matching = append(matching, intake); len(matching) == 1 {
-				p.want = want
-			}
-		} else if err == nil {
-			err = problem
-		}
-	}
-	if p.intakes = matching; len(matching) > 0 {
-		return nil
-	}
-	return err
-}
-
-func (p *playback) compareRows(ctx context.Context, want *reference.Rebuild) error {
-	relations := []struct {
-		role  contract.Role
-		table func() reference.Table
-	}{
-		{contract.Quarantine, func() reference.Table { return p.quarantine(want) }},
-		{contract.Staging, func() reference.Table { return want.Staging(want.Accepted) }},
-		{contract.Audit, want.AuditTable},
-		{contract.Published, func() reference.Table { return want.Staging(want.Published) }},
-	}
-	for _, relation := range relations {
-		if name := p.name(relation.role); p.comparable(name) {
-			if err := p.compare(ctx, name, relation.table()); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// quarantine returns c_quarantine, with the types that the scenario gave its columns.
-func (p *playback) quarantine(want *reference.Rebuild) reference.Table {
-	table := want.Quarantine()
-	for i, f := range p.c.Fields {
-		for _, column := range p.s.Columns {
-			if !f.Sensitive && !f.Origin.InPayload && f.Origin.Path[0] == column.Name {
-				table.Columns[i].Type = column.Type
-			}
-		}
-	}
-	return table
 }
 
 func (p *playback) checkModels(ctx context.Context) error {

@@ -18,6 +18,9 @@ func (n *nodeRun) build(failHooks bool) (err error) {
 	if err != nil {
 		return err
 	}
+	if n.afterCompile != nil {
+		n.afterCompile(n.node.Name)
+	}
 	defer func() {
 		if n.inTransaction {
 			n.stale = true

@@ -25,6 +25,8 @@ type runner struct {
 	relations map[relationKey]entry
 	clock     int  // counts changes to relations
 	stale     bool // relations may differ from the catalog
+
+	afterCompile func(model string) // set only during RunInterrupted
 }
 
 // Open returns an empty database with the given dbt files, a map of path to

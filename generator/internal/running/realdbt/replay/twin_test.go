@@ -41,6 +41,10 @@ func (w twin) Load(ctx context.Context, input target.Input) error {
 	return errors.Join(w.Target.Load(ctx, input), w.embedded.Load(ctx, input))
 }
 
+func (w twin) Damage(ctx context.Context, damage target.Damage) error {
+	return errors.Join(w.Target.Damage(ctx, damage), w.embedded.(target.Damageable).Damage(ctx, damage))
+}
+
 func (w twin) Run(ctx context.Context, invocation target.Invocation) (target.Result, error) {
 	want, err := w.Target.Run(ctx, invocation)
 	got, embeddedErr := w.embedded.Run(ctx, invocation)

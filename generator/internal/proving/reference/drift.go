@@ -1,0 +1,167 @@
+package reference
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// Drift returns the rows of unexpired dates in which an intake and its source
+// differ: those that were not read though they count, and those that were read
+// and then erased. A source that keeps its promise leaves none.
+func (r *Rules) Drift(in *Intake, source []*Row) []*Row {
+	source = r.input(in, source)
+	counted := in.within(source)
+	erased := filter(Without(in.Rows, counted), func(row *Row) bool { return !r.c.Source.Mutable || !isOverwritten(row, source) })
+	return filter(append(erased, Without(counted, in.Rows)...), arrivedFrom(r.firstUnexpiredDate(in.Cutoff)))
+}
+
+// isOverwritten reports whether the source has a later version of a row's key.
+func isOverwritten(row *Row, source []*Row) bool {
+	return row.Key != "" && slices.ContainsFunc(source, func(update *Row) bool {
+		return update.Key == row.Key && update.Arrived && update.Arrival.After(row.Arrival)
+	})
+}
+
+// differingDates returns the dates of the drift on which the intake surely has
+// another count or checksum than the source. A row that was swapped for an
+// identical one is drift, but changes neither.
+func (b *Rebuild) differingDates(in *Intake, source, drift []*Row) (dates []contract.Day) {
+	content := func(rows []*Row, date contract.Day) (texts []string) {
+		for _, row := range filter(rows, func(row *Row) bool { return row.ArrivalDate == date }) {
+			texts = append(texts, identity(b.rowValues(row, strings.Join(row.Reasons, ","))...))
+		}
+		slices.Sort(texts)
+		return texts
+	}
+	counted := in.within(source)
+	for _, row := range drift {
+		dates = append(dates, row.ArrivalDate)
+	}
+	slices.Sort(dates)
+	return slices.DeleteFunc(slices.Compact(dates), func(date contract.Day) bool {
+		stored, found := content(b.Rows, date), content(counted, date)
+		if b.c.Source.Mutable {
+			// The intake also holds overwritten versions, so only a row that it lacks is a difference.
+			return !slices.ContainsFunc(found, func(text string) bool { return !slices.Contains(stored, text) })
+		}
+		return slices.Equal(stored, found)
+	})
+}
+
+func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
+	differing := b.differingDates(s.Intake, s.Source, drift)
+	for _, date := range differing {
+		if date >= b.firstRecentDate() {
+			test.name(date)
+		}
+	}
+	test.MayFire = len(drift) > 0
+	test.Fires = test.Fires || b.seesOldDrift(s.Intake, s.Source, differing)
+	return test
+}
+
+// NoticedDrift returns the drift that c_conservation must notice, and its repair mend.
+func (b *Rebuild) NoticedDrift(in *Intake, source []*Row) []*Row {
+	source = b.input(in, source)
+	drift := b.Drift(in, source)
+	differing := b.differingDates(in, source, drift)
+	if b.seesOldDrift(in, source, differing) || slices.Contains(differing, b.firstRecentDate()) {
+		return drift
+	}
+	return filter(drift, func(row *Row) bool { return b.recent(row) && slices.Contains(differing, row.ArrivalDate) })
+}
+
+// seesOldDrift reports whether c_conservation must notice drift without regard to
+// its age, and so print a repair that rereads all history.
+func (b *Rebuild) seesOldDrift(in *Intake, source []*Row, differing []contract.Day) bool {
+	if b.c.Source.Mutable {
+		return slices.ContainsFunc(live(b.Accepted), func(row *Row) bool {
+			return !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
+		})
+	}
+	unexpired := arrivedFrom(b.firstUnexpiredDate(b.Cutoff))
+	stored := filter(b.Rows, unexpired)
+	counts := b.c.Time.Arrival != "" && len(b.c.Source.Where) == 0 && b.c.Source.PayloadWhere == nil
+	if counts && len(stored) != len(filter(in.within(source), unexpired)) {
+		return true
+	}
+	return len(stored) > 0 && slices.Contains(differing, slices.MinFunc(stored, b.ByArrival).ArrivalDate)
+}
+
+func (b *Rebuild) conservationHistory(s TestInputs, drift []*Row) (test Prediction) {
+	if !s.FullHistory {
+		return test
+	}
+	for _, date := range b.differingDates(s.Intake, s.Source, drift) {
+		test.name(date)
+	}
+	test.MayFire = len(drift) > 0
+	return test
+}
+
+func (b *Rebuild) reconciliation(m *contract.Model, s TestInputs, drift []*Row) (test Prediction) {
+	c, truth := b.c, b
+	if len(drift) > 0 {
+		// The test sees a window of the source, under the stored hold. Only
+		// within those bounds do the rules say what it makes of a broken promise.
+		truth = b.Rebuild(s.Intake.within(s.Source), b.Cutoff)
+		test.MayFire = true
+		if c.Source.Mutable || c.Source.Retention > 0 || b.Hold != nil || truth.Hold != nil || len(filter(drift, b.recent)) < len(drift) {
+			return test
+		}
+	}
+	// A day's rows may arrive up to max_ahead before it, on a date that has expired.
+	firstComplete := b.firstUnexpiredDate(b.Cutoff.Add(c.Time.MaxAhead)) + 1
+	for _, day := range DifferingDays(s.Models[m], b.Model(m, truth.Published)) {
+		switch {
+		case day < b.firstRecentDate(), c.Reconcile.Severity == "error" && slices.Contains(s.Stale[m], day):
+		case day < firstComplete:
+			test.MayFire = true
+		default:
+			test.name(day)
+		}
+	}
+	return test
+}
+
+// DifferingDays returns, in order, the days on which two tables of a day model differ.
+func DifferingDays(a, b Table) (days []contract.Day) {
+	type row struct {
+		day    contract.Day
+		values string
+	}
+	surplus := map[row]int{}
+	for i, table := range []Table{a, b} {
+		for _, values := range table.Rows {
+			day, _ := values[0].(contract.Day)
+			surplus[row{day, identity(values...)}] += 1 - 2*i
+		}
+	}
+	for row, count := range surplus {
+		if count != 0 {
+			days = append(days, row.day)
+		}
+	}
+	slices.Sort(days)
+	return slices.Compact(days)
+}
+
+// Rereads returns what an intake becomes if it is read again from each date on
+// which it has drifted. A run that recovers from a mishap may read that much.
+func (r *Rules) Rereads(in *Intake, source []*Row) (rereads []*Intake) {
+	if r.c.Source.Mutable {
+		return nil // a reread would lose versions
+	}
+	source = r.input(in, source)
+	seen := map[contract.Day]bool{}
+	for _, row := range r.Drift(in, source) {
+		if replaced := arrivedFrom(row.ArrivalDate); !seen[row.ArrivalDate] {
+			reread := *in
+			reread.Rows = slices.Concat(filter(in.Rows, not(replaced)), filter(in.within(source), replaced))
+			rereads, seen[row.ArrivalDate] = append(rereads, &reread), true
+		}
+	}
+	return rereads
+}

@@ -1,0 +1,252 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// mishaps is what has been done to the tables behind the models' backs. The
+// evaluator goes on as if nothing had been: a run may then stop, with a message
+// that says how to go on, but whatever it does build must be exact.
+type mishaps struct {
+	// damaged holds the tables that may still make a run stop.
+	damaged map[string]bool
+	// lost holds what the intake has lost since it was last built.
+	lost []scenario.Damage
+	// mustStop says, by model, why a run must not build it.
+	mustStop map[string]string
+	// dropped is the intake as it was when it was dropped, until it is built again.
+	dropped *reference.Intake
+	backups map[string]backup
+}
+
+// backup is what the evaluator knew when a table was copied.
+type backup struct {
+	intakes  []*reference.Intake
+	mustStop string
+	damaged  bool
+	lost     []scenario.Damage
+}
+
+// Two of the reasons for which the ledger must stop.
+const (
+	lostHistory = "the intake was dropped with expired rows"
+	lostRows    = "the intake has lost rows"
+)
+
+// wayOut matches the advice with which a deliberate stop ends. An error of the warehouse has none.
+var wayOut = regexp.MustCompile(`dbt (run|build)|` + scenario.AllowHistoryLoss + `|(?i:upgrade)`)
+
+// mayStopWith reports whether a mishap accounts for an error.
+func (p *playback) mayStopWith(message string) bool {
+	return len(p.damaged) > 0 && wayOut.MatchString(message)
+}
+
+// doDamage changes a table on the target, and notes what follows from that.
+func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
+	t, ok := p.t.(target.Damageable)
+	if !ok {
+		return fmt.Errorf("this target cannot damage a table: %w", errors.ErrUnsupported)
+	}
+	saved, backedUp := p.backups[d.Table]
+	switch {
+	case d.Kind == target.Restore && !backedUp:
+		return p.invalid("%s has no backup to restore", d.Table)
+	case d.Kind != target.Restore && !p.exists[d.Table]:
+		return p.invalid("no run has built %s yet", d.Table)
+	}
+	damage, m := target.Damage{Kind: d.Kind, Model: d.Table, From: d.From.String(), To: d.To.String()}, p.c.Model(d.Table)
+	if m != nil {
+		damage.DayColumn = m.Day
+	}
+	if err := t.Damage(ctx, damage); err != nil {
+		return fmt.Errorf("damaging %s: %w", d.Table, err)
+	}
+
+	isIntake := d.Table == p.name(contract.Intake)
+	switch d.Kind {
+	case target.BackUp:
+		p.backups[d.Table] = backup{p.intakes, p.mustStop[d.Table], p.damaged[d.Table], slices.Clone(p.lost)}
+		return nil
+	case target.Restore:
+		p.mustStop[d.Table], p.exists[d.Table] = saved.mustStop, true
+		if isIntake {
+			p.intakes, p.want, p.lost, p.dropped = saved.intakes, nil, slices.Clone(saved.lost), nil
+		}
+	case target.Drop:
+		p.mustStop[d.Table], p.exists[d.Table] = "", false
+		if isIntake {
+			p.dropped, p.intakes, p.want, p.lost = p.intakes[0], []*reference.Intake{nil}, nil, nil
+		}
+	case target.Redefine:
+		// The ledger simply counts everything again, and an empty model has no definition.
+		if d.Table != p.name(contract.Ledger) && (m == nil || p.days[m] != nil && len(p.days[m].versions) > 0) {
+			p.mustStop[d.Table] = "it was built from another definition"
+		}
+	case target.NewerFormat:
+		p.mustStop[d.Table] = "a later release wrote its state"
+	case target.Lose:
+		if isIntake {
+			p.lost = append(p.lost, d)
+			// A ledger that has counted these rows must notice, even if it runs alone.
+			ledger, in := p.name(contract.Ledger), p.intakes[0]
+			if p.current[ledger] && len(in.WithoutDates(d.From, d.To).Rows) < len(in.Rows) {
+				p.mustStop[ledger] = lostRows
+			}
+		}
+	case target.LoseState:
+	}
+	// A table that was dropped or restored is whole, so nothing is in a run's way.
+	if d.Kind != target.Drop && (d.Kind != target.Restore || saved.damaged) {
+		p.damaged[d.Table] = true
+	}
+	switch {
+	case m != nil:
+		// A day that the model has lost may wait like one that it never had.
+		p.current[m.Name], p.rebuilds = false, append(p.rebuilds, p.rules.Rebuild(nil, p.clock))
+		p.forget(m)
+	case d.Kind == target.Lose && d.Table != p.name(contract.Ledger):
+		// The models that are built on these tables must stop, or stay exact.
+	case isIntake:
+		clear(p.current)
+	default:
+		p.current[d.Table] = false
+	}
+	return nil
+}
+
+// forget drops what is known of a model's table, which has changed unobserved.
+func (p *playback) forget(m *contract.Model) {
+	if m.Kind != contract.Batch {
+		p.days[m] = &dayHistory{}
+	}
+	for batch, h := range p.batches {
+		if batch == m || batch == m.From {
+			h.published, h.rows = nil, nil
+		}
+	}
+}
+
+// followMishaps notes what a run has repaired, and holds it to the stops that are due.
+func (p *playback) followMishaps() error {
+	intake, ledger := p.name(contract.Intake), p.name(contract.Ledger)
+	allowed := p.run.Vars[scenario.AllowHistoryLoss] == true
+	if p.run.Empty {
+		return nil
+	}
+	if p.dropped != nil && p.written(intake) {
+		refresh := reference.Run{Now: p.run.At, FullRefresh: true, AllowHistoryLoss: allowed}
+		if _, err := p.rules.Read(p.dropped, p.rows, refresh); errors.Is(err, reference.ErrHistoryLoss) {
+			p.mustStop[ledger], p.damaged[ledger] = lostHistory, true
+		} else if err != nil {
+			p.damaged[ledger] = true
+		}
+		p.dropped = nil
+	}
+	if p.mustStop[ledger] == lostRows && (p.written(intake) || len(p.lost) == 0) {
+		p.mustStop[ledger] = ""
+	}
+	for _, model := range p.result.Built {
+		reason := p.mustStop[model]
+		if excused := reason == lostHistory && allowed || reason != lostHistory && p.run.FullRefresh; reason != "" && !excused {
+			return &Mismatch{Subject: model, Problem: "did not stop, though " + reason}
+		}
+		p.mustStop[model] = ""
+	}
+	switch {
+	case p.built(intake):
+		p.lost = nil
+	case p.built(ledger) && p.run.FullRefresh && len(p.lost) > 0:
+		// This is how the runbook erases rows. Their keys are ranked again only when the intake runs.
+		p.intakes = slices.Clone(p.intakes)
+		for _, lost := range p.lost {
+			for i, in := range p.intakes {
+				p.intakes[i] = in.WithoutDates(lost.From, lost.To)
+			}
+		}
+		p.want, p.lost = nil, nil
+		clear(p.current)
+	}
+	return nil
+}
+
+// settleMishaps ends the excuse to stop once a run has built everything exactly.
+// Partials are the exception: a lost date goes unnoticed until a day needs it.
+func (p *playback) settleMishaps() {
+	if len(p.result.Built) < len(p.models) || !p.complete() {
+		return
+	}
+	for table := range p.damaged {
+		isPartials := slices.ContainsFunc(p.c.Models, func(m *contract.Model) bool { return m.PartialsName() == table })
+		if !isPartials || p.run.FullRefresh {
+			delete(p.damaged, table)
+		}
+	}
+}
+
+// overlap plays a run with a second one inside it. Their tables are not compared,
+// because either may have written last; the next run must heal them, or stop. On
+// a target that cannot be interrupted, the second run follows the first.
+func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error {
+	type played struct {
+		run    scenario.Run
+		rows   []*reference.Row
+		kept   bool
+		result target.Result
+	}
+	var first, second played
+	outer.SkipTests, inner.SkipTests = true, true
+	if err := p.prepare(ctx, outer); err != nil {
+		return err
+	}
+	first = played{run: p.run, rows: p.rows, kept: p.promiseKept}
+	done := false
+	meanwhile := func() (err error) {
+		done = true
+		if err := p.prepare(ctx, inner); err != nil {
+			return err
+		}
+		second = played{run: p.run, rows: p.rows, kept: p.promiseKept}
+		second.result, err = p.t.Run(ctx, p.run.Invocation())
+		return err
+	}
+	var err error
+	if t, ok := p.t.(target.Interruptible); ok {
+		first.result, err = t.RunInterrupted(ctx, first.run.Invocation(), inner.During, meanwhile)
+	} else {
+		first.result, err = p.t.Run(ctx, first.run.Invocation())
+	}
+	order := []*played{&first, &second}
+	if done && inner.During == p.name(contract.Intake) {
+		// The first run's intake was written last, from the source as the second found it.
+		first.rows, first.kept = second.rows, second.kept
+		slices.Reverse(order)
+	}
+	if err == nil && !done {
+		err = meanwhile()
+	}
+	if err != nil {
+		return err
+	}
+	p.damaged[inner.During] = true
+	for _, run := range order {
+		p.run, p.rows, p.promiseKept, p.result = run.run, run.rows, run.kept, run.result
+		if err := p.follow(); err != nil {
+			return err
+		}
+		clear(p.current)
+		if err := p.checkModels(ctx); err != nil {
+			return err
+		}
+	}
+	p.rows = second.rows
+	return nil
+}

@@ -1,0 +1,233 @@
+//go:build cgo
+
+package verify_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// The tests in this file are things that go wrong in ordinary operation. Each once
+// gave a wrong total from a successful run. Their figures were worked out on paper.
+
+const operated = `
+name: c
+version: 1
+source: {name: shop, table: events}
+grain: {key: [id]}
+time: {event: ts, arrival: loaded_at, zone: UTC, safety: 10m}
+delivery: {keep: first}
+fields:
+  - {name: id, type: string}
+  - {name: ts, type: timestamp}
+  - {name: amt, type: integer}
+models: [{name: daily, kind: daily, measures: [{name: total, agg: sum, field: amt}]}]
+`
+
+// dayOf2026 spells a day, counted from 1 for 2026-01-01.
+func dayOf2026(day int) string {
+	return time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+}
+
+// twoADay returns two rows for each of the first days of 2026. The format gets the
+// key and the day, and ends with the amount and the arrival.
+func twoADay(days int, format string) (rows string) {
+	for day := 1; day <= days; day++ {
+		for _, key := range []string{"a", "b"} {
+			rows += fmt.Sprintf("  - {id: %[1]s, ts: %[2]s 10:00, "+format+"}\n", fmt.Sprint(key, day), dayOf2026(day))
+		}
+	}
+	return rows
+}
+
+const hundredOnTime = "amt: 100, loaded_at: %[2]s 10:01"
+
+func sumOf(t *testing.T, db target.Target, model, column string) string {
+	t.Helper()
+	var sum decimal.Decimal
+	for _, row := range must(db.Read(t.Context(), model, []target.Column{{Name: column, Type: "decimal"}}))(t) {
+		sum = sum.Add(row[0].(decimal.Decimal))
+	}
+	return sum.String()
+}
+
+const (
+	fromARef   = "name: shop, table: events"
+	laggingRef = `
+  - {id: b, ts: 2026-01-02 00:01, amt: 10, loaded_at: 2026-01-02 00:01}
+  - {id: a, ts: 2026-01-01 23:58, amt: 1000, loaded_at: 2026-01-01 23:58, _readable: 2026-01-02 00:03}
+runs: [{at: 2026-01-02 02:00, ref_built: 2026-01-02 00:02, tests: false}, 2026-01-03 02:00]`
+	thirtyDatesLost = `
+runs:
+  - {at: 2026-03-02 02:00, tests: false}
+  - {at: 2026-03-03 02:00, damage: {lose: c_intake, from: 2026-01-01, to: 2026-01-30}, expect: {refused: has lost}}
+  - {at: 2026-03-03 03:00, repair: true, expect: {passes: [c_conservation]}}`
+)
+
+func TestOperation(t *testing.T) {
+	mutable := []string{"table: events", "table: events, mutable: true", "keep: first", "keep: latest"}
+	var everyRereadFallsShort string
+	for _, days := range []int{1, 14, 15, 59} {
+		everyRereadFallsShort += fmt.Sprintf("\n  - {at: 2026-03-03 02:00, vars: {tidemark_reread_days: %d}, expect: {fires: [c_conservation]}}", days)
+	}
+	resynced := twoADay(60, hundredOnTime+", _erased: 2026-03-02 12:00") + twoADay(60, "amt: 100, loaded_at: 2026-03-02 12:00")
+	for _, test := range []struct {
+		name     string
+		contract []string // each old text, and the new one
+		rows     string   // and then the runs
+		total    string
+	}{
+		{"a ref on its own schedule", []string{fromARef, "ref: events"}, laggingRef, "1010"},
+		{"a mutable ref on its own schedule", []string{fromARef, "ref: events, mutable: true", "keep: first", "keep: latest"},
+			strings.NewReplacer("2026-01-01 23:58", "2026-01-02 00:00").Replace(laggingRef), "1010"},
+		{"lost dates with keep latest", []string{"keep: first", "keep: latest"}, twoADay(61, hundredOnTime) + thirtyDatesLost, "12200"},
+		{"lost dates with keep first", nil,
+			twoADay(60, hundredOnTime) + "  - {id: a1, ts: 2026-01-01 10:00, amt: 100, loaded_at: 2026-03-02 10:00}" + thirtyDatesLost, "12000"},
+		{"a resync", []string{"keep: first", "redelivery_within: 1d"}, resynced + `
+runs:
+  - {at: 2026-03-02 02:00, tests: false}
+  - {at: 2026-03-03 02:00, expect: {fires: [c_conservation]}}
+  - {at: 2026-03-03 03:00, repair: true, expect: {passes: [c_conservation, daily_reconciliation]}}`, "12000"},
+		{"a resync that is repaired in part", []string{"keep: first", "redelivery_within: 1d"},
+			resynced + "runs:\n  - {at: 2026-03-02 02:00, tests: false}" + everyRereadFallsShort, "12200"},
+		{"a source that is empty for a run", nil, twoADay(7, hundredOnTime) + `
+runs:
+  - {at: 2026-01-05 23:00, tests: false}
+  - {at: 2026-01-06 23:00, source_empty: true, expect: {refused: tidemark_allow_history_loss}}
+  - 2026-01-07 23:00`, "1400"},
+		{"runs that overlap", nil, twoADay(6, hundredOnTime) + `
+  - {id: late, ts: 2026-01-06 09:00, amt: 7, loaded_at: 2026-01-07 02:10}
+runs:
+  - {at: 2026-01-06 02:00, tests: false}
+  - 2026-01-07 02:00
+  - {at: 2026-01-07 02:30, during: daily, select: [c_intake, c_ledger, daily_partials]}
+  - 2026-01-08 02:00`, "1207"},
+		{"no state row", mutable, twoADay(1, hundredOnTime) + `
+  - {id: c, ts: 2026-01-01 10:00, amt: 100, loaded_at: 2026-01-01 10:01}
+  - {id: a1, ts: 2026-01-01 10:00, amt: 1, loaded_at: 2026-01-02 10:01}
+  - {id: b1, ts: 2026-01-01 10:00, amt: 2, loaded_at: 2026-01-02 10:01}
+  - {id: c, ts: 2026-01-01 10:00, amt: 4, loaded_at: 2026-01-02 10:01}
+runs:
+  - {at: 2026-01-02 02:00, every: 1d, until: 2026-01-03 02:00, tests: false}
+  - {at: 2026-01-04 02:00, damage: {lose_state: c_intake}, expect: {audit: {input: 6}}}`, "7"},
+		{"an edited view", []string{fromARef, "ref: events"},
+			twoADay(60, hundredOnTime+", _erased: 2026-03-02 12:00") + twoADay(60, "amt: 200, loaded_at: %[2]s 10:01, _readable: 2026-03-02 12:00") +
+				"runs:\n  - {at: 2026-03-02 02:00, tests: false}" + everyRereadFallsShort + `
+  - {at: 2026-03-03 03:00, repair: true, expect: {passes: [c_conservation, daily_reconciliation]}}`, "24000"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			c := parseContract(t, strings.NewReplacer(test.contract...).Replace(operated))
+			db := must(opener(generated(t, c))())(t)
+			defer db.Close()
+			if mismatch := must(verify.Run(t.Context(), c, parseScenario(t, c, "rows:\n"+test.rows), db))(t); mismatch != nil {
+				t.Fatal(mismatch)
+			}
+			if total := sumOf(t, db, "daily", "total"); total != test.total {
+				t.Errorf("the total is %s, want %s", total, test.total)
+			}
+		})
+	}
+}
+
+// load gives a source rows of a key, an event, an amount and one more column.
+func load(t *testing.T, db target.Target, table string, last target.Column, rows ...target.Row) {
+	t.Helper()
+	columns := []target.Column{{Name: "id", Type: "string"}, {Name: "ts", Type: "timestamp"}, {Name: "amt", Type: "integer"}, last}
+	if err := db.Load(t.Context(), target.Input{Source: "shop", Name: table, Columns: columns, Rows: rows}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func january(day, hour int) time.Time { return time.Date(2026, 1, day, hour, 0, 0, 0, time.UTC) }
+
+func runOn(t *testing.T, db target.Target, day int) target.Result {
+	t.Helper()
+	return must(db.Run(t.Context(), target.Invocation{Vars: map[string]any{"tidemark_now": january(day, 7).Format(time.RFC3339)}, Tests: true}))(t)
+}
+
+// TestARowOutsideItsPartitionIsReported has a source that is partitioned by its
+// event, so that a run does not see a row which is later than within allows.
+func TestARowOutsideItsPartitionIsReported(t *testing.T) {
+	t.Parallel()
+	db := must(embedded.Open(generated(t, parseContract(t, strings.Replace(operated, "table: events", "table: events, partition: {column: ts, within: 3d}", 1)))))(t)
+	defer db.Close()
+	var rows []target.Row
+	for _, row := range []struct {
+		event, arrival int
+		reported       bool
+	}{{17, 20, false}, {1, 21, true}} {
+		rows = append(rows, target.Row{fmt.Sprint(row.event), january(row.event, 10), int64(100), january(row.arrival, 10)})
+		load(t, db, "events", target.Column{Name: "loaded_at", Type: "timestamp"}, rows...)
+		result := runOn(t, db, row.arrival+1)
+		reported := slices.ContainsFunc(result.Tests, func(test target.TestResult) bool { return test.Name == "c_arrival_times" && len(test.Messages) > 0 })
+		if reported != row.reported || len(result.Errors) > 0 {
+			t.Errorf("a row that is %d days late: got %+v and the errors %v", row.arrival-row.event, result.Tests, result.Errors)
+		}
+	}
+}
+
+func TestAnArrivalThatIsNoTimeStopsTheRun(t *testing.T) {
+	for name, test := range map[string]struct {
+		column target.Column
+		value  any
+		says   []string
+	}{
+		"a date":     {target.Column{Name: "loaded_at", Type: "date"}, january(1, 0), []string{"loaded_at", "date", "type: date"}},
+		"an integer": {target.Column{Name: "loaded_at", Type: "integer"}, january(1, 15).Unix(), []string{"loaded_at", "bigint", "time.arrival", "epoch"}},
+		"text":       {target.Column{Name: "loaded_at", Type: "string"}, "2026-01-01 15:00:00", []string{"loaded_at", "varchar", "stored_as"}},
+		"missing":    {target.Column{Name: "synced_at", Type: "timestamp"}, january(1, 15), []string{"loaded_at", "time.arrival"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := must(embedded.Open(generated(t, parseContract(t, strings.Replace(operated, "UTC", "America/New_York", 1)))))(t)
+			defer db.Close()
+			load(t, db, "events", test.column, target.Row{"a", january(1, 15), int64(100), test.value})
+			message := strings.ToLower(runOn(t, db, 2).Errors["c_intake"])
+			for _, text := range test.says {
+				if !strings.Contains(message, text) {
+					t.Errorf("want %q in the error, got %q", text, message)
+				}
+			}
+		})
+	}
+}
+
+// TestOneModelCannotFollowTwoContracts is a net of payments and refunds. A late
+// refund would recompute its day from the refunds alone, and give -20 for 50.
+func TestOneModelCannotFollowTwoContracts(t *testing.T) {
+	t.Parallel()
+	var contracts []*contract.Contract
+	for _, name := range []string{"payments", "refunds"} {
+		contracts = append(contracts, parseContract(t, strings.NewReplacer("name: c\n", "name: "+name+"\n", "events", name, "name: daily", "name: "+name+"_daily").Replace(operated)))
+	}
+	files := generated(t, contracts...)
+	files["models/net.sql"] = `
+{{ config(materialized='incremental', incremental_strategy='delete+insert', unique_key='_day') }}
+{% set paid = tidemark_touched_days('payments') %}
+{% set refunded = tidemark_touched_days('refunds') %}
+select _day, sum(amt) as net, max(_version) as _version from (
+    select _day, amt, null as _version from {{ ref('stg_payments') }} where {{ paid.rows }}
+    union all select _day, -amt, null from {{ ref('stg_refunds') }} where {{ refunded.rows }}
+    union all select _day, 0, _version from ({{ paid.versions }}) as versions
+) as amounts group by 1`
+	db := must(embedded.Open(files))(t)
+	defer db.Close()
+	arrival := target.Column{Name: "loaded_at", Type: "timestamp"}
+	load(t, db, "payments", arrival, target.Row{"p1", january(1, 10), int64(100), january(1, 11)}, target.Row{"p2", january(2, 10), int64(70), january(2, 11)})
+	load(t, db, "refunds", arrival, target.Row{"r1", january(1, 10), int64(10), january(1, 11)}, target.Row{"r2", january(2, 10), int64(20), january(11, 11)})
+	failed := runOn(t, db, 3).Errors
+	if message := failed["net"]; len(failed) != 1 || !strings.Contains(message, "payments") || !strings.Contains(message, "refunds") {
+		t.Errorf("want net alone to stop and name both contracts, got %v", failed)
+	}
+}

@@ -1,0 +1,67 @@
+package verify
+
+import (
+	"context"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// checkRows compares the relations that show rows and their verdicts.
+func (p *playback) checkRows(ctx context.Context) (err error) {
+	if !p.current[p.name(contract.Ledger)] {
+		return nil
+	}
+	var matching []*reference.Intake
+	for _, intake := range p.intakes {
+		want := p.want
+		if want == nil || len(p.intakes) > 1 {
+			want = p.rules.Rebuild(intake.Rows, intake.Cutoff)
+		}
+		if problem := p.compareRows(ctx, want); problem == nil {
+			if matching = append(matching, intake); len(matching) == 1 {
+				p.want = want
+			}
+		} else if err == nil {
+			err = problem
+		}
+	}
+	if p.intakes = matching; len(matching) > 0 {
+		return nil
+	}
+	return err
+}
+
+func (p *playback) compareRows(ctx context.Context, want *reference.Rebuild) error {
+	relations := []struct {
+		role  contract.Role
+		table func() reference.Table
+	}{
+		{contract.Quarantine, func() reference.Table { return p.quarantine(want) }},
+		{contract.Staging, func() reference.Table { return want.Staging(want.Accepted) }},
+		{contract.Audit, want.AuditTable},
+		{contract.Published, func() reference.Table { return want.Staging(want.Published) }},
+	}
+	for _, relation := range relations {
+		// Views of the intake show what it has lost at once, which no run can prevent.
+		if name := p.name(relation.role); p.comparable(name) && (len(p.lost) == 0 || relation.role == contract.Audit) {
+			if err := p.compare(ctx, name, relation.table()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// quarantine returns c_quarantine, with the types that the scenario gave its columns.
+func (p *playback) quarantine(want *reference.Rebuild) reference.Table {
+	table := want.Quarantine()
+	for i, f := range p.c.Fields {
+		for _, column := range p.s.Columns {
+			if !f.Sensitive && !f.Origin.InPayload && f.Origin.Path[0] == column.Name {
+				table.Columns[i].Type = column.Type
+			}
+		}
+	}
+	return table
+}
