@@ -4,6 +4,7 @@ package verify_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,7 +12,59 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
+
+// A user who has not yet found the key that their feed needs must hear of it from
+// the default tests, or from a run that stops. The source is the case's own.
+func TestAFeedWithoutItsKeyIsReported(t *testing.T) {
+	for name, test := range map[string]struct {
+		remove   func(*contract.Contract)
+		by, says string
+	}{
+		"debezium_delete_key_in_before": {
+			func(c *contract.Contract) { c.Field("id").Fallback, c.OnViolation.HoldAbove = nil, nil },
+			"debezium_quarantined", "missing:id",
+		},
+		"debezium_tombstone_holds": {func(c *contract.Contract) { c.Source.PayloadWhere = nil }, "debezium_hold", "missing:msg"},
+		"float_money_as_decimal":   {func(c *contract.Contract) { c.Field("amount").Round = nil }, "carts_quarantined", "type:amount"},
+		"mysql_zero_date": {
+			func(c *contract.Contract) { c.Field("cancelled_at").MissingValues = nil },
+			"mysql_orders_quarantined", "format:cancelled_at",
+		},
+		"hard_delete_old_row": {func(c *contract.Contract) { c.Time.Recheck = 0 }, "synced_conservation", "2026-05-01"},
+		"arrival_is_an_epoch": {
+			func(c *contract.Contract) { c.Time.ArrivalEpoch, c.Time.ArrivalAsText = 0, false },
+			"dlt_intake", "time.arrival",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			k, without := must(cases.Named(name))(t), must(cases.Named(name))(t).Contract
+			test.remove(without)
+			db := must(opener(generated(t, without))())(t)
+			defer func() { _ = db.Close() }()
+			source := k.Source(k.Contract, reference.New(k.Contract))
+			var said map[string]string
+			for _, run := range k.Runs {
+				if err := db.Load(t.Context(), source.Input(source.At(run.At))); err != nil {
+					t.Fatal(err)
+				}
+				result := must(db.Run(t.Context(), run.Invocation()))(t)
+				said = map[string]string{}
+				maps.Copy(said, result.Errors)
+				for _, fired := range result.Tests {
+					if len(fired.Messages) > 0 {
+						said[fired.Name] = strings.Join(fired.Messages, "\n")
+					}
+				}
+			}
+			if !strings.Contains(said[test.by], test.says) {
+				t.Errorf("%s does not say %q; the last run said %q", test.by, test.says, said)
+			}
+		})
+	}
+}
 
 // The expected total is counted in whole cents, and never passes through a float.
 func TestAThousandCartsSummedAsFloats(t *testing.T) {
