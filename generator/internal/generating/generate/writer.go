@@ -11,7 +11,7 @@ import (
 // writer renders the files of one contract. After an error it does no more.
 type writer struct {
 	plan       *plan
-	project *project.Project
+	project    *project.Project
 	files      map[string]string
 	documented []documentedRelation
 	err        error

@@ -63,7 +63,7 @@ models:
 			PolicyTags  []string `json:"policy_tags"`
 			Meta        struct{ Note []string }
 		}
-		Config      struct{ Meta map[string]any }
+		Config struct{ Meta map[string]any }
 	}
 	var manifest struct{ Nodes, Sources map[string]documented }
 	if err := json.Unmarshal(data, &manifest); err != nil {
