@@ -16,6 +16,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
 // entry is a source, table, model or column in dbt's properties files. These
@@ -33,7 +34,7 @@ type entry struct {
 	Tables, Columns []entry
 }
 
-type properties struct{ Sources, Models, Seeds []entry }
+type properties struct{ Sources, Models, Seeds, Snapshots []entry }
 
 var bareColumn = regexp.MustCompile(`^\w+$`)
 
@@ -42,8 +43,9 @@ var bareColumn = regexp.MustCompile(`^\w+$`)
 func FromProject(p *project.Project, choices Choices) *Table {
 	var table *Table
 	files := os.DirFS(p.Dir)
-	for _, root := range slices.Concat(p.Paths.Models, p.Paths.Seeds) {
-		// Loading the project has reported any file that cannot be read.
+	paths := p.Paths
+	for _, root := range slices.Concat(paths.Models, paths.Seeds, paths.Snapshots, paths.Analyses, paths.Macros, paths.Tests, paths.Functions, []string{paths.Packages}) {
+		// A file that cannot be read is dbt's to report.
 		_ = fs.WalkDir(files, root, func(file string, _ fs.DirEntry, _ error) error {
 			if extension := path.Ext(file); extension != ".yml" && extension != ".yaml" || slices.Contains(p.Generated, file) {
 				return nil
@@ -55,18 +57,21 @@ func FromProject(p *project.Project, choices Choices) *Table {
 			}
 			return nil
 		})
+		if table != nil {
+			break
+		}
 	}
 	return table
 }
 
 func describedIn(data []byte, choices Choices) *Table {
 	var all properties
-	if err := yaml.Unmarshal(data, &all); err != nil {
+	if err := yamldoc.Unmarshal(data, &all); err != nil {
 		if _, partial := errors.AsType[*yaml.TypeError](err); !partial {
 			return nil
 		}
 	}
-	for _, model := range slices.Concat(all.Models, all.Seeds) {
+	for _, model := range slices.Concat(all.Models, all.Seeds, all.Snapshots) {
 		if choices.Ref != "" && model.Name == choices.Ref {
 			return model.table(entry{})
 		}
