@@ -53,7 +53,7 @@ func (b *Rebuild) differingDates(in *Intake, source, drift []*Row) (dates []cont
 func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
 	differing := b.differingDates(s.Intake, s.Source, drift)
 	for _, date := range differing {
-		if date >= b.firstRecentDate() {
+		if date >= b.firstRecentDate() || b.c.Source.Mutable {
 			test.name(date)
 		}
 	}
@@ -77,13 +77,13 @@ func (b *Rebuild) NoticedDrift(in *Intake, source []*Row) []*Row {
 // its age, and so print a repair that rereads all history.
 func (b *Rebuild) seesOldDrift(in *Intake, source []*Row, differing []contract.Day) bool {
 	if b.c.Source.Mutable {
-		return slices.ContainsFunc(live(b.Accepted), func(row *Row) bool {
-			return !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
+		return len(differing) > 0 || slices.ContainsFunc(b.Rows, func(row *Row) bool {
+			return row.Key != "" && !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
 		})
 	}
 	unexpired := arrivedFrom(b.firstUnexpiredDate(b.Cutoff))
 	stored := filter(b.Rows, unexpired)
-	counts := b.c.Time.Arrival != "" && len(b.c.Source.Where) == 0 && b.c.Source.PayloadWhere == nil
+	counts := in.firstDate == beforeAnyArrival && b.c.Time.Arrival != "" && len(b.c.Source.Where) == 0 && b.c.Source.PayloadWhere == nil
 	if counts && len(stored) != len(filter(in.within(source), unexpired)) {
 		return true
 	}

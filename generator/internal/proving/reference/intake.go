@@ -72,12 +72,14 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	default:
 		after.firstDate = before.firstDate
 	}
-	source = r.input(after, source)
 	unexpired := arrivedFrom(r.firstUnexpiredDate(after.Cutoff))
-	if slices.ContainsFunc(stored, unexpired) && !slices.ContainsFunc(source, unexpired) && !run.AllowHistoryLoss {
+	// A row that is not input still shows that the table was not emptied.
+	emptied := len(source) == 0 || r.c.Source.Retention > 0 && !slices.ContainsFunc(source, unexpired)
+	if emptied && slices.ContainsFunc(stored, unexpired) && !run.AllowHistoryLoss {
 		return nil, ErrEmptySource
 	}
 
+	source = r.input(after, source)
 	kept, added := r.resume(before, after, source, run)
 	if slices.ContainsFunc(Without(stored, kept), not(unexpired)) && !run.AllowHistoryLoss {
 		return nil, ErrHistoryLoss

@@ -214,7 +214,10 @@ func (st *story) crashes() {
 		if isView(st.c, model) {
 			continue
 		}
-		st.wait(1)
+		// Partials that lack a whole date are stopped by another guard, so these lack part of one.
+		if _, partials := st.dayModels(); !slices.Contains(partials, model) {
+			st.wait(1)
+		}
 		st.several()
 		st.redeliver(st.earlier())
 		st.run().Fail = []string{model}

@@ -72,7 +72,15 @@ func (st *story) mishaps() {
 	st.wait(1)
 	st.correct(updated)
 	st.runAfter().SourceEmpty = true
-	st.runAfter(Damage{Kind: target.LoseState, Table: intake})
+	if st.c.Time.Arrival != "" {
+		// A date is the type that a warehouse would compare with times, and silently skip rows.
+		run := st.runAfter()
+		if run.ArrivalType = "date"; st.c.Time.ArrivalIsDate {
+			run.ArrivalType = "integer"
+		}
+	}
+	st.runAfter(Damage{Kind: target.LoseState, Table: intake}).Select = []string{ledger}
+	st.runAfter()
 
 	// A second run brings a row of another arrival date to a day that the first is recomputing.
 	if len(models) > 0 {

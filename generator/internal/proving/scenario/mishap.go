@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
@@ -20,6 +21,17 @@ type Damage struct {
 // DamagesTables reports whether the scenario needs a target.Damageable.
 func (s *Scenario) DamagesTables() bool {
 	return slices.ContainsFunc(s.Runs, func(run Run) bool { return len(run.Damage) > 0 })
+}
+
+// WithArrivalType returns a source table whose arrival column has another type, and only nulls.
+func WithArrivalType(c *contract.Contract, input target.Input, kind target.Type) target.Input {
+	at := indexOf(input.Columns, c.Time.Arrival)
+	input.Columns = slices.Clone(input.Columns)
+	input.Columns[at].Type = kind
+	for _, row := range input.Rows {
+		row[at] = nil
+	}
+	return input
 }
 
 var damageKinds = []string{
@@ -42,6 +54,14 @@ func (r *reader) readMishaps(n *yamldoc.Node, run *Run) {
 			r.Errorf(built, invalid, "contract %s has no source.ref", r.c.Name).Hint = "for rows that appear late in a table, use _readable"
 		case run.RefBuilt.After(run.At):
 			r.Errorf(built, invalid, "ref_built is after the run")
+		}
+	}
+	if kind := n.Get("arrival_type"); kind != nil {
+		switch run.ArrivalType = target.Type(r.OneOf(kind, "timestamp", "date", "integer", "string")); {
+		case r.c.Time.Arrival == "":
+			r.Errorf(kind, invalid, "contract %s has no time.arrival", r.c.Name)
+		case run.ArrivalType == reference.ArrivalType(r.c.Time):
+			r.Errorf(kind, invalid, "that is the type that the contract expects")
 		}
 	}
 	earlier := r.s.Runs

@@ -49,6 +49,8 @@ type Run struct {
 	SourceEmpty bool      // the source has no rows during this run
 	Repair      bool      // run the command that the previous run's messages give
 	RealClock   bool      // leave tidemark_now unset
+	// ArrivalType is a wrong type that the source's arrival column has during this run.
+	ArrivalType target.Type
 	// During names a model of the previous run. This run happens between that
 	// model's compilation and its execution.
 	During string

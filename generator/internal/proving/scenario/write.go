@@ -169,6 +169,9 @@ func (w writer) run(run Run) *yaml.Node {
 		put(node, "ref_built", w.scalar(run.RefBuilt))
 	}
 	flag("source_empty", run.SourceEmpty, false)
+	if run.ArrivalType != "" {
+		put(node, "arrival_type", w.scalar(string(run.ArrivalType)))
+	}
 	flag("repair", run.Repair, false)
 	flag("real_clock", run.RealClock, false)
 	if run.During != "" {

@@ -39,7 +39,7 @@ type backup struct {
 // Two of the reasons for which the ledger must stop.
 const (
 	lostHistory = "the intake was dropped with expired rows"
-	lostRows    = "the intake has lost rows"
+	lostRows    = "the intake has lost rows or its state"
 )
 
 // wayOut matches the advice with which a deliberate stop ends. An error of the warehouse has none.
@@ -71,7 +71,11 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 		return fmt.Errorf("damaging %s: %w", d.Table, err)
 	}
 
-	isIntake := d.Table == p.name(contract.Intake)
+	isIntake, ledger := d.Table == p.name(contract.Intake), p.name(contract.Ledger)
+	if d.Kind != target.BackUp && (isIntake || d.Table == ledger) && p.mustStop[ledger] == lostRows {
+		// After further damage, the ledger may have no way to know.
+		p.mustStop[ledger] = ""
+	}
 	switch d.Kind {
 	case target.BackUp:
 		p.backups[d.Table] = backup{p.intakes, p.mustStop[d.Table], p.damaged[d.Table], slices.Clone(p.lost)}
@@ -88,7 +92,7 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 		}
 	case target.Redefine:
 		// The ledger simply counts everything again, and an empty model has no definition.
-		if d.Table != p.name(contract.Ledger) && (m == nil || p.days[m] != nil && len(p.days[m].versions) > 0) {
+		if d.Table != ledger && (m == nil || p.days[m] != nil && len(p.days[m].versions) > 0) {
 			p.mustStop[d.Table] = "it was built from another definition"
 		}
 	case target.NewerFormat:
@@ -97,12 +101,14 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 		if isIntake {
 			p.lost = append(p.lost, d)
 			// A ledger that has counted these rows must notice, even if it runs alone.
-			ledger, in := p.name(contract.Ledger), p.intakes[0]
-			if p.current[ledger] && len(in.WithoutDates(d.From, d.To).Rows) < len(in.Rows) {
+			if in := p.intakes[0]; p.current[ledger] && in != nil && len(in.WithoutDates(d.From, d.To).Rows) < len(in.Rows) {
 				p.mustStop[ledger] = lostRows
 			}
 		}
 	case target.LoseState:
+		if isIntake && p.current[ledger] {
+			p.mustStop[ledger] = lostRows
+		}
 	}
 	// A table that was dropped or restored is whole, so nothing is in a run's way.
 	if d.Kind != target.Drop && (d.Kind != target.Restore || saved.damaged) {
@@ -113,7 +119,7 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 		// A day that the model has lost may wait like one that it never had.
 		p.current[m.Name], p.rebuilds = false, append(p.rebuilds, p.rules.Rebuild(nil, p.clock))
 		p.forget(m)
-	case d.Kind == target.Lose && d.Table != p.name(contract.Ledger):
+	case d.Kind == target.Lose && d.Table != ledger:
 		// The models that are built on these tables must stop, or stay exact.
 	case isIntake:
 		clear(p.current)
@@ -151,7 +157,7 @@ func (p *playback) followMishaps() error {
 		}
 		p.dropped = nil
 	}
-	if p.mustStop[ledger] == lostRows && (p.written(intake) || len(p.lost) == 0) {
+	if p.mustStop[ledger] == lostRows && p.written(intake) {
 		p.mustStop[ledger] = ""
 	}
 	for _, model := range p.result.Built {

@@ -5,70 +5,134 @@ package verify_test
 import (
 	"maps"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
 // edit replaces text in the generated file of that name.
 type edit struct{ file, old, new string }
+
+// defect is a set of edits, with the derived scenario that must catch it, and where.
+// Its contract is one under testdata, or else that of a case.
+type defect struct {
+	name, contractOf, scenario, subject string
+	edits                               []edit
+}
 
 const (
 	modelRows   = "where {{ touched.rows }}"
 	incremental = "{% if is_incremental() %}"
 )
 
-// defects are those of the usual hand-written model, and some that this design
-// could have. Each names the derived scenario that must catch it, and where.
-var defects = []struct {
-	name, contractOf, scenario, subject string
-	edits                               []edit
-}{
+// defects are those of the usual hand-written model, and some that this design could have.
+var defects = []defect{
 	{"the watermark is the event time", "outage", "late rows", "stg_plain", []edit{{
-		"plain_intake.sql", "where {{ arrived }}",
-		"where {{ arrived }}" + incremental + " and event_ts > all (select event_ts from {{ this }} where {{ read.kept }} and _is_accepted){% endif %}",
+		"plain.sql", "where {{ arrived }}",
+		"where {{ arrived }}" + incremental + " and event_ts > (select coalesce(max(event_ts), '1970-01-01') from {{ this }}){% endif %}",
 	}}},
 	{"a day is overwritten by its new rows alone", "outage", "late rows", "daily", []edit{{
 		"daily.sql", modelRows,
 		modelRows + incremental + " and (_day, _arrival_date) in (select _day, max(_arrival_date) from {{ ref('daily_partials') }} group by 1){% endif %}",
 	}}},
-	{"days are UTC", "outage", "midnights", "stg_plain", []edit{{"plain_intake.sql", "('event_ts', events.zone)", "('event_ts', 'UTC')"}}},
+	{"days are UTC", "outage", "midnights", "stg_plain", []edit{{"tidemark_judged_rows.sql", "(event.column, contract.zone)", "(event.column, 'UTC')"}}},
 	{"days ignore clock changes", "day_of_25_hours", "midnights", "stg_new_york", []edit{
-		{"new_york_intake.sql", "('event_ts', events.zone)", "('event_ts', 'Etc/GMT+4')"},
+		{"tidemark_judged_rows.sql", "(event.column, contract.zone)", "(event.column, 'Etc/GMT+4')"},
 	}},
-	{"there is no deduplication", "outage", "copies", "stg_plain", []edit{
-		{"plain_intake.sql", "_previous_copy is null as", "true as"}, {"plain_intake.sql", "_previous_copy is not null as", "false as"},
+	{"there is no deduplication", "outage", "copies", "stg_plain", []edit{{"tidemark_keep_first.sql", "_previous_copy is not null", "false"}}},
+	{"deduplication sees only the new rows", "outage", "copies", "stg_plain", []edit{{"tidemark_keep_first.sql", ", _stored_{{ name }})", ", null)"}}},
+	{"keys are compared in lower case", "outage", "midnights", "stg_plain", []edit{
+		{"tidemark_keep_first.sql", "{{ tidemark_partition(group, takes_part) }}", "{{ tidemark_partition(group, takes_part) | replace(' id,', ' lower(id),') }}"},
 	}},
-	{"deduplication sees only the new rows", "outage", "copies", "stg_plain", []edit{{"plain_intake.sql", ", _stored_copy)", ", null)"}}},
+	{"a sum goes through a float", "six_purchases", "midnights", "daily", []edit{
+		{"daily_partials.sql", "tidemark_wide('amount_jpy')", "tidemark_wide('cast(amount_jpy as double)')"},
+	}},
+	{"a ref's lag is ignored", "first_copies", "a ref", "stg_c", []edit{{"tidemark_plan.sql", "contract.ref is not none or", ""}}},
+	{"a ref's watermark has no margin", "first_copies", "a ref", "stg_c", []edit{{"tidemark_watermark.sql", "' - ' ~ contract.safety", "' - ' ~ 0"}}},
+	{"the cutoff moves back", "outage", "copies", "plain_audit", []edit{{"tidemark_watermark.sql", "[now, previous.cutoff] | max", "now"}}},
 	{"a lookback drops rows for good", "outage", "late rows", "daily", []edit{{
 		"daily.sql", modelRows, modelRows + incremental + " and _day >= cast('{{ var('tidemark_now')[:10] }}' as date) - 30{% endif %}",
 	}}},
-	{"the touched days and the model see different rows", "outage", "crashes", "daily", []edit{
-		{"tidemark_touched_days.sql", "{% if partials is not none %}", "{% if false %}"},
-		{"tidemark_state.sql", "{% if dates and tidemark_is_building() %}", "{% if false %}"},
-	}},
 	{"is_final is stored", "outage", "late rows", "plain_days", []edit{
-		{"daily.sql", "_day as event_date,", "_day as event_date, {{ tidemark_day_number('_day') }} < (select max(final_before) from {{ ref('plain_ledger') }}) as _final,"},
+		{"daily.sql", "{{ tidemark_versioned('day_totals', touched) }}", "select *, {{ tidemark_day_number('event_date') }} < " +
+			"(select max(final_before) from {{ ref('plain_ledger') }}) as _final from ({{ tidemark_versioned('day_totals', touched) }})"},
 		{"tidemark_versions.sql", "{{ tidemark_day_number('states._day') }} < clock.final_before", "states._day in (select event_date from {{ relation }} where _final)"},
 	}},
-	{"reconciliation is a left join", "outage", "rereads", "daily_reconciliation", []edit{{"daily_reconciliation.sql", "sum(_side) != 0", "sum(_side) > 0"}}},
+	{"reconciliation is a left join", "outage", "rereads", "daily_reconciliation", []edit{{"tidemark_reconciliation.sql", "sum(_side) != 0", "sum(_side) > 0"}}},
 	{"reconciliation has no cutoff", "outage", "late rows", "daily_reconciliation", []edit{
-		{"daily_reconciliation.sql", "first_read, window.cutoff)", "first_read, window.cutoff + 86400000000)"},
+		{"tidemark_reconciliation.sql", "else recent.cutoff", "else recent.cutoff + 86400000000"},
 	}},
-	{"the tests are only not_null and unique", "outage", "rereads", "daily_reconciliation", []edit{
-		{"daily_reconciliation.sql", "select * from final", "select 'null or repeated' as message from {{ ref('daily') }} group by event_date having event_date is null or count(*) > 1"},
-	}},
+	{"the tests are only not_null and unique", "outage", "rereads", "daily_reconciliation", []edit{{
+		"daily_reconciliation.sql", "{{ tidemark_test_reconciliation(",
+		"select 'null or repeated' as message from {{ ref('daily') }} group by event_date having event_date is null or count(*) > 1 {{ '' and (",
+	}}},
 	{"conservation checks nothing", "outage", "rereads", "plain_conservation", []edit{
-		{"plain_conservation.sql", "select * from final", "select * from final where false"},
+		{"plain_conservation.sql", "{{ tidemark_test_conservation(contract) }}", "select * from ({{ tidemark_test_conservation(contract) }}) where false"},
+	}},
+	{"conservation counts no old rows", "outage", "limits", "plain_conservation", []edit{{"tidemark_conservation.sql", "if counts_older", "if false"}}},
+	{"the repair of a resync is partial", "outage", "resync", "plain_conservation", []edit{
+		{"tidemark_conservation.sql", "tidemark_reread_days: 99999", "tidemark_reread_days: 15"},
+		{"tidemark_conservation.sql", "recent.readable < first_read", "false"},
 	}},
 	{"an emptied day keeps its rows", "a_day_empties", "copies", "daily", []edit{{"daily.sql", "{{ tidemark_clear_empty_days('event_date') }}", "select 1"}}},
 	{"a lookback defers a day that is not late", "outage_with_lookback", "lookback", "daily", []edit{
 		{"tidemark_touched_days.sql", "days_late > {{ lookback }}", "days_late >= {{ lookback }}"},
 	}},
-	{"a hold lapses", "six_purchases", "holds", "purchases_audit", []edit{{"purchases_ledger.sql", "min(_arrival_date) as held_from", "max(_arrival_date) as held_from"}}},
+	{"a hold lapses", "six_purchases", "holds", "purchases_audit", []edit{{"tidemark_ledger.sql", "min(_arrival_date) as held_from", "max(_arrival_date) as held_from"}}},
+	{"a hold starts above 2% and not 1%", "six_purchases", "holds", "purchases_audit", []edit{{"purchases.sql", "[1, 100]", "[2, 100]"}}},
+	{"a hold starts at its limit", "six_purchases", "holds", "purchases_audit", []edit{{"tidemark_ledger.sql", "{{ share[1] }} > sum", "{{ share[1] }} >= sum"}}},
+	{"the hold test is a warning", "six_purchases", "holds", "purchases_hold", []edit{{"purchases_hold.sql", "'error'", "'warn'"}}},
+
+	guardOff("guard_cutoff", "guards", "outage", "mishaps", "plain_intake"),
+	guardOff("guard_history", "guards", "expired_source", "expiry", "expiring_intake"),
+	guardOff("guard_emptied_source", "guards", "outage", "mishaps", "plain_intake"),
+	guardOff("guard_arrival_column", "guards", "outage", "mishaps", "plain_intake"),
+	guardOff("guard_lost_rows", "guards", "outage", "mishaps", "plain_ledger"),
+	guardOff("guard_rebuilt_intake", "guards", "expired_source", "a dropped", "expiring_ledger"),
+	guardOff("guard_dates_kept", "guards", "outage", "mishaps", "daily"),
+	guardOff("guard_stateless_intake", "ledger", "outage", "mishaps", "plain_ledger"),
+	guardOff("check_in_step", "state", "outage", "crashes", "daily"),
+	{"the intake does not look for lost rows", "outage", "mishaps", "stg_plain", []edit{{"tidemark_plan.sql", "previous and tidemark_guard_lost_rows(", "false and tidemark_guard_lost_rows("}}},
+	{"a newer format is read", "outage", "mishaps", "plain_intake", []edit{{"tidemark_state.sql", "intake.get('format', 1) > tidemark_format()", "false"}}},
+	{"an intake mixes definitions", "outage", "mishaps", "plain_intake", []edit{{"tidemark_plan.sql", "stored.definition != contract.definition", "false"}}},
+	{"partials mix definitions", "outage", "mishaps", "daily_partials", []edit{{"tidemark_partials.sql", "ours.definition != mart.definition", "false"}}},
+	{"a model mixes definitions", "outage", "mishaps", "daily", []edit{{"tidemark_touched_days.sql", "if due.changed", "if false"}}},
+}
+
+// guardOff puts a macro that does nothing in a guard's place.
+func guardOff(guard, file, contractOf, scenario, subject string) defect {
+	header := "{% macro tidemark_" + guard + "("
+	return defect{guard + " is off", contractOf, scenario, subject, []edit{{
+		"tidemark_" + file + ".sql", header, header + "a=0, b=0, c=0, d=0, e=0) %}{{ return(false) }}{% endmacro %}{% macro unused_guard(",
+	}}}
+}
+
+// TestEveryGuardIsPlanted makes a new guard come with a mishap that needs it.
+func TestEveryGuardIsPlanted(t *testing.T) {
+	// One is for a limit that DuckDB does not have. The other is for hand-written
+	// models, which verify does not run; TestOneModelCannotFollowTwoContracts needs it.
+	elsewhere := []string{"guard_partitions", "guard_second_contract"}
+	for _, text := range generated(t, testContract(t, "first_copies")) {
+		for _, found := range regexp.MustCompile(`macro tidemark_(guard_\w+)`).FindAllStringSubmatch(text, -1) {
+			if !slices.Contains(elsewhere, found[1]) && !slices.ContainsFunc(defects, func(d defect) bool { return d.name == found[1]+" is off" }) {
+				t.Errorf("no planted defect turns off %s", found[1])
+			}
+		}
+	}
+}
+
+func (d defect) contract(t *testing.T) *contract.Contract {
+	t.Helper()
+	if found, err := cases.Named(d.contractOf); err == nil {
+		return found.Contract
+	}
+	return testContract(t, d.contractOf)
 }
 
 func plant(t *testing.T, files map[string]string, edits []edit) map[string]string {
@@ -93,7 +157,7 @@ func TestPlantedDefectsAreCaught(t *testing.T) {
 	for _, defect := range defects {
 		t.Run(defect.name, func(t *testing.T) {
 			t.Parallel()
-			c := must(cases.Named(defect.contractOf))(t).Contract
+			c := defect.contract(t)
 			open := opener(plant(t, generated(t, c), defect.edits))
 			for _, s := range scenario.Derive(c, modelsOf(t, open), 1) {
 				if !strings.HasPrefix(s.Name, defect.scenario) {
@@ -119,7 +183,7 @@ func TestSoundFilesPass(t *testing.T) {
 			seen[pair] = true
 			t.Run(defect.contractOf+" "+defect.scenario, func(t *testing.T) {
 				t.Parallel()
-				c := must(cases.Named(defect.contractOf))(t).Contract
+				c := defect.contract(t)
 				open := opener(generated(t, c))
 				for _, s := range scenario.Derive(c, modelsOf(t, open), 1) {
 					if strings.HasPrefix(s.Name, defect.scenario) {

@@ -99,7 +99,7 @@ runs:
   - {at: 2026-03-03 02:00, expect: {fires: [c_conservation]}}
   - {at: 2026-03-03 03:00, repair: true, expect: {passes: [c_conservation, daily_reconciliation]}}`, "12000"},
 		{"a resync that is repaired in part", []string{"keep: first", "redelivery_within: 1d"},
-			resynced + "runs:\n  - {at: 2026-03-02 02:00, tests: false}" + everyRereadFallsShort, "12200"},
+			resynced + "runs:\n  - {at: 2026-03-02 02:00, tests: false}" + everyRereadFallsShort, "12400"},
 		{"a source that is empty for a run", nil, twoADay(7, hundredOnTime) + `
 runs:
   - {at: 2026-01-05 23:00, tests: false}

@@ -107,6 +107,7 @@ func (p *playback) invalid(format string, args ...any) error {
 // prepare makes a run the present one, and brings the source and the tables to
 // the state in which it finds them.
 func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
+	previous := p.run
 	p.run = run
 	named := slices.Concat(run.Select, run.Fail, run.FailHooks)
 	for _, damage := range run.Damage {
@@ -132,14 +133,18 @@ func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
 	if run.Repair {
 		p.run = p.advice.applyTo(run)
 	}
-	first := p.clock.IsZero()
+	mustLoad := p.clock.IsZero() || run.ArrivalType != previous.ArrivalType
 	if run.At.After(p.clock) {
 		p.clock = run.At
 	}
 	p.promiseKept = p.promise.Kept(run, p.clock)
-	if rows := p.source.ForRun(run, p.clock); first || !slices.Equal(rows, p.rows) {
+	if rows := p.source.ForRun(run, p.clock); mustLoad || !slices.Equal(rows, p.rows) {
 		p.rows = rows
-		if err := p.t.Load(ctx, p.source.Input(rows)); err != nil {
+		input := p.source.Input(rows)
+		if run.ArrivalType != "" {
+			input = scenario.WithArrivalType(p.c, input, run.ArrivalType)
+		}
+		if err := p.t.Load(ctx, input); err != nil {
 			return fmt.Errorf("loading the source: %w", err)
 		}
 	}
@@ -200,6 +205,8 @@ func (p *playback) advance() (refusal string) {
 	selected := len(p.run.Select) == 0 || slices.Contains(p.run.Select, intake)
 	switch {
 	case !selected, slices.Contains(p.run.Fail, intake), p.mayStopWith(p.result.Errors[intake]):
+	case p.run.ArrivalType != "":
+		refusal = "time.arrival"
 	case p.run.RealClock:
 		refusal = "--full-refresh"
 	case p.read():
@@ -267,7 +274,7 @@ func (p *playback) checkErrors(refusal string, wasComplete bool) error {
 	intake, refused := p.name(contract.Intake), refusal != ""
 	if !strings.Contains(p.result.Errors[intake], refusal) {
 		return &Mismatch{
-			Subject: intake, Problem: "did not refuse a run that loses rows",
+			Subject: intake, Problem: "did not refuse a run that would lose rows",
 			Want: []string{"an error that names " + refusal}, Got: []string{p.result.Errors[intake]},
 		}
 	}
