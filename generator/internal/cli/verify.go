@@ -125,7 +125,9 @@ func openFromDisk(p *project.Project, c *contract.Contract, paths []string) (ver
 			}
 		}
 	}
-	open := func() (target.Target, error) { return embedded.Open(files, embedded.Autocommit()) }
+	open := func() (target.Target, error) {
+		return embedded.Open(files, embedded.Autocommit(), embedded.WithoutOptimizer())
+	}
 	t, err := open()
 	if errors.Is(err, embedded.ErrNeedsFullBuild) {
 		return nil, nil, diag.List{diag.Errorf(diag.Pos{}, "needs-full-build", "verify needs the full build of tidemark, which has DuckDB in it").

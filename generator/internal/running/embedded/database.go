@@ -23,6 +23,7 @@ var instanceSettings = [][2]string{
 	// One thread is fastest on small data, and callers run targets side by side.
 	{"threads", "1"},
 	{"async_threads", "0"},
+	{"allowed_configs", "[enable_optimizer]"},
 	{"memory_limit", "1GB"},
 	{"autoinstall_known_extensions", "false"},
 	{"autoload_known_extensions", "false"},
@@ -161,6 +162,10 @@ func (db *database) interruptWhenDone(ctx context.Context) (stop func()) {
 
 func (db *database) exec(ctx context.Context, sql string) error {
 	return db.run(ctx, sql, func(*mapping.Result) error { return nil })
+}
+
+func (db *database) useOptimizer(ctx context.Context, enabled bool) error {
+	return db.exec(ctx, fmt.Sprintf("set enable_optimizer = %t", enabled))
 }
 
 // capped makes a select put its rows where the memory limit counts them.

@@ -36,11 +36,17 @@ type options struct {
 	autocommit  bool
 	observer    Observer
 	nodeTimeout time.Duration
+	unoptimized bool
 }
 
 // Autocommit commits a model before its post-hooks run, as on BigQuery. Without
 // it they share a transaction, as in dbt-duckdb, and a failing hook undoes both.
 func Autocommit() Option { return func(o *options) { o.autocommit = true } }
+
+// WithoutOptimizer runs statements as they are written, for as long as the inputs are
+// small. On a scenario's few rows, optimizing a statement takes longer than running it.
+// It suits SQL that joins with "on": a filtered cross join is not made into a join.
+func WithoutOptimizer() Option { return func(o *options) { o.unoptimized = true } }
 
 // NodeTimeout replaces the two minutes that one model or test may take.
 func NodeTimeout(limit time.Duration) Option { return func(o *options) { o.nodeTimeout = limit } }

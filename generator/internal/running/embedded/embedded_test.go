@@ -307,3 +307,16 @@ func TestAReusedInstanceIsEmptyAndOddlyZoned(t *testing.T) {
 		s.check(s.Close())
 	}
 }
+
+func TestTheOptimizerIsOffOnlyWhileInputsAreSmall(t *testing.T) {
+	files := model("materialized='table'", "select current_setting('enable_optimizer')")
+	s := open(t, files, embedded.WithoutOptimizer())
+	s.run(plain)
+	s.want("m", "[[false]]")
+	other := open(t, files)
+	other.run(plain)
+	other.want("m", "[[true]]")
+	s.load(slices.Repeat([]target.Row{row("a", 1)}, 10_001)...)
+	s.run(plain)
+	s.want("m", "[[true]]")
+}

@@ -25,6 +25,9 @@ import (
 // A source's decimals are wider than a contract's, to hold values that break it.
 const decimalWidth, decimalScale = 38, 18
 
+// maxUnoptimizedRows is the size of an input from which the optimizer repays its time.
+const maxUnoptimizedRows = 10_000
+
 var columnTypes = map[target.Type]struct {
 	sql  string
 	id   mapping.Type
@@ -93,6 +96,11 @@ func (r *runner) Append(ctx context.Context, input target.Input) error {
 	}
 	if r.db.closed {
 		return errClosed
+	}
+	if r.unoptimized && len(input.Rows) > maxUnoptimizedRows {
+		if err := r.db.useOptimizer(ctx, true); err != nil {
+			return err
+		}
 	}
 	r.noteWrite(relation)
 	if err := r.db.appendRows(ctx, relation, input); err != nil {

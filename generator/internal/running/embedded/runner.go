@@ -44,6 +44,10 @@ func Open(files map[string]string, opts ...Option) (Target, error) {
 	if r.db, err = openDatabase(); err != nil {
 		return nil, err
 	}
+	if err := r.db.useOptimizer(context.Background(), !r.unoptimized); err != nil {
+		r.db.close()
+		return nil, err
+	}
 	return r, nil
 }
 
