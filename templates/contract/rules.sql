@@ -106,12 +106,25 @@
         from << $step >>
     )
 {%- endmacro %}
+<</* Many reasons are joined in groups, because the time to plan one chain of ||
+grows with the square of its length. */>>
 << define "reasons" >>
 nullif(substr(''
-    << range . >>
-    || << include "reason" . >>
+    << range groups . >>
+    << if eq (len .) (len $) >>
+    << include "reason chain" . >>
+    << else >>
+    || (''
+        << include "reason chain" . >>
+    )
+    << end >>
     << end >>
 , 2), '')
+<< end >>
+<< define "reason chain" >>
+<< range . >>
+|| << include "reason" . >>
+<< end >>
 << end >>
 << define "reason" >>
 << if eq (len .Checks) 1 >>

@@ -72,6 +72,20 @@
     {{ return(adapter.dispatch('tidemark_hash')(text)) }}
 {% endmacro %}
 
+{# A list of texts as one, each after its length and a colon, with - for null.
+   The lengths keep ('7', '12') apart from ('71', '2'). #}
+{% macro tidemark_length_prefixed(texts) %}
+    {{ return(adapter.dispatch('tidemark_length_prefixed')(texts)) }}
+{% endmacro %}
+
+{% macro default__tidemark_length_prefixed(texts) -%}
+    {% for text in texts -%}
+        coalesce({{ tidemark_cast('length(' ~ text ~ ')', 'string') }} || ':' || {{ text }}, '-')
+        {%- if not loop.last %}
+        || {% endif %}
+    {%- endfor %}
+{%- endmacro %}
+
 {# A value inside a column, by a list of names of struct members and numbers of
    array elements, from 0. It is null past the end of an array. type is that of
    the value, or datetime or json. #}

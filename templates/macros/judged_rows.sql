@@ -31,17 +31,13 @@
     {{ return(tidemark_checksum(contract.definition, values)) }}
 {% endmacro %}
 
-{# Lengths keep ('7', '12') apart from ('71', '2'), and the definition makes
-   rows differ that were judged by other rules. #}
+{# The definition makes rows differ that were judged by other rules. #}
 {% macro tidemark_checksum(definition, values) -%}
-    {% set text -%}
-        '{{ definition }}'
-        {%- for value in values %}
-        {%- set part = tidemark_cast(value, 'string') %}
-        || coalesce({{ tidemark_cast('length(' ~ part ~ ')', 'string') }} || ':' || {{ part }}, '-')
-        {%- endfor %}
-    {%- endset -%}
-    {{ tidemark_hash(text) }}
+    {% set texts = [] -%}
+    {% for value in values -%}
+        {% do texts.append(tidemark_cast(value, 'string')) -%}
+    {% endfor -%}
+    {{ tidemark_hash("'" ~ definition ~ "'\n        || " ~ tidemark_length_prefixed(texts)) }}
 {%- endmacro %}
 
 {# The steps from the source's rows that meet a condition to judged_rows. There a

@@ -65,6 +65,14 @@
     cast('0x' || left(md5({{ text }}), 14) as bigint)
 {%- endmacro %}
 
+{# DuckDB's time to plan a chain of || grows with the square of its length, so a
+   wide contract's values go through a list. #}
+{% macro duckdb__tidemark_length_prefixed(texts) -%}
+    array_to_string([coalesce(length(_text) || ':' || _text, '-') for _text in [
+            {{ texts | join(',\n            ') }}
+        ]], '')
+{%- endmacro %}
+
 {% macro duckdb__tidemark_member(column, path, type) -%}
     ({{ column }})
     {%- for step in path %}{{ '."' ~ step ~ '"' if step is string else '[' ~ (step + 1) ~ ']' }}{% endfor %}

@@ -79,8 +79,8 @@ func newTemplateSet() *template.Template {
 			}
 			return ","
 		},
-		"positions": positions,
-		"column":    column, "sourceColumn": sourceColumn, "literal": literal, "handle": handleOf,
+		"positions": positions, "groups": reasonGroups,
+		"column": column, "sourceColumn": sourceColumn, "literal": literal, "handle": handleOf,
 		"text": jinjaString, "texts": jinjaList, "steps": jinjaSteps, "clauses": clausesOf,
 		"names":     func(fields []*contract.Field) string { return jinjaList(contract.FieldNames(fields)) },
 		"seconds":   func(duration time.Duration) int64 { return int64(duration / time.Second) },

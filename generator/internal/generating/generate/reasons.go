@@ -84,3 +84,9 @@ func (f field) rules() []way {
 		{"no match", "format", f.Pattern != ""},
 	}
 }
+
+// reasonGroups splits reasons into groups that a warehouse can join cheaply.
+func reasonGroups(reasons []reason) [][]reason {
+	const groupSize = 24
+	return slices.Collect(slices.Chunk(reasons, groupSize))
+}
