@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
@@ -21,11 +22,34 @@ const (
 	redshift = "{type: redshift, host: 127.0.0.1, port: 1, user: u, password: p, dbname: d, schema: s}"
 )
 
+// carts has the user's own properties on a field, a measure and a model.
+const carts = `
+name: carts
+version: 1
+source: {name: web, table: carts}
+grain: {key: [id]}
+time: {event: sold_at, arrival: loaded_at, zone: UTC}
+fields:
+  - {name: id, type: string, dbt: {data_tests: [unique], meta: {pii: true}, tags: [id], policy_tags: [projects/p/tags/1]}}
+  - {name: sold_at, type: timestamp}
+  - {name: amount, type: decimal, round: 2, min: 0, on_violation: warn}
+models:
+  - name: carts_daily
+    kind: daily
+    dbt: {meta: {tier: 1}, tags: [finance], data_tests: [{unique: {column_name: event_date}}]}
+    measures:
+      - {name: total, agg: sum, field: amount, dbt: {data_tests: [{not_null: {config: {severity: warn}}}], tags: [money]}}
+`
+
 // suiteFiles returns a dbt project of the suite's contracts, which use every feature.
 func suiteFiles(t *testing.T, warehouse, output string) map[string]string {
 	t.Helper()
 	p := suite.Project(t, warehouse)
-	files := p.Files(t, p.Contracts...)
+	own, problems := contract.Parse("contracts/carts.yml", []byte(carts), nil)
+	if problems.HasErrors() {
+		t.Fatal(problems)
+	}
+	files := p.Files(t, append(p.Contracts, own)...)
 	files["models/finance_totals.sql"] = "select\n    0 as net,\n    current_date as event_date\n"
 	files["models/raw_accounts.sql"] = "select current_timestamp as updated_at\n"
 	files["dbt_project.yml"] = "name: shop\nprofile: shop\n"

@@ -39,6 +39,7 @@ FUNCTIONS = {
     "parse_json": """
         (s) AS _parse_json(s)::JSON,
         (s, mode) AS _parse_json(s)::JSON""",
+    "rpad": """(text, n, fill) AS left(text || repeat(fill, n), n)""",
     "timestamp": """
         (t VARCHAR, zone) AS CASE WHEN regexp_matches(t, ':.*[+-]')
             THEN ('two zones: ' || t)::TIMESTAMPTZ ELSE timezone(zone, t::TIMESTAMP) END,
