@@ -10,6 +10,8 @@
 //     with constants. Such a filter passes through views, CTEs, unions and
 //     grouping, and through a window that is partitioned by the column. It does
 //     not pass a limit, nor from one side of a join to the other.
+//   - A table that a statement scans twice is billed once for each column of a
+//     partition that either scan needs. A bare count(*) needs none.
 //   - Values have BigQuery's logical sizes, and nulls are free.
 //
 // The statements are in DuckDB's dialect, which differs from BigQuery's in its

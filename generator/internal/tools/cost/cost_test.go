@@ -72,7 +72,9 @@ func run(t *testing.T, m *cost.Meter) map[string]string {
 func TestColumnsAndPartitionsArePrunedAsOnBigQuery(t *testing.T) {
 	cases := [][2]string{
 		{"select * from T", "t [day id amount] [123] 55"},
-		{"select count(*) from T", "t [] [123] 0; free"},
+		{"select count(*) from T", "t [] [] 0; free"},
+		{"select (select count(*) from T) - (select sum(amount) from T where day = D1)", "t [day amount] [1] 16"},
+		{"select id from T where day = D1 union all select amount::varchar from T where day = D3", "t [day id amount] [13] 29"},
 		{"select max(day) from T", "t [day] [123] 24"},
 		{"select * from T limit 1", "t [day id amount] [123] 55"},
 		{"select amount from T where day >= D2", "t [day amount] [23] 24"},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -92,7 +91,7 @@ func (m *Meter) Stored(ctx context.Context) (tables []Read, err error) {
 		if err != nil {
 			return nil, err
 		}
-		whole, err := m.measure(ctx, t, every, every)
+		whole, err := m.measure(ctx, t, t.fullScan())
 		if err != nil {
 			return nil, err
 		}
@@ -154,15 +153,7 @@ func (m *Meter) reads(ctx context.Context, sql string) ([]Read, error) {
 	}
 	var reads []Read
 	for t, scans := range byTable {
-		needed := map[string]bool{}
-		for _, s := range scans {
-			if !s.empty {
-				maps.Copy(needed, s.needed)
-			}
-		}
-		read, err := m.measure(ctx, t, func(column string) bool { return needed[column] }, func(day contract.Day) bool {
-			return slices.ContainsFunc(scans, func(s *scan) bool { return s.reads(day) })
-		})
+		read, err := m.measure(ctx, t, scans...)
 		if err != nil {
 			return nil, err
 		}
@@ -171,8 +162,6 @@ func (m *Meter) reads(ctx context.Context, sql string) ([]Read, error) {
 	slices.SortFunc(reads, func(a, b Read) int { return cmp.Compare(a.Table, b.Table) })
 	return reads, nil
 }
-
-func every[T any](T) bool { return true }
 
 // overwrite records dbt-bigquery's dynamic insert_overwrite. It lists the
 // partitions of its temporary table, and then either copies them, which is
@@ -187,7 +176,7 @@ func (m *Meter) overwrite(ctx context.Context, node *dbt.Node) error {
 		return err
 	}
 	staged := &table{name: model.name, quotedName: embedded.StagedTable, partition: model.partition, columns: model.columns}
-	listed, err := m.measure(ctx, staged, func(column string) bool { return column == staged.partition }, every)
+	listed, err := m.measure(ctx, staged, &scan{table: staged, needed: map[string]bool{staged.partition: true}})
 	if err != nil {
 		return err
 	}
@@ -196,14 +185,14 @@ func (m *Meter) overwrite(ctx context.Context, node *dbt.Node) error {
 	if config.Flag("partition_by.copy_partitions") {
 		return nil
 	}
-	added, err := m.measure(ctx, staged, every, every)
+	added, err := m.measure(ctx, staged, staged.fullScan())
 	if err != nil {
 		return err
 	}
 	added.Temp = true
-	replaced, err := m.measure(ctx, model, every, func(day contract.Day) bool {
+	replaced, err := m.measure(ctx, model, model.fullScan(func(day contract.Day) bool {
 		return day != NoDay && slices.ContainsFunc(added.Partitions, func(p Partition) bool { return p.Day == day })
-	})
+	}))
 	m.record(node, "merge", replaced, added)
 	return err
 }

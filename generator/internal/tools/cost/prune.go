@@ -62,7 +62,7 @@ func compile(condition tree, isColumn func(tree) bool, span time.Duration) filte
 		if at, ok := constantTime(constant); ok && isColumn(column) {
 			return comparison(operator, at, span)
 		}
-		return every
+		return func(contract.Day) bool { return true }
 	}
 	children := condition.list("children")
 	var parts []filter

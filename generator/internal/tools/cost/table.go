@@ -3,6 +3,7 @@ package cost
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -73,17 +74,27 @@ func (m *Meter) loadSizes(ctx context.Context, t *table) error {
 	return err
 }
 
-func (m *Meter) measure(ctx context.Context, t *table, needs func(column string) bool, reads func(contract.Day) bool) (Read, error) {
+// fullScan reads every column, in the partitions that the filters keep.
+func (t *table) fullScan(filters ...filter) *scan {
+	s := &scan{table: t, needed: map[string]bool{}, filters: filters}
+	for _, column := range t.columns {
+		s.needed[column.Name] = true
+	}
+	return s
+}
+
+// measure adds up what some scans of one table read. A column of a partition is
+// billed once, however many of them need it.
+func (m *Meter) measure(ctx context.Context, t *table, scans ...*scan) (Read, error) {
 	read := Read{Table: t.name}
 	if t.sizes == nil {
 		if err := m.loadSizes(ctx, t); err != nil {
 			return read, err
 		}
 	}
-	var needed []int
-	for i, column := range t.columns {
-		if needs(column.Name) {
-			read.Columns, needed = append(read.Columns, column.Name), append(needed, i)
+	for _, column := range t.columns {
+		if slices.ContainsFunc(scans, func(s *scan) bool { return !s.empty && s.needed[column.Name] }) {
+			read.Columns = append(read.Columns, column.Name)
 		}
 	}
 	for _, row := range t.sizes {
@@ -91,10 +102,13 @@ func (m *Meter) measure(ctx context.Context, t *table, needs func(column string)
 		if day, ok := row[0].(int64); ok {
 			partition.Day = contract.Day(day)
 		}
-		if reads(partition.Day) {
-			for _, i := range needed {
+		readers := slices.DeleteFunc(slices.Clone(scans), func(s *scan) bool { return len(s.needed) == 0 || !s.reads(partition.Day) })
+		for i, column := range t.columns {
+			if slices.ContainsFunc(readers, func(s *scan) bool { return s.needed[column.Name] }) {
 				partition.Bytes += row[2+i].(int64)
 			}
+		}
+		if len(readers) > 0 {
 			read.Partitions = append(read.Partitions, partition)
 		}
 	}
