@@ -20,6 +20,8 @@ type check struct {
 	junit string
 	brief bool
 
+	progress *progress
+
 	found    outcome
 	results  map[string]any // by step
 	failures diag.List
@@ -38,6 +40,7 @@ func (a *app) checkCommand() *cobra.Command {
 		if err := c.checkFlags(command); err != nil {
 			return outcome{}, err
 		}
+		c.progress = a.newProgress()
 		if p, selected, err := a.load(names); err != nil {
 			c.record("load", outcome{}, err)
 		} else {
@@ -69,7 +72,11 @@ func (c *check) run(ctx context.Context, p *project.Project, selected []*contrac
 		c.record("diff", outcome{}, err)
 	} else {
 		c.record("diff", differences(p, plan, c.brief), nil)
-		c.verify(ctx, p, selected, plan)
+		options := defaultVerifyOptions
+		if !named {
+			options.against = c.against
+		}
+		c.verify(ctx, p, selected, plan, options)
 	}
 	if c.against != "" {
 		if !named {
@@ -82,7 +89,7 @@ func (c *check) run(ctx context.Context, p *project.Project, selected []*contrac
 
 // verify leaves out the contracts whose dbt files differ: that has failed the
 // check already, and old files would only disagree with the new contract.
-func (c *check) verify(ctx context.Context, p *project.Project, selected []*contract.Contract, plan *output.Plan) {
+func (c *check) verify(ctx context.Context, p *project.Project, selected []*contract.Contract, plan *output.Plan, options verifyOptions) {
 	differs := map[string]bool{}
 	for _, change := range plan.Changes {
 		if !change.Removes() && !strings.HasPrefix(change.Path, p.Settings.GoldenDir+"/") {
@@ -91,7 +98,7 @@ func (c *check) verify(ctx context.Context, p *project.Project, selected []*cont
 	}
 	current := slices.DeleteFunc(slices.Clone(selected), func(c *contract.Contract) bool { return differs[""] || differs[c.File] })
 	if len(current) > 0 {
-		found, err := defaultVerifyOptions.verify(ctx, p, current)
+		found, err := options.verify(ctx, p, current, c.progress)
 		c.record("verify", found, err)
 	}
 	if skipped := len(selected) - len(current); skipped > 0 {

@@ -19,6 +19,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/breaking"
 )
 
 const (
@@ -31,6 +32,8 @@ type verifyOptions struct {
 	seed   uint64
 	random uint16
 	only   string
+	// against, if set, is a base. A contract is left out if all its files are the same there.
+	against string
 }
 
 var defaultVerifyOptions = verifyOptions{seed: 1}
@@ -49,7 +52,7 @@ func (a *app) verifyCommand() *cobra.Command {
 			if err != nil {
 				return outcome{}, err
 			}
-			return options.verify(ctx, p, selected)
+			return options.verify(ctx, p, selected, a.newProgress())
 		}),
 	}
 	command.Flags().Uint64Var(&options.seed, "seed", options.seed, "the seed of the derived and random scenarios")
@@ -58,7 +61,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	return command
 }
 
-func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected []*contract.Contract) (outcome, error) {
+func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected []*contract.Contract, progress *progress) (outcome, error) {
 	own, err := scenario.Load(p.Dir, path.Join(p.Settings.FixturesDir, "scenarios"), p.Contracts)
 	if err != nil {
 		return outcome{}, err
@@ -70,9 +73,16 @@ func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected 
 	if err := embedded.CapProcessMemory(); err != nil {
 		return outcome{}, err
 	}
+	var unaffected []*contract.Contract
+	if o.against != "" {
+		unaffected = breaking.Unaffected(ctx, p, o.against, selected, paths)
+	}
 	var jobs []*verify.Job
 	var names []string
 	for _, c := range selected {
+		if slices.Contains(unaffected, c) {
+			continue
+		}
 		open, models, err := openFromDisk(p, c, slices.Concat(paths[nil], paths[c]))
 		if err != nil {
 			return outcome{}, err
@@ -93,11 +103,29 @@ func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected 
 		return outcome{}, diag.List{diag.Errorf(diag.Pos{}, "usage", "no scenario's name contains %s", diag.Quote(o.only)).
 			WithHint(diag.Suggest(o.only, slices.Compact(names)))}
 	}
-	verify.PlayAll(ctx, jobs)
+	verify.PlayAll(ctx, jobs, func(done float64) { progress.show("verifying "+count(len(jobs), "scenario"), done) })
+	progress.clear()
 	if ctx.Err() != nil {
 		return outcome{}, context.Cause(ctx)
 	}
-	return reportJobs(ctx, p, jobs)
+	found, err := reportJobs(ctx, p, jobs)
+	return o.withUnaffected(found, unaffected), err
+}
+
+// withUnaffected adds to a report the contracts that were passed over.
+func (o verifyOptions) withUnaffected(found outcome, unaffected []*contract.Contract) outcome {
+	data, reported := found.Data.(map[string]any)
+	if !reported || len(unaffected) == 0 {
+		return found
+	}
+	var names []string
+	for _, c := range unaffected {
+		names = append(names, c.Name)
+	}
+	data["unaffected"] = names
+	passedOver := "Not verified, because nothing of theirs differs from " + o.against + ": " + strings.Join(names, ", ") + "."
+	found.Text = strings.TrimSpace(strings.TrimSpace(found.Text) + "\n" + passedOver)
+	return found
 }
 
 // pathsByOwner returns the paths of each contract's files, and under nil the shared ones.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -41,17 +42,21 @@ type Job struct {
 	Err      error
 }
 
-// PlayAll plays the jobs on all cores.
-func PlayAll(ctx context.Context, jobs []*Job) {
+// PlayAll plays the jobs on all cores. As each one starts, it calls progress with
+// the share of them that have finished.
+func PlayAll(ctx context.Context, jobs []*Job, progress func(done float64)) {
 	// With the longest first, no core is left working alone at the end.
 	queue := slices.SortedStableFunc(slices.Values(jobs), func(a, b *Job) int { return len(b.Scenario.Runs) - len(a.Scenario.Runs) })
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	var finished atomic.Int64
 	for _, job := range queue {
 		group.Go(func() error {
 			job.Mismatch, job.Err = Play(ctx, job.Contract, job.Scenario, job.Open)
+			finished.Add(1)
 			return nil
 		})
+		progress(float64(finished.Load()) / float64(len(jobs)))
 	}
 	_ = group.Wait() // each job keeps its own error
 }
