@@ -87,9 +87,10 @@ func cappedIfSelect(sql string) string {
 	return sql
 }
 
-// lookup matches a select of bare columns of one table by a date. It can return
-// no more than the table holds, and nothing else can change its answer.
-var lookup = regexp.MustCompile(`^(?:--.*\n)*\s*select\s[\w\s,]+\sfrom\s+"` + catalog + `"\."(\w+)"\."(\w+)"\s+where\s+\w+ = date '[\d-]+'\s*$`)
+// lookup matches a select of one table's columns, perhaps in upper case, by a date.
+// It can return no more than the table holds, and nothing else can change its answer.
+var lookup = regexp.MustCompile(`^(?:--.*\n)*\s*select\s(?:[\w\s,=]|\bupper\(\w+\))+\sfrom\s+"` + catalog +
+	`"\."(\w+)"\."(\w+)"\s+where\s+\w+ = date '[\d-]+'\s*$`)
 
 // ask runs a macro's query. Each model asks for the state of several tables,
 // so a look-up is answered once for as long as its table stays the same.
