@@ -1,7 +1,7 @@
 {# Its types and rules: the steps from the source's rows to checked_rows. #}
 {% macro tidemark_rules_<< .Name >>(feed, arrived) -%}
     << if .Source.Payload >>
-    {% set payload = "nullif(" ~ feed.contract.payload.text ~ ", '')" -%}
+    {% set payload = "nullif(" ~ tidemark_uncollated(feed.contract.payload.text) ~ ", '')" -%}
     << end >>
     source_rows as (
         select

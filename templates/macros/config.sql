@@ -2,27 +2,62 @@
    that insert_overwrite names, by the strategy that does so on this warehouse.
 
    A config() in the file wins over a properties file, so `unless_set` lists the
-   defaults that the contract replaces there. Other arguments go to config(). #}
-{% macro tidemark_config(insert_overwrite, cluster_by=[], unless_set=[]) %}
+   defaults that the contract replaces there. `odd_names` says that a column's name
+   has a space or punctuation in it. Other arguments go to config(). #}
+{% macro tidemark_config(insert_overwrite, cluster_by=[], unless_set=[], is_intake=false, odd_names=false) %}
+    {# The last three undo what dbt_project.yml may set for all models. With a predicate
+       a day would keep its old rows, and dbt reads one under either name. #}
     {% set settings = {
         'materialized': 'incremental',
         'incremental_strategy': tidemark_strategy(),
         'partition_by': tidemark_partition_by(insert_overwrite),
         'unique_key': tidemark_unique_key(insert_overwrite),
-        'on_schema_change': 'fail'
+        'on_schema_change': 'fail',
+        'incremental_predicates': [],
+        'predicates': [],
+        'contract': {'enforced': false}
     } %}
-    {% for name, value in tidemark_table_options(insert_overwrite, cluster_by).items() %}
+    {# Only an internal table drops its event_time: a microbatch model may rely on a
+       public one's. It is empty text because none would leave the project's in force. #}
+    {% if insert_overwrite in ['_arrival_date', '_slot'] %}
+        {% do settings.update({'event_time': ''}) %}
+    {% endif %}
+    {% set options = tidemark_table_options({
+        'dates': [] if insert_overwrite == '_slot' else [insert_overwrite],
+        'cluster_by': cluster_by,
+        'is_intake': is_intake,
+        'odd_names': odd_names
+    }) %}
+    {% for name, value in options.items() %}
         {% if name not in unless_set %}
             {% do settings.update({name: value}) %}
         {% endif %}
     {% endfor %}
     {% do settings.update(kwargs) %}
     {% do config(settings) %}
+    {% do tidemark_guard_sample() %}
 {% endmacro %}
 
 {% macro tidemark_view_config() %}
     {% do tidemark_check_warehouse() %}
-    {% do config(materialized='view') %}
+    {% do config(materialized='view', contract={'enforced': false}) %}
+{% endmacro %}
+
+{# Under --sample, dbt narrows each ref that has an event_time. This model would
+   then store a part of a day under the version of all of it, and never heal. #}
+{% macro tidemark_guard_sample() %}
+    {% if execute and invocation_args_dict.get('sample') %}
+        {% for id in model.depends_on.nodes %}
+            {% set parent = graph.nodes.get(id) %}
+            {% if parent and parent.config.get('event_time') and 'tidemark' in parent.config.tags %}
+                {% do tidemark_stop(
+                    '--sample would give ' ~ model.name ~ ' only some rows of a day, because '
+                    ~ parent.name ~ ' has an event_time. For a small build, use this instead:'
+                    ~ ' dbt run --vars "{tidemark_recent_days: 7}"'
+                ) %}
+            {% endif %}
+        {% endfor %}
+    {% endif %}
 {% endmacro %}
 
 {# The strategy that replaces whole days. The insert_overwrite of Snowflake

@@ -25,6 +25,7 @@
         'tags': ['tidemark', name],
         'intake': name ~ '_intake',
         'ledger': name ~ '_ledger',
+        'quarantine': name ~ '_quarantine',
         'audit': name ~ '_audit',
         'days': name ~ '_days',
         'ref': none,

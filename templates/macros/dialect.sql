@@ -24,6 +24,15 @@
     {{ return(adapter.dispatch('tidemark_sortable')(text)) }}
 {% endmacro %}
 
+{# Text without its column's collation, under which 'a' could equal 'A'. #}
+{% macro tidemark_uncollated(text) %}
+    {{ return(adapter.dispatch('tidemark_uncollated')(text)) }}
+{% endmacro %}
+
+{% macro default__tidemark_uncollated(text) %}
+    {{ return(tidemark_sortable(text)) }}
+{% endmacro %}
+
 {# Whether the whole text matches. The pattern is plain text that uses only
    classes, groups, alternatives, repeats and backslashed punctuation. #}
 {% macro tidemark_matches(text, pattern) %}
@@ -190,14 +199,23 @@
     {{ return(none) }}
 {% endmacro %}
 
-{# Further configs of a table that is replaced by the dates of a column, and is
-   mostly read by some other columns. #}
-{% macro tidemark_table_options(column, cluster_by) %}
-    {{ return(adapter.dispatch('tidemark_table_options')(column, cluster_by)) }}
+{# Further configs of a table. Its `dates` list the column by which it is replaced,
+   unless it is replaced whole. The other keys are arguments of tidemark_config. #}
+{% macro tidemark_table_options(table) %}
+    {{ return(adapter.dispatch('tidemark_table_options')(table)) }}
 {% endmacro %}
 
-{% macro default__tidemark_table_options(column, cluster_by) %}
+{% macro default__tidemark_table_options(table) %}
     {{ return({}) }}
+{% endmacro %}
+
+{# The types of number between which `alter column` converts, in lower case. #}
+{% macro tidemark_alterable_types() %}
+    {{ return(adapter.dispatch('tidemark_alterable_types')()) }}
+{% endmacro %}
+
+{% macro default__tidemark_alterable_types() %}
+    {{ return([]) }}
 {% endmacro %}
 
 {# The most partitions that one statement may write, or none. #}

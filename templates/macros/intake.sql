@@ -6,6 +6,7 @@
     {% set judged = tidemark_judged_columns(contract) -%}
     {% set raw = tidemark_raw_columns(contract) | map('first') | list -%}
     {% set verdict_columns = verdicts | map('first') | list -%}
+    {% do tidemark_follow_number_types(run.feed) -%}
     marker_rows as (
         {{ run.markers }}
     )
@@ -51,3 +52,43 @@
         _definition
     from marker_rows
 {%- endmacro %}
+
+{# The intake keeps a quarantined value in the source column's own type. When a loader
+   changes that type, as from integer to bigint, the stored column must change too, or
+   dbt would stop. Only stored values of quarantined rows are converted. #}
+{% macro tidemark_follow_number_types(feed) %}
+    {% set numbers = tidemark_alterable_types() %}
+    {% if not numbers or not tidemark_is_building() or not is_incremental() %}
+        {{ return('') }}
+    {% endif %}
+    {% set source_types = tidemark_column_types_among(feed.relation, numbers) %}
+    {% set stored_types = tidemark_column_types_among(this, numbers) %}
+    {% for field in feed.contract.fields if (field.stored_in | length) == 1 %}
+        {% set stored = stored_types.get(field.raw.lower()) %}
+        {% set wanted = source_types.get(field.stored_in[0][0].strip('"').lower()) %}
+        {% if stored and wanted and stored != wanted %}
+            {% do tidemark_log(field.name ~ ' is now ' ~ wanted ~ ' in the source, and its raw values follow.') %}
+            {% do tidemark_drop_view(feed.contract.quarantine) %}
+            {% do run_query('alter table ' ~ this ~ ' alter column ' ~ field.raw ~ ' type ' ~ wanted) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+{% macro tidemark_column_types_among(relation, names) %}
+    {% set types = {} %}
+    {% for column in adapter.get_columns_in_relation(relation) if column.dtype.lower().split('(')[0] in names %}
+        {% do types.update({column.name.lower(): column.dtype}) %}
+    {% endfor %}
+    {{ return(types) }}
+{% endmacro %}
+
+{# Postgres changes no column that a view reads. dbt creates the view
+   again later in the run. It is looked up by name, since ref() would be a cycle. #}
+{% macro tidemark_drop_view(name) %}
+    {% for node in graph.nodes.values() if node.resource_type == 'model' and node.name == name %}
+        {% set view = adapter.get_relation(node.database, node.schema, node.alias) %}
+        {% if view is not none %}
+            {% do adapter.drop_relation(view) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}

@@ -28,6 +28,7 @@
     {% endif %}
 
     {% do tidemark_guard_second_contract(contract) %}
+    {% do tidemark_guard_sample() %}
     {% set intake_table = ref(intake or contract ~ '_intake') %}
     {% set scope = {
         'ledger': ref(ledger or contract ~ '_ledger'),

@@ -10,9 +10,9 @@
     {{ tidemark_cast(number, 'wide_integer') }}
 {%- endmacro %}
 
-{# A column's text, where an empty one is missing. #}
+{# A column's text, which compares by its bytes. An empty one is missing. #}
 {% macro tidemark_raw_text(column) -%}
-    nullif({{ tidemark_cast(column, 'string') }}, '')
+    nullif({{ tidemark_uncollated(tidemark_cast(column, 'string')) }}, '')
 {%- endmacro %}
 
 {% macro tidemark_exact_integer(number) -%}

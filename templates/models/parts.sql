@@ -11,6 +11,12 @@
     <<- if .UnlessSet >>,
     unless_set=<< texts .UnlessSet >>
     <<- end >>
+    <<- if .IsIntake >>,
+    is_intake=true
+    <<- end >>
+    <<- if .HasOddNames >>,
+    odd_names=true
+    <<- end >>
     <<- if .SetsUpJSON >>,
     pre_hook="{{ tidemark_setup() }}"
     <<- end >>

@@ -36,9 +36,9 @@ var notInDBT2 = []struct {
 		pattern: regexp.MustCompile(`load_result\([^()]*\)\s*\.response|\bresponse\s*=\s*[\[{]`), example: "load_result(name).response",
 		reason: "store_result takes only text, and load_result does not give it back",
 	},
-	// event_time and partition_expiration_days have no other value that means "off", which the manual says.
+	// partition_expiration_days has no other value that means "off", so a run stops if it is still set.
 	{
-		pattern: regexp.MustCompile(`\b(incremental_predicates|predicates|contract|file_format|transient)['"]?\s*[:=]\s*[Nn]one\b`),
+		pattern: regexp.MustCompile(`\b(incremental_predicates|predicates|contract|event_time|file_format|transient)['"]?\s*[:=]\s*[Nn]one\b`),
 		example: "{'incremental_predicates': none}", reason: "a config of none is inherited from dbt_project.yml",
 	},
 	{pattern: regexp.MustCompile(`\.get_bq_table\(`), example: "adapter.get_bq_table(source)", reason: "get_bq_table is unimplemented", unless: "dbt_version"},

@@ -2,10 +2,13 @@ package databricks
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
@@ -33,6 +36,7 @@ func TestNoSettingReplacesAWholeTable(t *testing.T) {
 	p := suite.Project(t, w.Name)
 	// Databricks shares Spark's macros, and must not get Spark's file format with them.
 	p.Settings.Warehouses = []string{"databricks", "spark"}
+	p.Contract(t, "accounts").Field("rate").Name = "interest rate"
 	db := realdbt.OpenForTest(t, w, p.Files(t, p.Contracts...))
 	const settings = `name: tidemark
 profile: tidemark
@@ -75,8 +79,13 @@ models: {+materialized: table, +incremental_strategy: insert_overwrite, +unique_
 		if format, set := config["file_format"]; set {
 			t.Errorf("%s has the file_format %v, and delete+insert needs Delta", model, format)
 		}
+		// Delta refuses a space in a name without column mapping, which old readers lack.
+		if needed := strings.HasPrefix(model, "accounts_") && model != "accounts_ledger"; needed != strings.Contains(fmt.Sprint(config["tblproperties"]), "columnMapping") {
+			t.Errorf("%s has the tblproperties %v", model, config["tblproperties"])
+		}
 		// Without this, a filter on the date would read the whole table.
-		if layout, _ := config["liquid_clustered_by"].([]any); len(layout) == 0 || layout[0] != config["unique_key"] {
+		// A table that is replaced by _slot has only one value there.
+		if layout, _ := config["liquid_clustered_by"].([]any); config["unique_key"] != "_slot" && !slices.Equal(layout, []any{config["unique_key"]}) {
 			t.Errorf("%s is clustered by %v, and replaced by %v", model, config["liquid_clustered_by"], config["unique_key"])
 		}
 	}

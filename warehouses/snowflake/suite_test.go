@@ -3,6 +3,7 @@ package snowflake
 
 import (
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
@@ -43,7 +44,7 @@ func TestDaysAreReplacedByKey(t *testing.T) {
 		checked++
 		if strategy, key := model.Setting("incremental_strategy", ""), model.Settings("unique_key"); strategy != "delete+insert" || len(key) != 1 {
 			t.Errorf("%s uses %q on %q", model.Name, strategy, key)
-		} else if layout := model.Settings("cluster_by"); len(layout) == 0 || layout[0] != key[0] {
+		} else if layout := model.Settings("cluster_by"); key[0] != "_slot" && !slices.Equal(layout, key) { // a _slot has one value
 			t.Errorf("%s is clustered by %q, so a filter on %s may prune nothing", model.Name, layout, key[0])
 		}
 	}

@@ -3,14 +3,14 @@ package suite
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
@@ -41,7 +41,7 @@ func Primitives(t *testing.T, w *realdbt.Warehouse, limits ...string) {
 		textProbe(), literalProbe(), documentProbe(), decimalProbe(), floatProbe(), averageProbe(), timeProbe(), memberProbe(),
 		roundedTextProbe(), roundedFloatProbe(), roundedDecimalProbe(), elementProbe(), arrayProbe(),
 	}
-	files := macroFiles(t, w.Name)
+	files := map[string]string{}
 	for i := range probes {
 		p := &probes[i]
 		for _, limit := range limits {
@@ -50,6 +50,7 @@ func Primitives(t *testing.T, w *realdbt.Warehouse, limits ...string) {
 		files["models/"+p.name+".sql"] = p.model()
 	}
 	files["models/ordered.sql"], files["models/keys.sql"] = orderedModel, keysModel
+	maps.Copy(files, macroFiles(t, w.Name, files))
 	db := realdbt.OpenForTest(t, w, files)
 	for _, p := range probes {
 		if err := db.Load(t.Context(), p.input()); err != nil {
@@ -100,20 +101,15 @@ objects as (select * from parsed where {{ tidemark_json_kind('document', []) }} 
 select distinct _key from ({{ tidemark_json_keys('objects', 'document') }}) as found`
 )
 
-func macroFiles(t *testing.T, warehouse string) map[string]string {
+// macroFiles returns the macros that a project gets whose own models are these.
+func macroFiles(t *testing.T, warehouse string, models map[string]string) map[string]string {
 	t.Helper()
-	root, err := realdbt.Root()
-	if err != nil {
-		t.Fatal(err)
+	p := Project(t, warehouse)
+	for _, model := range models {
+		p.MacroCalls = append(p.MacroCalls, generate.MacroCalls(model)...)
 	}
-	files := map[string]string{}
-	for _, name := range []string{"dialect.sql", "values.sql", "dialects/" + warehouse + ".sql"} {
-		content, err := os.ReadFile(filepath.Join(root, "templates", "macros", name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		files["macros/"+name] = string(content)
-	}
+	files := p.Files(t, p.Contract(t, "accounts"))
+	maps.DeleteFunc(files, func(name, _ string) bool { return !strings.HasPrefix(name, "macros/") })
 	return files
 }
 

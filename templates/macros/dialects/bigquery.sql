@@ -150,7 +150,14 @@
     {{ return(4000) }}
 {% endmacro %}
 
-{# A default partition expiration in dbt_project.yml would let history expire. #}
-{% macro bigquery__tidemark_table_options(column, cluster_by) %}
-    {{ return({'cluster_by': cluster_by or none, 'partition_expiration_days': none}) }}
+{# A partition expiration in dbt_project.yml would let history expire. To dbt 2
+   none means "inherit", so there the setting is still in force when a model runs. #}
+{% macro bigquery__tidemark_table_options(table) %}
+    {% if execute and config.get('partition_expiration_days') %}
+        {% do tidemark_stop(
+            'partition_expiration_days would make ' ~ model.name ~ ' lose history. Set it in'
+            ~ ' dbt_project.yml only for the folders of other models, and then repeat the dbt run.'
+        ) %}
+    {% endif %}
+    {{ return({'cluster_by': table.cluster_by or none, 'partition_expiration_days': none}) }}
 {% endmacro %}

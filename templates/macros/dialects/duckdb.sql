@@ -33,6 +33,11 @@
     {{ text }} collate "binary"
 {%- endmacro %}
 
+{# A stored collate "binary" would clash with a user's own collation in a join. #}
+{% macro duckdb__tidemark_uncollated(text) -%}
+    decode(encode({{ text }}))
+{%- endmacro %}
+
 {% macro duckdb__tidemark_matches(text, pattern) -%}
     regexp_full_match({{ text }}, {{ tidemark_text(pattern) }})
 {%- endmacro %}
@@ -127,3 +132,7 @@
 {% macro duckdb__tidemark_json_as_text(column) -%}
     cast({{ column }} as varchar)
 {%- endmacro %}
+
+{% macro duckdb__tidemark_alterable_types() %}
+    {{ return(['tinyint', 'smallint', 'integer', 'bigint', 'hugeint', 'decimal', 'float', 'double']) }}
+{% endmacro %}

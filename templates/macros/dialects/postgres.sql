@@ -36,6 +36,11 @@
     {{ text }} collate "C"
 {%- endmacro %}
 
+{# A database's default collation always tells different bytes apart. #}
+{% macro postgres__tidemark_uncollated(text) -%}
+    {{ text }} collate "default"
+{%- endmacro %}
+
 {% macro postgres__tidemark_matches(text, pattern) -%}
     (({{ text }}) ~ {{ tidemark_text('^(?:' ~ pattern ~ ')$') }})
 {%- endmacro %}
@@ -147,3 +152,7 @@
 {% macro postgres__tidemark_json_as_text(column) -%}
     cast({{ column }} as text)
 {%- endmacro %}
+
+{% macro postgres__tidemark_alterable_types() %}
+    {{ return(['smallint', 'integer', 'bigint', 'numeric', 'real', 'double precision']) }}
+{% endmacro %}

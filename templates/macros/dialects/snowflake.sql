@@ -173,3 +173,13 @@
 {% macro snowflake__tidemark_json_as_text(column) -%}
     to_json({{ column }})
 {%- endmacro %}
+
+{# A filter on the date prunes only if the table is ordered by it. The intake may hold
+   the only copy of a row, and dbt's transient tables have no fail-safe. #}
+{% macro snowflake__tidemark_table_options(table) %}
+    {% set options = {'cluster_by': table.dates} if table.dates else {} %}
+    {% if table.is_intake %}
+        {% do options.update({'transient': false}) %}
+    {% endif %}
+    {{ return(options) }}
+{% endmacro %}

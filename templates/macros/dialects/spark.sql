@@ -155,6 +155,15 @@
     {%- endif %}
 {%- endmacro %}
 
-{% macro spark__tidemark_table_options(column, cluster_by) %}
-    {{ return({} if target.type == 'databricks' else {'file_format': 'parquet'}) }}
+{# Databricks has no partitions here, so a filter on the date prunes only if the table
+   is clustered by it. Delta refuses a space in a column's name without column mapping. #}
+{% macro spark__tidemark_table_options(table) %}
+    {% if target.type != 'databricks' %}
+        {{ return({'file_format': 'parquet'}) }}
+    {% endif %}
+    {% set options = {'liquid_clustered_by': table.dates} if table.dates else {} %}
+    {% if table.odd_names %}
+        {% do options.update({'tblproperties': {'delta.columnMapping.mode': 'name'}}) %}
+    {% endif %}
+    {{ return(options) }}
 {% endmacro %}

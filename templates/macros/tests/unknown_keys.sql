@@ -7,7 +7,7 @@
         from {{ tidemark_input(
             feed,
             tidemark_arrived_since(feed, [recent.first_day, recent.readable] | max, recent.cutoff),
-            document=tidemark_json_document("nullif(" ~ contract.payload.text ~ ", '')")
+            document=tidemark_json_document("nullif(" ~ tidemark_uncollated(contract.payload.text) ~ ", '')")
         ) }}
         where {{ tidemark_json_kind('_document', []) }} = 'object'
     ),

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
@@ -13,15 +14,16 @@ type table struct {
 	ClusterBy []string
 	// UnlessSet lists the defaults that the contract's own config replaces.
 	UnlessSet                             []string
+	IsIntake, HasOddNames                 bool
 	SetsUpJSON, LogsHold, ClearsEmptyDays bool
 }
 
 // replaceableDefaults are the options of tidemark_table_options that a contract may set.
 var replaceableDefaults = []string{"cluster_by", "liquid_clustered_by", "file_format", "transient", "tblproperties"}
 
-func newTable(partition string, cluster []string, config map[string]any) table {
+func (p *plan) newTable(partition string, cluster []string, config map[string]any) table {
 	const mostClusterColumns = 4
-	t := table{Partition: partition}
+	t := table{Partition: partition, HasOddNames: p.needsNameMapping()}
 	for _, option := range replaceableDefaults {
 		if _, given := config[option]; given {
 			t.UnlessSet = append(t.UnlessSet, option)
@@ -35,16 +37,29 @@ func newTable(partition string, cluster []string, config map[string]any) table {
 	return t
 }
 
+// needsNameMapping reports whether a listed warehouse would refuse one of the contract's column names.
+func (p *plan) needsNameMapping() bool {
+	names := append(contract.FieldNames(p.Contract.Fields), p.Time.Arrival)
+	for _, m := range p.Models {
+		for _, measure := range m.Measures {
+			names = append(names, measure.Name)
+		}
+	}
+	return strings.ContainsAny(strings.Join(names, ""), " ,;()=") &&
+		p.warehouses.Any(func(w warehouse.Warehouse) bool { return w.NeedsNameMapping })
+}
+
 func (p *plan) IntakeTable() table {
-	t := newTable("_arrival_date", []string{"_day"}, p.Relations[contract.Intake].Config)
+	t := p.newTable("_arrival_date", []string{"_day"}, p.Relations[contract.Intake].Config)
+	t.IsIntake = true
 	parsesJSON := p.Source.Payload != "" || slices.ContainsFunc(p.Fields, func(f field) bool { return f.Type == contract.JSON && f.AsText })
 	t.SetsUpJSON = parsesJSON && p.warehouses.Any(func(w warehouse.Warehouse) bool { return w.NeedsJSONSetup })
 	return t
 }
 
 func (p *plan) LedgerTable() table {
-	t := newTable("_slot", nil, p.Relations[contract.Ledger].Config)
-	t.LogsHold = p.CanHold()
+	t := p.newTable("_slot", nil, p.Relations[contract.Ledger].Config)
+	t.LogsHold, t.HasOddNames = p.CanHold(), false
 	return t
 }
 
@@ -56,13 +71,13 @@ func (m mart) Table() table {
 	if m.Kind == contract.Batch {
 		partition = "_slot"
 	}
-	t := newTable(partition, contract.FieldNames(cluster), m.Config)
+	t := m.Contract.newTable(partition, contract.FieldNames(cluster), m.Config)
 	t.ClearsEmptyDays = true
 	return t
 }
 
 func (m mart) PartialsTable() table {
-	return newTable("_arrival_date", []string{"_day"}, m.partialsConfig())
+	return m.Contract.newTable("_arrival_date", []string{"_day"}, m.partialsConfig())
 }
 
 // partialsConfig puts the partials where the intake is, since both are internal.

@@ -41,21 +41,30 @@ func TestTheProjectMayEnforceModelContracts(t *testing.T) {
 	s.expectDaily("01=1")
 }
 
-// With an event_time, --sample would narrow each ref to a few hours, and the
-// models would store a part of a day as if it were all of it.
+// With an event_time, --sample would narrow a ref to a few hours, and a model
+// would store a part of a day as if it were all of it.
 func TestASampledRunLosesNothing(t *testing.T) {
 	t.Parallel()
-	s := openShop(t, keptFirst, nil)
-	s.configure("+event_time: _arrival_date, tidemark: {coupon_redemptions: {coupon_redemptions_intake: {+event_time: _arrived_at}}}")
-	s.add("a", "01 10:00", "01 10:01", 1)
-	s.dbt(at("02 02:00"), onlyTables)
-	s.add("b", "02 10:00", "02 10:01", 2)
-	s.add("c", "02 20:00", "02 20:01", 4)
-	if _, err := s.Command(t.Context(), at("03 02:00"), "run", "--select", "+daily", "--sample", "{start: '2024-05-02 06:00:00', end: '2024-05-03'}"); err != nil {
-		t.Fatal(err)
+	for _, test := range []struct{ contract, relation, column, stop string }{
+		{keptFirst, "coupon_redemptions_intake", "_arrived_at", ""},
+		{coupons, "coupon_redemptions_published", "loaded_at", "coupon_redemptions_published has an event_time"},
+	} {
+		s := openShop(t, test.contract, nil)
+		s.configure("tidemark: {coupon_redemptions: {" + test.relation + ": {+event_time: " + test.column + "}}}")
+		s.add("a", "01 10:00", "01 10:01", 1)
+		s.dbt(at("02 02:00"), onlyTables)
+		s.add("b", "02 10:00", "02 10:01", 2)
+		s.add("c", "02 20:00", "02 20:01", 4)
+		sampled, err := s.Command(t.Context(), at("03 02:00"), "run", "--select", "+daily", "--sample", "{start: '2024-05-02 06:00:00', end: '2024-05-03'}")
+		if daily := sampled.Node("daily"); err != nil || (daily.Status == "success") != (test.stop == "") || !strings.Contains(daily.Message, test.stop) {
+			for _, n := range sampled.Nodes {
+				t.Log(n.Name, n.Status, n.Message)
+			}
+			t.Fatalf("with an event_time on %s: %v", test.relation, err)
+		}
+		s.dbt(at("03 03:00"), onlyTables)
+		s.expectDaily("01=1", "02=6")
 	}
-	s.dbt(at("03 03:00"), onlyTables)
-	s.expectDaily("01=1", "02=6")
 }
 
 // Slim CI builds only the changed models, and reads the others from production.
