@@ -28,7 +28,12 @@
         source=[<< text .Name >>, << text .Table >>],
         << end >>
         << if .Payload >>
-        payload={'column': << (column .Payload).Jinja >>, 'text': << include "payload text" . >>},
+        payload={
+            'column': << (column .Payload).Jinja >>,
+            'text': << include "payload text" . >>,
+            'document': tidemark_json_document,
+            'kind': tidemark_payload_kind
+        },
         << end >>
         << with .Partition >>
         partition={'column': << (sourceColumn .Column).Jinja >>, 'type': '<< .Type >>', 'within': << seconds .Within >>, 'is_event': << $.IsPartitionedByEvent >>},
@@ -84,6 +89,9 @@
         hold={
             'rows': << with .HoldAbove >><< fraction . >><< else >>none<< end >>,
             'amount': << with .HoldAmount >><< fraction .Above >><< else >>none<< end >>,
+            << with .HoldAmount >>
+            'weight': << (column .Field.Name).Jinja >>,
+            << end >>
             'min_rows': << .MinRows >>,
             'waived': [<< range $i, $_ := .Waived >><< if $i >>, << end >>'<< . >>'<< end >>]
         },
@@ -98,7 +106,10 @@
         << if .HasWarnings >>
         has_warnings=true,
         << end >>
-        rules=tidemark_rules_<< .Name >>,
+        raw_values=tidemark_raw_values_of_<< .Name >>,
+        types=tidemark_types_of_<< .Name >>,
+        rules=tidemark_rules_of_<< .Name >>,
+        terms=tidemark_terms_of_<< .Name >>,
         fields=[
             << range .Fields >>
             << include "field record" . >>,
@@ -117,14 +128,36 @@
 
 << end >>
 << include "contract/rules.sql" . >>
+
+{# The intake stores these, so that after a change it can tell which dates are affected. #}
+{% macro tidemark_terms_of_<< .Name >>() %}
+    << with .Terms >>
+    {{ return({'meaning': '<< .Meaning >>', 'shape': '<< .Shape >>', 'fields': [
+        << range $i, $_ := .Fields >>
+        << include "field terms" ($.FieldTerms $i .) >>,
+        << end >>
+    ]}) }}
+    << end >>
+{% endmacro %}
+<< define "field terms" >>
+{'id': '<< .ID >>', 'reading': '<< .Reading >>'
+<<- if .Position >>, 'position': << .Position >><< end >>
+<<- if .Warns >>, 'warns': true<< end >>
+<<- with .Since >>, 'since': << dayNumber . >><< end >>, 'places': [
+<<- range $i, $_ := .Places >><< if $i >>, << end >>['<< .ID >>'<< with .Until >>, << dayNumber . >><< end >>]<< end ->>
+], 'rules': {
+<<- range $i, $_ := .Rules >><< if $i >>, << end >>'<< .Name >>': << if .Values >><< texts .Values >><< else >>'<< .Limit >>'<< end >><< end ->>
+} }
+<< end >>
 << define "name options" >>
 <<- if (column .Name).IsJinja >>, quoted=true<< end >>
 <<- if ne .Handle .Name >>, handle='<< .Handle >>'<< end >>
 << end >>
 << define "field record" >>
 tidemark_field(<< text .Name >>, '<< .Type >>'<< include "name options" . >>
-<<- if not .IsPlainColumn >>, stored_in=[
-<<- range $i, $_ := .ColumnPlaces >><< if $i >>, << end >>(<< include "stored value" . >>, '<< .Field.StoredType >>')<< end ->>
+<<- if .Origin.InPayload >>, keys=[<< range $i, $_ := .Places >><< if $i >>, << end >><< steps .Steps >><< end >>]
+<<- else if not .IsPlainColumn >>, stored_in=[
+<<- range $i, $_ := .Places >><< if $i >>, << end >>(<< include "stored value" . >>, '<< .Field.StoredType >>')<< end ->>
 ]<< end >>
 <<- if .Sensitive >>, sensitive=true<< end >>
 <<- if .Per >>, per=<< names .Per >><< end >>)

@@ -1,5 +1,5 @@
-{# Its types and rules: the steps from the source's rows to checked_rows. #}
-{% macro tidemark_rules_<< .Name >>(feed, arrived) -%}
+{# Where its values are in the source. #}
+{% macro tidemark_raw_values_of_<< .Name >>(feed, arrived) -%}
     << if .Source.Payload >>
     {% set payload = "nullif(" ~ tidemark_uncollated(feed.contract.payload.text) ~ ", '')" -%}
     << end >>
@@ -17,10 +17,10 @@
             {{ tidemark_arrival_items(feed) }}
         from {{ feed.name }}
         where {{ arrived }}
-    ),
-
     << $step := "source_rows" >>
     << if .Source.Payload >>
+    ),
+
     payload_rows as (
         select
             *,
@@ -32,10 +32,13 @@
             << end >>
             coalesce({{ tidemark_json_kind('_document', []) }} = 'object', false) as _is_object
         from source_rows
-    ),
-
     << $step = "payload_rows" >>
     << end >>
+    )
+{%- endmacro %}
+
+{# Their types. A value that does not fit its type becomes null. #}
+{% macro tidemark_types_of_<< .Name >>(feed) -%}
     << with .ClockFields >>
     clock_rows as (
         select
@@ -82,8 +85,11 @@
             abs({{ << include "amount" . >> }}) as _amount
             <<- end >>
         from << $step >>
-    ),
+    )
+{%- endmacro %}
 
+{# Their rules. #}
+{% macro tidemark_rules_of_<< .Name >>(feed) -%}
     << $step = "typed_rows" >>
     << with .Delivery.DeleteWhen >>
     marked_rows as (

@@ -26,6 +26,12 @@
     << end >>
 {% endmacro %}
 
+{# False in a project that has a should_full_refresh macro of its own. A model whose
+   definition has changed then stops, and asks for a full refresh. #}
+{% macro tidemark_can_decide_build() %}
+    {{ return(<< .DecidesBuilds >>) }}
+{% endmacro %}
+
 {# dbt looks for a dialect's macros before it renders any model. On a warehouse
    that is not listed it finds these, and so gets as far as saying why it stops. #}
 << range .WithoutDefault >>

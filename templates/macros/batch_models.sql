@@ -2,6 +2,16 @@
 
 {% macro tidemark_plan_batch(contract) %}
     {% set mart = tidemark_model_of(contract, model.name) %}
+    {% set state = tidemark_state(ref(contract.ledger)) %}
+    {% if state and is_incremental() %}
+        {# A mark's lineage covers the definition that wrote it. #}
+        {% set mark = tidemark_greatest_mark(this) %}
+        {% set is_current = mark and mark.split(' ')[4] == local_md5(state.intake.build ~ mart.definition)[:8] %}
+        {% if not is_current and (mark or not tidemark_has_columns(tidemark_model_columns(contract, mart)))
+            and tidemark_can_decide_build() %}
+            {% do tidemark_rebuild_changed_model() %}
+        {% endif %}
+    {% endif %}
     {% set batch = tidemark_next_batch(
         ref(contract.intake), ref(contract.ledger), mart.definition, mart.consumers,
         contract.replaceable, mart.filter

@@ -34,7 +34,7 @@
    a contract can. #}
 {% macro tidemark_note_days(days) %}
     {% if not days or not is_incremental() %}
-        {{ return('') }}
+        {{ return(tidemark_build_note(tidemark_decided_build())) }}
     {% endif %}
     {% set dates = tidemark_iso_dates(days) | join(' ') %}
     {{ return('\n/* tidemark recomputes ' ~ dates ~ ' */') }}

@@ -12,7 +12,7 @@
         'incremental_strategy': tidemark_strategy(),
         'partition_by': tidemark_partition_by(insert_overwrite),
         'unique_key': tidemark_unique_key(insert_overwrite),
-        'on_schema_change': 'fail',
+        'on_schema_change': 'append_new_columns' if is_intake else 'fail',
         'incremental_predicates': [],
         'predicates': [],
         'contract': {'enforced': false}

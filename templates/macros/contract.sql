@@ -4,7 +4,8 @@
    name, tags       the contract's name, and the tags of its tests
    definition       a fingerprint of the settings that give rows their meaning
    source, ref      the arguments of source(), or the model to read instead
-   rules            the macro that holds its types and rules
+   raw_values, types, rules        the macros that hold the steps of reading a row
+   terms            the macro that gives what the definition was made from
    fields, models   lists of tidemark_field and tidemark_model
    key, event, sequence, unique    fields, by name
    arrival, payload, partition     columns of the source
@@ -66,9 +67,10 @@
 {% endmacro %}
 
 {# One field. Its handle names it within bookkeeping columns, which are never
-   quoted. stored_in lists the source columns that hold it, each with its type. #}
+   quoted. stored_in lists the source columns that hold it, each with its type,
+   and keys its paths in the payload. #}
 {% macro tidemark_field(
-    name, type, quoted=false, handle=none, stored_in=none, sensitive=false, per=[]
+    name, type, quoted=false, handle=none, stored_in=none, keys=[], sensitive=false, per=[]
 ) %}
     {% set column = tidemark_quote(name) if quoted else name %}
     {{ return({
@@ -77,7 +79,8 @@
         'column': column,
         'handle': handle or name,
         'raw': '_raw_' ~ (handle or name),
-        'stored_in': [(column, type)] if stored_in is none else stored_in,
+        'stored_in': stored_in or ([] if keys else [(column, type)]),
+        'paths': keys,
         'sensitive': sensitive,
         'per': per
     }) }}
@@ -136,6 +139,15 @@
 {% macro tidemark_shown_arrival(contract) %}
     {% set stored = '_arrival_date' if contract.arrives_by_date else '_arrived_at' %}
     {{ return([stored ~ ' as ' ~ contract.arrival] if contract.arrival else []) }}
+{% endmacro %}
+
+{# The columns of a model, without most of tidemark's own. #}
+{% macro tidemark_model_columns(contract, mart) %}
+    {{ return(
+        [mart.day]
+        + (mart.by + tidemark_columns(mart.measures) if mart.measures else tidemark_row_columns(contract))
+        + (['_batch'] if mart.batch or mart.kind == 'batch' else [])
+    ) }}
 {% endmacro %}
 
 {# A list of columns or other items, one to a line. #}

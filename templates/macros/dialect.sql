@@ -218,6 +218,15 @@
     {{ return([]) }}
 {% endmacro %}
 
+{# Whether this model's table can be replaced by a select that reads it. #}
+{% macro tidemark_can_replace_from_itself() %}
+    {{ return(adapter.dispatch('tidemark_can_replace_from_itself')()) }}
+{% endmacro %}
+
+{% macro default__tidemark_can_replace_from_itself() %}
+    {{ return(true) }}
+{% endmacro %}
+
 {# The most partitions that one statement may write, or none. #}
 {% macro tidemark_partition_limit() %}
     {{ return(adapter.dispatch('tidemark_partition_limit')()) }}

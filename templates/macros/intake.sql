@@ -1,12 +1,24 @@
-{# The end of an intake: the rows of a step that meet a condition, then the state
-   and the markers. verdicts lists further columns, each with its SQL if the step
-   lacks it. blanks_stored_rows also rewrites the stored dates whose raw values
-   have just expired, for a step that has only the rows being read. #}
-{% macro tidemark_intake_rows(contract, run, step, verdicts, condition=none, blanks_stored_rows=false) -%}
+{# The columns that depend on other rows. #}
+{% macro tidemark_verdict_columns(contract) %}
+    {% set columns = ['_is_accepted', '_is_duplicate']
+        + (['_replaced_at', '_replaced_on', '_has_versions'] if contract.replaceable else [])
+        + (['_breaks_grain'] if contract.unique else []) %}
+    {% for field in contract.per_fields %}
+        {% do columns.append(('_owner_from_' if contract.replaceable else '_owns_') ~ field.handle) %}
+    {% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+{# The end of an intake: the rows of a step that meet a condition, then the state and
+   the markers. computed has the SQL of any verdict that the step lacks. #}
+{% macro tidemark_intake_rows(contract, run, step, computed={}, condition=none) -%}
     {% set judged = tidemark_judged_columns(contract) -%}
     {% set raw = tidemark_raw_columns(contract) | map('first') | list -%}
-    {% set verdict_columns = verdicts | map('first') | list -%}
-    {% do tidemark_follow_number_types(run.feed) -%}
+    {% for column in run.retired -%}
+        {% do (raw if tidemark_bare(column).startswith('_raw_') else judged).append(column) -%}
+    {% endfor -%}
+    {% set verdict_columns = tidemark_verdict_columns(contract) -%}
+    {% do tidemark_follow_number_types(run.feed) if not run.is_total else none -%}
     marker_rows as (
         {{ run.markers }}
     )
@@ -20,8 +32,8 @@
         {{ column }},
         {%- endif %}
         {%- endfor %}
-        {%- for column, sql in verdicts %}
-        {{ sql ~ ' as ' if sql else '' }}{{ column }},
+        {%- for column in verdict_columns %}
+        {{ computed[column] ~ ' as ' if column in computed else '' }}{{ column }},
         {%- endfor %}
         {{ tidemark_cast('null', 'string') }} as _state,
         {{ tidemark_cast('null', 'string') }} as _definition
@@ -29,18 +41,18 @@
     {%- if condition %}
     where {{ condition }}
     {%- endif %}
-    {%- if blanks_stored_rows and contract.keep_for and is_incremental() %}
+    {%- if contract.keep_for and not contract.replaceable and is_incremental() and not run.is_total %}
 
     union all
 
     -- The dates whose raw values have just expired.
     select
-        {{ tidemark_list(judged) }},
+        {{ tidemark_stored_items(judged, run.missing) }},
         {{ tidemark_nulls(raw) }},
         {{ tidemark_list(verdict_columns) }},
         {{ tidemark_nulls(['_state', '_definition']) }}
     from {{ this }}
-    where {{ run.expiring }} and _arrival_date < {{ tidemark_date(run.first_day) }}
+    where {{ run.expiring }} and not {{ '(' ~ tidemark_within('_arrival_date', run.rewrote) ~ ')' }}
     {%- endif %}
 
     union all

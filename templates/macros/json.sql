@@ -44,6 +44,11 @@
     {{ return('') }}
 {% endmacro %}
 
+{# The kind of what a path in the payload leads to, unless that counts as missing. #}
+{% macro tidemark_payload_kind(path) -%}
+    case when {{ tidemark_json_text('_document', path) }} != '' then {{ tidemark_json_kind('_document', path) }} end
+{%- endmacro %}
+
 {% macro tidemark_parse_json(text) -%}
     case
         when {{ tidemark_json_kind('(' ~ tidemark_json_document(text) ~ ')', []) }}

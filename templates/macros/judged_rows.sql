@@ -17,18 +17,52 @@
     {% endif %}
     {% for field in contract.fields %}
         {% for value, type in field.stored_in %}
-            {% if type in ['timestamp', 'datetime'] %}
-                {% do values.append(tidemark_column_micros(value, tidemark_type_of(feed, value))) %}
-            {% elif type == 'date' %}
-                {% do values.append(tidemark_date_text(value)) %}
-            {% elif type == 'float' %}
-                {% do values.append(tidemark_float_text(value)) %}
-            {% else %}
-                {% do values.append(value) %}
-            {% endif %}
+            {% do values.append(tidemark_hashable(value, type, tidemark_type_of(feed, value))) %}
         {% endfor %}
     {% endfor %}
     {{ return(tidemark_checksum(contract.definition, values)) }}
+{% endmacro %}
+
+{% macro tidemark_hashable(value, type, column_type) %}
+    {% if type in ['timestamp', 'datetime'] %}
+        {{ return(tidemark_column_micros(value, column_type)) }}
+    {% elif type == 'date' %}
+        {{ return(tidemark_date_text(value)) }}
+    {% endif %}
+    {{ return(tidemark_float_text(value) if type == 'float' else value) }}
+{% endmacro %}
+
+{# A date that no change has affected keeps the checksums of an earlier definition, which
+   the source can no longer be hashed to match. Such dates are compared by their typed
+   values instead. This selects _arrival_date, side and _checksum for the rows of both. #}
+{% macro tidemark_values_of_both(feed, intake, ranges, missing=[]) -%}
+    {% set contract = feed.contract -%}
+    {% set values = [] -%}
+    {% for field in contract.fields -%}
+        {% do values.append(tidemark_hashable(field.column, field.type, 'timestamp' if feed.types else none)) -%}
+    {% endfor -%}
+    {% set columns = ['_arrival_date', '_arrived_at', '_reasons'] + tidemark_columns(contract.fields) -%}
+    select _arrival_date, _side as side, {{ tidemark_checksum('', [tidemark_micros('_arrived_at'), '_reasons'] + values) }} as _checksum
+    from (
+        select * from (
+            with {{ tidemark_judged_rows(feed, tidemark_arrived_within(feed, ranges)) }}
+
+            select {{ columns | join(', ') }}, 1 as _side from judged_rows
+        ) as _read
+        union all
+        select {{ tidemark_stored_items(columns, missing) }}, -1 as _side
+        from {{ intake.render() }}
+        where {{ tidemark_within('_arrival_date', ranges) }} and _checksum is not null
+    ) as both_sides
+{%- endmacro %}
+
+{# Columns of the intake as items of a select, with null for those that it lacks so far. #}
+{% macro tidemark_stored_items(columns, missing) %}
+    {% set items = [] %}
+    {% for column in columns %}
+        {% do items.append('null as ' ~ column if column in missing else column) %}
+    {% endfor %}
+    {{ return(tidemark_list(items)) }}
 {% endmacro %}
 
 {# The definition makes rows differ that were judged by other rules. #}
@@ -40,55 +74,70 @@
     {{ tidemark_hash("'" ~ definition ~ "'\n        || " ~ tidemark_length_prefixed(texts)) }}
 {%- endmacro %}
 
-{# The steps from the source's rows that meet a condition to judged_rows. There a
-   valid row has its typed values, and a quarantined row its raw ones. #}
-{% macro tidemark_judged_rows(feed, arrived) -%}
-    {% set contract = feed.contract -%}
+{# The steps from the source's rows that meet a condition to checked_rows. #}
+{% macro tidemark_checked_rows(feed, arrived) -%}
+    {{ feed.contract.raw_values(feed, arrived) }},
+
+    {{ feed.contract.types(feed) }},
+
+    {{ feed.contract.rules(feed) }}
+{%- endmacro %}
+
+{# The same, and on to judged_rows. #}
+{% macro tidemark_judged_rows(feed, arrived, further=[]) -%}
+    {{ tidemark_checked_rows(feed, arrived) }},
+
+    judged_rows as (
+        {{ tidemark_judged_select(feed.contract, further) }}
+        {%- if feed.contract.where %}
+        where {{ feed.contract.where }}
+        {%- endif %}
+    )
+{%- endmacro %}
+
+{# A valid row keeps its typed values, and a quarantined row its raw ones. A stored row
+   that is judged again may have no raw values, and then keeps its typed ones either way. #}
+{% macro tidemark_judged_select(contract, further, has_no_raw_values=false) -%}
     {% set is_valid = '_reasons is null' -%}
     {% set is_event = is_valid ~ (' and not _is_delete' if contract.has_deletes else '') -%}
     {% set event = contract.event -%}
-    {{ contract.rules(feed, arrived) }},
-
-    judged_rows as (
-        select
-            _arrival_date,
-            _arrived_at,
-            _checksum,
-            {%- if contract.has_deletes %}
-            {{ is_valid }} and _is_delete as _is_delete,
-            {%- endif %}
-            case when {{ is_event }} then {{
-                event.column if event.type == 'date' else tidemark_local_date(event.column, contract.zone)
-            }} end as _day,
-            {%- for field in contract.fields %}
-            {%- if contract.mutable and field in contract.key %}
-            {#- Even a quarantined version replaces the older ones, so it keeps its key. #}
-            {{ field.column }},
-            {%- elif field.name in (contract.kept_on_delete or []) %}
-            case when {{ is_valid }} then {{ field.column }} end as {{ field.column }},
-            {%- else %}
-            case when {{ is_event }} then {{ field.column }} end as {{ field.column }},
-            {%- endif %}
-            {%- endfor %}
-            {%- if contract.hold and contract.hold.amount %}
-            _amount,
-            {%- endif %}
-            {%- if contract.has_warnings %}
-            case when {{ is_valid }} then _warnings end as _warnings,
-            {%- endif %}
-            {%- for column, is_masked in tidemark_raw_columns(contract) %}
-            {%- if is_masked %}
-            case when _reasons is not null and {{ column }} is not null then '***' end as {{ column }},
-            {%- else %}
-            case when _reasons is not null then {{ column }} end as {{ column }},
-            {%- endif %}
-            {%- endfor %}
-            _reasons
-        from checked_rows
-        {%- if contract.where %}
-        where {{ contract.where }}
+    select
+        _arrival_date,
+        _arrived_at,
+        _checksum,
+        {%- if contract.has_deletes %}
+        {{ is_valid }} and _is_delete as _is_delete,
         {%- endif %}
-    )
+        case when {{ is_event }} then {{
+            event.column if event.type == 'date' else tidemark_local_date(event.column, contract.zone)
+        }} end as _day,
+        {%- for field in contract.fields %}
+        {%- if has_no_raw_values or (contract.mutable and field in contract.key) %}
+        {#- Even a quarantined version of a mutable source replaces the older ones, so it keeps its key. #}
+        {{ field.column }},
+        {%- elif field.name in (contract.kept_on_delete or []) %}
+        case when {{ is_valid }} then {{ field.column }} end as {{ field.column }},
+        {%- else %}
+        case when {{ is_event }} then {{ field.column }} end as {{ field.column }},
+        {%- endif %}
+        {%- endfor %}
+        {%- if contract.hold and contract.hold.amount %}
+        _amount,
+        {%- endif %}
+        {%- if contract.has_warnings %}
+        case when {{ is_valid }} then _warnings end as _warnings,
+        {%- endif %}
+        {%- for column, is_masked in tidemark_raw_columns(contract) %}
+        {%- if has_no_raw_values %}
+        null as {{ column }},
+        {%- elif is_masked %}
+        case when _reasons is not null and {{ column }} is not null then '***' end as {{ column }},
+        {%- else %}
+        case when _reasons is not null then {{ column }} end as {{ column }},
+        {%- endif %}
+        {%- endfor %}
+        {{ tidemark_list(['_reasons'] + further) }}
+    from checked_rows
 {%- endmacro %}
 
 {# The columns that hold a quarantined row as it came, and whether each is masked. #}
@@ -113,4 +162,9 @@
         + (['_amount'] if contract.hold and contract.hold.amount else [])
         + (['_warnings'] if contract.has_warnings else [])
     ) }}
+{% endmacro %}
+
+{# Every column of a judged row in a run, with those of fields that have been removed. #}
+{% macro tidemark_carried_columns(contract, retired) %}
+    {{ return(tidemark_judged_columns(contract) + (tidemark_raw_columns(contract) | map('first') | list) + retired) }}
 {% endmacro %}

@@ -3,7 +3,7 @@
    changed are rewritten. Each row records when it was replaced, which lets a hold
    show the tables as they stood. #}
 {% macro tidemark_keep_best(contract, run) -%}
-    {% set columns = tidemark_judged_columns(contract) + (tidemark_raw_columns(contract) | map('first') | list) -%}
+    {% set columns = tidemark_carried_columns(contract, run.retired) -%}
     {% set changeable = [('_replaced_at', 'timestamp'), ('_has_versions', 'boolean')]
         + ([('_breaks_grain', 'boolean')] if contract.unique else []) -%}
     {% for field in contract.per_fields -%}
@@ -30,10 +30,10 @@
             {%- endfor %}
             true as _is_new
         from {{ 'unseen_rows' if is_added else 'judged_rows' }}
-        {%- if is_incremental() %}
+        {%- if is_incremental() and not run.is_total %}
         union all
         select
-            {{ tidemark_list(columns) }},
+            {{ tidemark_stored_items(columns, run.missing) }},
             {%- for column, type in changeable %}
             {{ column }} as _stored{{ column }},
             {%- endfor %}
@@ -112,12 +112,8 @@
         {%- endif %}
     ),
 
-    {% set verdicts = [] -%}
-    {% for column in ['_is_accepted', '_is_duplicate', '_replaced_at', '_replaced_on'] + (changeable[1:] | map('first') | list) -%}
-        {% do verdicts.append((column, none)) -%}
-    {% endfor -%}
     {{ tidemark_intake_rows(
-        contract, run, step, verdicts,
+        contract, run, step,
         condition='_arrival_date in (select changed._arrival_date from changed_dates as changed)'
     ) }}
 {%- endmacro %}

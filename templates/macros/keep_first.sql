@@ -3,24 +3,31 @@
    The checksum ends each order, so that the same of two equal rows always wins. #}
 {% macro tidemark_keep_first(contract, run) -%}
     {% set redelivery = contract.redelivery -%}
-    {% if run.earlier -%}
-    {% set columns = tidemark_list(tidemark_judged_columns(contract) + (tidemark_raw_columns(contract) | map('first') | list)) -%}
-    -- The stored rows between the dates that are read can have new copies, or have lost one.
+    {% if run.redone -%}
+    {% set columns = tidemark_carried_columns(contract, run.retired) -%}
+    {% set reach = tidemark_reach(contract) -%}
+    -- The stored rows near the dates that are redone can have new copies, or have lost one.
     all_rows as (
         select
-            {{ columns }}
+            {{ tidemark_list(columns) }}
         from judged_rows
         union all
         select
-            {{ columns }}
+            {{ tidemark_stored_items(columns, run.missing) }}
         from {{ this }}
-        where {{ tidemark_arrivals_from(run.first_day) }} and {{ run.kept }} and _checksum is not null
+        where
+            {{ tidemark_arrivals_from(run.first_day) }}
+            {%- if reach is not none %}
+            and {{ tidemark_within('_arrival_date', tidemark_ranges(run.redone + [run.start], reach, reach)) }}
+            {%- endif %}
+            and {{ run.kept }}
+            and _checksum is not null
     ),
 
     {% endif -%}
     -- When the previous valid copy of each row's key arrived.
     {{ tidemark_look_back(
-        contract, run, 'copy', 'all_rows' if run.earlier else 'judged_rows', contract.key, '_arrived_at', '_reasons is null',
+        contract, run, 'copy', 'all_rows' if run.redone else 'judged_rows', contract.key, '_arrived_at', '_reasons is null',
         takes_part='_reasons is null', days=redelivery.dates if redelivery else none
     ) }},
 
@@ -39,7 +46,7 @@
     ),
 
     {% set steps = ['deduplicated_rows'] -%}
-    {% set verdicts = [('_is_accepted', none), ('_is_duplicate', none)] -%}
+    {% set computed = {} -%}
     {% if contract.unique -%}
     -- When the same values of grain.unique last arrived.
     {{ tidemark_look_back(
@@ -48,7 +55,7 @@
     ) }},
 
     {% do steps.append('compared_grain') -%}
-    {% do verdicts.append(('_breaks_grain', tidemark_breaks_grain(contract, '_previous_grain'))) -%}
+    {% do computed.update({'_breaks_grain': tidemark_breaks_grain(contract, '_previous_grain')}) -%}
     {% endif -%}
 
     {% set groups = [] -%}
@@ -64,21 +71,23 @@
 
     {% do steps.append('compared_group_' ~ (groups | length)) -%}
     {% endif -%}
-    {% do verdicts.append((
-        '_owns_' ~ field.handle,
-        '_is_accepted and not (' ~ tidemark_all_present(group)
+    {% do computed.update({
+        '_owns_' ~ field.handle: '_is_accepted and not (' ~ tidemark_all_present(group)
         ~ ' and _previous_group_' ~ (groups.index(field.per) + 1) ~ ' is not null)'
-    )) -%}
+    }) -%}
     {% endfor -%}
 
-    {{ tidemark_intake_rows(contract, run, steps[-1], verdicts, blanks_stored_rows=true) }}
+    {{ tidemark_intake_rows(
+        contract, run, steps[-1], computed, tidemark_within('_arrival_date', run.rewrote) if run.redone else none
+    ) }}
 {%- endmacro %}
 
 {# Steps that add _previous_<name> to the rows of a step: a column of the row
    before each in its group. That row is among those being read, or else among
    the stored ones that meet a condition, from at most some days earlier. #}
 {% macro tidemark_look_back(contract, run, name, step, group, column, among, takes_part, days=none) -%}
-    {% if is_incremental() -%}
+    {% set looks_back = is_incremental() and not run.is_total -%}
+    {% if looks_back -%}
     stored_{{ name }} as (
         select
             {{ tidemark_list(tidemark_columns(group)) }},
@@ -109,7 +118,7 @@
     compared_{{ name }} as (
         select
             *,
-            {%- if is_incremental() %}
+            {%- if looks_back %}
             coalesce({{ previous }}, _stored_{{ name }}) as _previous_{{ name }}
         from joined_{{ name }}
             {%- else %}

@@ -119,7 +119,7 @@
 {%- endmacro %}
 
 {# Which arrival dates the ledger counts again, and which it keeps. It counts them all
-   if a new row can change an old verdict, if its definition changed, or if it has
+   if a new row can change an old verdict, if its filters changed, or if it has
    format 1, which did not count markers. A full refresh accepts an intake that has
    lost rows, and an intake built in this invocation has been checked already. #}
 {% macro tidemark_plan_ledger(contract, intake, definition) %}
@@ -132,12 +132,12 @@
     {% set ours = tidemark_state(this) if is_incremental() else none %}
     {% set must_recount = ours and not flags.FULL_REFRESH and theirs.intake.runs[-1] != invocation_id[:8]
         and tidemark_guard_lost_rows(contract, intake, theirs.intake, {'table': this, 'state': ours}) %}
-    {% set can_keep = ours and ours.definition == definition and 'format' in ours.intake
+    {% set can_keep = ours and ours.definition.split(' ')[1:] == definition.split(' ')[1:] and 'format' in ours.intake
         and not contract.replaceable and not must_recount %}
-    {% set first_day = tidemark_catch_up_from(ours if can_keep else none, theirs) %}
+    {% set rewritten = tidemark_within('_arrival_date', tidemark_dates_to_take(ours if can_keep else none, theirs)) %}
     {{ return({
-        'rewritten': '_arrival_date >= ' ~ tidemark_date(first_day),
-        'kept': '_arrival_date < ' ~ tidemark_date(first_day),
+        'rewritten': rewritten,
+        'kept': 'not (' ~ rewritten ~ ')',
         'state': theirs.text,
         'cutoff': theirs.intake.cutoff,
         'cutoff_day': theirs.intake.cutoff_day

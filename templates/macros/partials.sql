@@ -9,18 +9,20 @@
         {{ return({'mart': mart, 'rows': 'false', 'markers': tidemark_markers(none, none, none)}) }}
     {% endif %}
 
-    {% set ours = tidemark_state(this) if is_incremental() else none %}
-    {% if ours and ours.definition != mart.definition %}
-        {% do tidemark_stop_for_refresh(model.name) %}
-    {% endif %}
-    {% set first_day = [tidemark_catch_up_from(ours, theirs), tidemark_deferred_floor(contract.intake)] | max %}
-    {% do tidemark_guard_partitions(
-        intake.render(), '_arrival_date', tidemark_arrivals_from(first_day), theirs.intake.cutoff_day - first_day
-    ) %}
+    {% set stored = tidemark_state(this) if is_incremental() else none %}
+    {% set is_changed = is_incremental() and (stored.definition != mart.definition if stored else not tidemark_has_columns(
+        ['_arrival_date', '_day', '_state', '_definition'] + mart.by + tidemark_columns(tidemark_parts(mart))
+    )) %}
+    {% set ranges = tidemark_dates_to_take(none if is_changed and tidemark_rebuild_changed_model() else stored, theirs) %}
+    {% set dates = tidemark_within('_arrival_date', ranges) %}
+    {% set floor = tidemark_deferred_floor(contract.intake) %}
+    {% set dates = dates ~ (' and _arrival_date >= ' ~ tidemark_date(floor) if floor > ranges[0][0] else '') %}
+    {% set replaced = dates ~ ' and _arrival_date < ' ~ tidemark_date(tidemark_never()) %}
+    {% do tidemark_guard_partitions(intake.render(), '_arrival_date', replaced, theirs.intake.cutoff_day - ranges[0][0]) %}
     {{ return({
         'mart': mart,
-        'rows': '_arrival_date >= ' ~ tidemark_date(first_day) ~ ' and _is_accepted',
-        'markers': tidemark_markers(first_day, theirs.text, mart.definition)
+        'rows': dates ~ ' and _is_accepted',
+        'markers': tidemark_markers(replaced, theirs.text, mart.definition)
     }) }}
 {% endmacro %}
 

@@ -5,6 +5,7 @@
         {{ return(tidemark_plan_empty(tidemark_source_of(contract, 0))) }}
     {% endif %}
 
+    {% do tidemark_keep_expired_rows(contract) %}
     {% set ledger = tidemark_last_ledger(contract) %}
     {% set previous = tidemark_previous_state(contract, ledger) %}
     {% set clock = tidemark_cutoff(contract, previous) %}
@@ -14,6 +15,8 @@
 
     {% if previous is none %}
         {% set run = tidemark_first_build(clock) %}
+    {% elif previous.definition != contract.definition %}
+        {% set run = tidemark_catch_up_with_contract(feed, previous, clock, ledger) %}
     {% elif previous.floor > tidemark_earliest_day() and tidemark_days_var('tidemark_recent_days') is none %}
         {% set run = tidemark_backfill() %}
     {% elif tidemark_days_var('tidemark_reread_days') is not none %}
@@ -24,11 +27,14 @@
         {% set run = tidemark_resume(feed, previous, clock) %}
     {% endif %}
     {% do run.update(tidemark_run_conditions(feed, run, clock)) %}
+    {% if run.retired is none %}
+        {% do run.update({'retired': previous.get('retired', []) if previous else []}) %}
+    {% endif %}
 
-    {% do tidemark_guard_history(run.first_day if previous else tidemark_earliest_day(), clock.expired) %}
+    {% do tidemark_guard_history(run.start if previous else tidemark_earliest_day(), clock.expired) %}
     {% do tidemark_guard_partitions(feed.name, feed.arrival_date, run.arrived, clock.day - run.first_day) %}
     {% set must_recount = previous and tidemark_guard_lost_rows(
-        contract, this, dict(previous, expired=clock.expired), ledger, run.kept
+        contract, this, dict(previous, expired=clock.expired), ledger, run.trusted
     ) %}
     {% do tidemark_log_run(run, previous, clock) %}
 
@@ -49,34 +55,65 @@
    floor     the first arrival date that the intake holds
    start     the arrival date from which it reads the source
    earlier   further dates before that one that it reads again
-   after     for a run that adds rows and replaces no date: the time that it reads from #}
+   after     for a run that adds rows and replaces no date: the time that it reads from
+
+   A catch-up with a changed contract sets the rest:
+   rejudged  the stored dates that it judges again from what they hold
+   is_total  whether it writes every date, and so looks nothing up in the table
+   stored    the table's columns; missing, those that it lacks so far; and retired,
+             those that the contract no longer has #}
 {% macro tidemark_run(kind, floor, start, earlier=[], after=none) %}
+    {# Very many separate dates would make a long statement, so those between are read too. #}
+    {% set earlier = earlier if (tidemark_ranges(earlier) | length) <= 50 else range(earlier[0], earlier[-1] + 1) | list %}
     {{ return({
         'kind': kind, 'floor': floor, 'start': start, 'earlier': earlier, 'after': after,
-        'first_day': (earlier + [start]) | min
+        'rejudged': [], 'is_total': false, 'stored': none, 'missing': [], 'retired': none
     }) }}
 {% endmacro %}
 
-{# The source's rows that a run reads (arrived), and the stored dates that it replaces
-   with them (replaced) or leaves in place (kept). #}
+{# What follows from a run, mostly as conditions:
+
+   arrived    the source's rows that it reads
+   replaced   the stored dates that it has new rows for; kept, all the others
+   trusted    the stored dates that it does not read from the source
+   rewrote    the ranges of dates in which a verdict can change, from first_day on #}
 {% macro tidemark_run_conditions(feed, run, clock) %}
-    {% if run.kind == 'mutable recheck' %}
-        {% set arrived = tidemark_arrived_on(feed, run.start, tidemark_never() - 1) %}
-    {% elif run.after is not none %}
-        {% set arrived = tidemark_arrived_in(feed, run.after + 1, clock.cutoff + 1) %}
-    {% else %}
-        {% set ranges = [tidemark_arrived_since(feed, run.start, clock.cutoff)] %}
-        {% for first, last in tidemark_ranges(run.earlier) %}
-            {% do ranges.append(tidemark_arrived_on(feed, first, last)) %}
-        {% endfor %}
-        {% set among = tidemark_among('_arrival_date', run.earlier) %}
-        {{ return({
-            'arrived': '(' ~ (ranges | join(')\nor (')) ~ ')' if run.earlier else ranges[0],
-            'replaced': tidemark_arrivals_from(run.start) ~ (' or ' ~ among if run.earlier else ''),
-            'kept': '_arrival_date < ' ~ tidemark_date(run.start) ~ (' and not (' ~ among ~ ')' if run.earlier else '')
-        }) }}
+    {% set contract = feed.contract %}
+    {% set never = tidemark_never() %}
+    {% set redone = run.rejudged + run.earlier %}
+    {% set first_day = tidemark_earliest_day() if run.is_total else (redone + [run.start]) | min %}
+    {% set reach = tidemark_reach(contract) %}
+    {% set conditions = {
+        'first_day': first_day,
+        'redone': redone,
+        'rewrote': [[first_day, never]] if run.is_total or reach is none
+            else tidemark_ranges(redone, after=reach) + [[run.start, never]]
+    } %}
+    {% if run.kind == 'mutable recheck' or run.after is not none %}
+        {% set all = '_arrival_date < ' ~ tidemark_date(never) %}
+        {% set arrived = tidemark_arrived_on(feed, run.start, never - 1) if run.after is none
+            else tidemark_arrived_in(feed, run.after + 1, clock.cutoff + 1) %}
+        {{ return(dict(conditions, arrived=arrived, replaced='false', kept=all, trusted=all)) }}
     {% endif %}
-    {{ return({'arrived': arrived, 'replaced': 'false', 'kept': '_arrival_date < ' ~ tidemark_date(tidemark_never())}) }}
+
+    {% set arrived = tidemark_arrived_since(feed, run.start, clock.cutoff) %}
+    {% set before = '_arrival_date < ' ~ tidemark_date(run.start) %}
+    {% set replaced = [[first_day, never - 1]] if run.is_total else tidemark_ranges(redone) + [[run.start, never - 1]] %}
+    {{ return(dict(
+        conditions,
+        arrived='(' ~ arrived ~ ')\nor ' ~ tidemark_arrived_within(feed, tidemark_ranges(run.earlier)) if run.earlier else arrived,
+        replaced=tidemark_within('_arrival_date', replaced),
+        kept=before ~ (' and not (' ~ tidemark_among('_arrival_date', redone) ~ ')' if redone else ''),
+        trusted=before ~ (' and not (' ~ tidemark_among('_arrival_date', run.earlier) ~ ')' if run.earlier else '')
+    )) }}
+{% endmacro %}
+
+{# Over how many later dates a row can change the verdicts of others, or none for all. #}
+{% macro tidemark_reach(contract) %}
+    {% if contract.redelivery is none or contract.per_fields %}
+        {{ return(none) }}
+    {% endif %}
+    {{ return(contract.redelivery.dates + (contract.reconcile_days if contract.unique else 0)) }}
 {% endmacro %}
 
 {# While dbt parses, and under --empty, nothing is read and nothing advances. #}
@@ -89,6 +126,10 @@
         'feed': feed,
         'arrived': tidemark_arrived_in(feed, 0, 0),
         'kept': 'false',
+        'first_day': tidemark_earliest_day(),
+        'redone': [],
+        'rewrote': [[tidemark_earliest_day(), tidemark_never()]],
+        'retired': tidemark_retired_columns(feed.contract) if execute and is_incremental() else [],
         'raw_from': tidemark_earliest_day(),
         'expiring': 'false',
         'markers': tidemark_markers(none, none, none)
@@ -110,13 +151,14 @@
 
 {# The usual run reads on from the date of the watermark. With time.recheck it also
    reads the earlier dates that differ from the source. #}
-{% macro tidemark_resume(feed, previous, clock, kind='resume', back_to=none) %}
+{% macro tidemark_resume(feed, previous, clock, kind='resume', back_to=none, missing=[]) %}
     {% set recheck = feed.contract.recheck %}
     {% set oldest = [previous.floor, clock.expired + 1] | max %}
     {% set reached = tidemark_watermark(feed.contract, previous).day %}
     {% set wanted = reached if back_to is none else [reached, back_to] | min %}
     {% set start = [[wanted, oldest] | max, previous.cutoff_day] | min %}
-    {% set differing = tidemark_recheck(feed, [clock.day - recheck, oldest] | max, start - 1) if recheck else [] %}
+    {% set hashed_from = previous.hashed_from if previous.definition == feed.contract.definition else tidemark_never() %}
+    {% set differing = tidemark_recheck(feed, [clock.day - recheck, oldest] | max, start - 1, hashed_from, missing) if recheck else [] %}
     {{ return(tidemark_run(kind, previous.floor, start, differing)) }}
 {% endmacro %}
 
@@ -139,77 +181,6 @@
         {{ return(tidemark_run('mutable recheck', previous.floor, start)) }}
     {% endif %}
     {{ return(tidemark_run('mutable', previous.floor, watermark.day, after=watermark.time)) }}
-{% endmacro %}
-
-{# The ledger's table and state as the last run left them. It is looked up, because
-   the ledger reads the intake and a ref() would be a cycle. #}
-{% macro tidemark_last_ledger(contract) %}
-    {% set node = tidemark_node(contract.ledger) if is_incremental() else none %}
-    {% set table = adapter.get_relation(node.database, node.schema, node.alias) if node else none %}
-    {% set state = tidemark_state(table) if table is not none else none %}
-    {{ return({'table': table, 'state': state} if state else none) }}
-{% endmacro %}
-
-{# The state that the last run left, or none before a first build. #}
-{% macro tidemark_previous_state(contract, ledger) %}
-    {% if not is_incremental() %}
-        {{ return(none) }}
-    {% endif %}
-    {% set stored = tidemark_state(this) or tidemark_recovered_state(contract, ledger) %}
-    {% if stored is none %}
-        {{ return(none) }}
-    {% elif stored.definition != contract.definition %}
-        {% do tidemark_stop_for_refresh(model.name) %}
-        {{ return(none) }}
-    {% endif %}
-    {{ return(stored.intake) }}
-{% endmacro %}
-
-{# Snowflake can commit a run's delete and lose its insert, which leaves rows and no
-   state. Reading everything again mends that, unless the source has expired or
-   overwritten some of those rows. Then the run goes on from the ledger's copy. #}
-{% macro tidemark_recovered_state(contract, ledger) %}
-    {% if not (contract.mutable or contract.retention) or tidemark_stored_rows(tidemark_earliest_day()) == 0 %}
-        {{ return(none) }}
-    {% elif ledger %}
-        {% set intake = dict(ledger.state.intake, is_recovered=true) %}
-        {{ return({'intake': intake, 'definition': ledger.state.definition.split(' ')[0]}) }}
-    {% elif contract.mutable and not tidemark_flag_var('tidemark_allow_history_loss') %}
-        {% do tidemark_stop(
-            model.name ~ ' has rows and no state, so this run would replace the versions that'
-            ~ ' the source has overwritten. Restore the table or, to go ahead, add'
-            ~ ' --vars "{tidemark_allow_history_loss: true}".'
-        ) %}
-    {% endif %}
-    {{ return(none) }}
-{% endmacro %}
-
-{# The other tables take from the intake what `starts` says that it has rewritten. That
-   is everything if they must count again, or if the run can remove a key of any age. #}
-{% macro tidemark_next_state(contract, previous, clock, run, must_recount) %}
-    {% set before = previous or {
-        'build': invocation_id,
-        'read': 0,
-        'runs': [],
-        'starts': [],
-        'unchecked_to': tidemark_earliest_day() - 1 if tidemark_flag_var('tidemark_allow_history_loss') else clock.expired
-    } %}
-    {% set is_all = must_recount or before.get('is_recovered') or run.kind == 'mutable recheck' %}
-    {% set started = tidemark_time_of(run_started_at.isoformat()) %}
-    {{ return({
-        'format': tidemark_format(),
-        'build': before.build,
-        'read': before.read + 1,
-        'runs': before.runs[([(before.runs | length) - 30, 0] | max):] + [invocation_id[:8]],
-        'cutoff': clock.cutoff,
-        'cutoff_day': clock.day,
-        'may_lag': contract.ref is not none or clock.cutoff > started - contract.safety * 1000000,
-        'floor': run.floor,
-        'expired': clock.expired,
-        'unchecked_to': before.unchecked_to,
-        'raw_from': clock.day - contract.keep_for if contract.keep_for else tidemark_earliest_day(),
-        'starts': tidemark_add_start(before.starts, before.read + 1, tidemark_earliest_day() if is_all else run.first_day)
-    }) }}
 {% endmacro %}
 
 {% macro tidemark_log_run(run, previous, clock) %}

@@ -52,3 +52,62 @@
         ) %}
     {% endif %}
 {% endmacro %}
+
+{# Tells should_full_refresh to `replace` this model's table, or to `keep` it. While the
+   model compiles, the decision is in dbt's store of results, which reading clears.
+   Afterwards it is in a comment of the compiled SQL, from tidemark_build_note. #}
+{% macro tidemark_decide_build(decision) %}
+    {% do store_result('tidemark ' ~ decision, response='decided') %}
+{% endmacro %}
+
+{% macro tidemark_decided_build() %}
+    {% for decision in (['replace', 'keep'] if execute else []) %}
+        {% if load_result('tidemark ' ~ decision) is not none
+            or tidemark_build_note(decision) in (compiled_code or '') %}
+            {% do tidemark_decide_build(decision) %}
+            {{ return(decision) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+{% macro tidemark_build_note(decision) %}
+    {{ return('/* tidemark will ' ~ decision ~ ' this table in ' ~ invocation_id ~ ' */\n' if decision else '') }}
+{% endmacro %}
+
+{# A model whose definition has changed is built again from the stored tables. Its table
+   is replaced as a whole, so nobody sees old and new rows side by side. #}
+{% macro tidemark_rebuild_changed_model() %}
+    {% if not tidemark_can_decide_build() %}
+        {% do tidemark_stop_for_refresh(model.name) %}
+        {{ return(false) }}
+    {% endif %}
+    {% do tidemark_log('its definition has changed, so it is built again from the stored tables.') %}
+    {% do tidemark_decide_build('replace') %}
+    {{ return(true) }}
+{% endmacro %}
+
+{# A column's name without its quotes or its case, in which warehouses differ. #}
+{% macro tidemark_bare(column) %}
+    {{ return(column.strip('"`') | lower) }}
+{% endmacro %}
+
+{# The columns of this model's table, by their bare names. #}
+{% macro tidemark_own_columns() %}
+    {% set columns = {} %}
+    {% for column in adapter.get_columns_in_relation(this) %}
+        {% do columns.update({column.name | lower: {'sql': adapter.quote(column.name), 'type': column.dtype | lower}}) %}
+    {% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+{# Whether the table has exactly these columns, beside tidemark's own. An empty table
+   stores no definition, so this is all that can show that it has changed. #}
+{% macro tidemark_has_columns(columns) %}
+    {% set wanted = [] %}
+    {% for column in columns %}
+        {% do wanted.append(tidemark_bare(column)) %}
+    {% endfor %}
+    {% set stored = tidemark_own_columns() | reject('in', ['_version', '_checksum', '_slot', '_is_deleted']) | list %}
+    {{ return((stored | sort) == (wanted | sort)) }}
+{% endmacro %}

@@ -89,6 +89,12 @@
     and {{ tidemark_between(feed.arrival_date, first_day, last_day) }}
 {%- endmacro %}
 
+{% macro tidemark_arrived_within(feed, ranges) -%}
+    {% for first, last in ranges -%}
+        {{ '\nor ' if not loop.first else '' }}({{ tidemark_arrived_on(feed, first, last) }})
+    {%- endfor %}
+{%- endmacro %}
+
 {# The source's other rows: those with no arrival, before a date, or after a time. #}
 {% macro tidemark_not_arrived(feed, first_day, time) -%}
     (
@@ -128,7 +134,7 @@
     {% set contract = feed.contract -%}
     (
         {%- if contract.where %}
-        with {{ contract.rules(feed, arrived) }}
+        with {{ tidemark_checked_rows(feed, arrived) }}
 
         select _arrived_at, _arrival_date, _checksum{{ ', _document' if document else '' }}
         from checked_rows

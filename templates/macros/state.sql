@@ -12,7 +12,11 @@
    expired       the last arrival date that the source no longer has in full
    unchecked_to  expired as of the build, unless that loss was allowed
    raw_from      the first arrival date that keeps its raw values
-   starts        [read, first arrival date rewritten], for recent reads #}
+   starts        [read, first arrival date rewritten], for recent reads
+   rewrote       [first, last] of each range of dates that the last read rewrote
+   terms         what the definition was made from, to compare a new one with
+   hashed_from   the first arrival date whose checksums follow that definition
+   retired       stored columns that the contract no longer has #}
 {% macro tidemark_state(relation) %}
     {% do tidemark_refuse_unit_test() %}
     {% if not execute or flags.EMPTY or load_relation(relation) is none %}
@@ -71,14 +75,16 @@
     {{ return(kept) }}
 {% endmacro %}
 
-{# The first arrival date that a table must take from the intake again, given the
-   states of both. If the intake does not remember the table's last read, it was
+{# The arrival dates that a table must take from the intake again, given the states of
+   both, as ranges. If the intake does not remember the table's last read, it was
    rebuilt, restored or cloned since, and the table takes all of it. #}
-{% macro tidemark_catch_up_from(ours, theirs) %}
+{% macro tidemark_dates_to_take(ours, theirs) %}
     {% if ours is none or flags.FULL_REFRESH or ours.intake.runs[-1] not in theirs.intake.runs %}
-        {{ return(tidemark_earliest_day()) }}
+        {{ return([[tidemark_earliest_day(), tidemark_never()]]) }}
+    {% elif ours.intake.read == theirs.intake.read - 1 and 'rewrote' in theirs.intake %}
+        {{ return(theirs.intake.rewrote) }}
     {% endif %}
-    {{ return(tidemark_rewritten_since(theirs.intake, ours.intake.read)) }}
+    {{ return([[tidemark_rewritten_since(theirs.intake, ours.intake.read), tidemark_never()]]) }}
 {% endmacro %}
 
 {# Stops unless the ledger describes this table as it stands. Otherwise a model
@@ -92,7 +98,9 @@
             ~ ' Build them first: dbt run --select +' ~ model.name
         ) %}
     {% elif definition is not none and state.definition != definition %}
-        {% do tidemark_stop_for_refresh(model.name ~ '_partials') %}
+        {% do tidemark_stop(
+            table.identifier ~ ' still has another definition. Build it first: dbt run --select +' ~ model.name
+        ) %}
     {% endif %}
 {% endmacro %}
 
@@ -101,7 +109,7 @@
    that has lost all its rows would keep them. The dates are those from a day on,
    or those that meet a condition. #}
 {% macro tidemark_markers(replaced, state, definition) -%}
-    select * from (
+    {{ tidemark_build_note(tidemark_decided_build()) }}select * from (
         select
             {{ tidemark_date(tidemark_never()) }} as _arrival_date,
             {{ tidemark_cast(tidemark_text(state or ''), 'string') }} as _state,

@@ -76,12 +76,20 @@
     {{ return(column ~ " in (date '" ~ dates ~ "')") }}
 {% endmacro %}
 
-{# Sorted days as [first, last] of each unbroken run of them. #}
-{% macro tidemark_ranges(days) %}
+{# Sorted days as ranges of [first, last]. Each day can take in some before and after it. #}
+{% macro tidemark_ranges(days, before=0, after=0) %}
     {% set ranges = [] %}
     {% for day in days %}
-        {% set first = ranges.pop()[0] if ranges and ranges[-1][1] == day - 1 else day %}
-        {% do ranges.append([first, day]) %}
+        {% set first = ranges.pop()[0] if ranges and ranges[-1][1] >= day - before - 1 else day - before %}
+        {% do ranges.append([first, day + after]) %}
     {% endfor %}
     {{ return(ranges) }}
+{% endmacro %}
+
+{% macro tidemark_within(column, ranges) %}
+    {% set conditions = [] %}
+    {% for first, last in ranges %}
+        {% do conditions.append(tidemark_between(column, first, last)) %}
+    {% endfor %}
+    {{ return('(' ~ (conditions | join(' or ')) ~ ')' if (ranges | length) > 1 else conditions[0]) }}
 {% endmacro %}

@@ -15,13 +15,14 @@
    model passes the contract itself, which has the other arguments. #}
 {% macro tidemark_touched_days(
     contract, lookback=none, cumulative=false, intake=none, ledger=none,
-    definition=none, filter=none, partials=none
+    definition=none, filter=none, partials=none, columns=none
 ) %}
     {% if contract is mapping %}
         {% set mart = tidemark_model_of(contract, model.name) %}
         {% set touched = tidemark_touched_days(
             contract.name, mart.lookback, mart.kind == 'running', contract.intake, contract.ledger,
-            mart.definition, mart.filter, ref(mart.partials) if mart.partials else none
+            mart.definition, mart.filter, ref(mart.partials) if mart.partials else none,
+            tidemark_model_columns(contract, mart)
         ) %}
         {% do touched.update({'mart': mart}) %}
         {{ return(touched) }}
@@ -34,6 +35,7 @@
         'ledger': ref(ledger or contract ~ '_ledger'),
         'counts': tidemark_counts(ledger or contract ~ '_ledger'),
         'filter': filter,
+        'columns': columns,
         'cumulative': cumulative,
         'definition': definition or 'own-file',
         'salt': model.checksum.checksum if definition is none and execute else ''
@@ -78,7 +80,7 @@
 
 {# The days that are due, and the arrival dates that hold their rows. #}
 {% macro tidemark_ask_ledger(scope, committed, lookback) %}
-    {% set due = {'day': [], 'arrival': [], 'changed': []} %}
+    {% set due = {'day': [], 'arrival': [], 'changed': [], 'empty': []} %}
     {% if committed is none %}
         {{ return(due) }}
     {% elif scope.filter is not none and scope.filter not in committed.definition %}
@@ -91,8 +93,8 @@
     {% for row in tidemark_query('touched days', sql) %}
         {% do due[row[0]].append(row[1] | int) %}
     {% endfor %}
-    {% if due.changed %}
-        {% do tidemark_stop_for_refresh(model.name) %}
+    {% if (due.changed or (due.empty and not tidemark_has_columns(scope.columns))) and tidemark_rebuild_changed_model() %}
+        {{ return(tidemark_ask_ledger(scope, committed, lookback)) }}
     {% endif %}
     {{ return(due) }}
 {% endmacro %}
@@ -127,7 +129,7 @@
 {% endmacro %}
 
 {# Rows of (kind, day number): each day that is due, each arrival date that
-   holds rows for them, and any day that another definition built. #}
+   holds rows for them, and whether the model is empty or another definition built it. #}
 {% macro tidemark_due_days(scope, lookback) -%}
     {% set rebuild = tidemark_rebuild_range() -%}
     with expected as (
@@ -183,6 +185,12 @@
     select distinct 'changed' as kind, 0 as day_number
     from built
     where model_definition != '{{ scope.definition }}'
+    {%- endif %}
+    {%- if is_incremental() and scope.columns %}
+    union all
+    select 'empty' as kind, 0 as day_number
+    from (select count(*) as day_count from built) as model_size
+    where day_count = 0
     {%- endif %}
     order by 1, 2
 {%- endmacro %}

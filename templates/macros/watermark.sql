@@ -58,27 +58,31 @@
     {{ return({'day': previous.floor, 'time': none}) }}
 {% endmacro %}
 
-{# The arrival dates in a range whose count or checksum differs from the source's.
-   Where they lie in very many separate runs, the dates between them are included,
-   which keeps the statement that reads them small. #}
-{% macro tidemark_recheck(feed, first_day, last_day) %}
+{# The arrival dates in a range whose count or checksum differs from the source's. #}
+{% macro tidemark_recheck(feed, first_day, last_day, hashed_from, missing) %}
     {% if first_day > last_day %}
         {{ return([]) }}
     {% endif %}
     {% set sql -%}
         select {{ tidemark_day_number('_arrival_date') }} as day_number
         from (
+            {%- if first_day < hashed_from %}
+            {{ tidemark_values_of_both(feed, this, [[first_day, [last_day, hashed_from - 1] | min]], missing) }}
+            {{ 'union all' if hashed_from <= last_day else '' }}
+            {%- endif %}
+            {%- if hashed_from <= last_day %}
+            {%- set first_hashed = [first_day, hashed_from] | max %}
             select _arrival_date, 1 as side, _checksum
-            from {{ tidemark_input(feed, tidemark_arrived_on(feed, first_day, last_day), checksum=true) }}
+            from {{ tidemark_input(feed, tidemark_arrived_on(feed, first_hashed, last_day), checksum=true) }}
             union all
             select _arrival_date, -1 as side, _checksum
             from {{ this }}
-            where {{ tidemark_between('_arrival_date', first_day, last_day) }} and _checksum is not null
+            where {{ tidemark_between('_arrival_date', first_hashed, last_day) }} and _checksum is not null
+            {%- endif %}
         ) as both_sides
         group by _arrival_date
         having sum(side) != 0 or sum({{ tidemark_wide('side * _checksum') }}) != 0
         order by 1
     {%- endset %}
-    {% set days = tidemark_query('recheck', sql) | map('first') | map('int') | list %}
-    {{ return(days if (tidemark_ranges(days) | length) <= 50 else range(days[0], days[-1] + 1) | list) }}
+    {{ return(tidemark_query('recheck', sql) | map('first') | map('int') | list) }}
 {% endmacro %}

@@ -5,6 +5,6 @@
 << include "contract" . >>
 {% set run = tidemark_plan_intake(contract) %}
 
-with {{ tidemark_judged_rows(run.feed, run.arrived) }},
+with {{ tidemark_rows_of_run(run) }},
 
 {{ tidemark_keep_<< if .Replaceable >>best<< else >>first<< end >>(contract, run) }}

@@ -161,3 +161,10 @@
     {% endif %}
     {{ return({'cluster_by': table.cluster_by or none, 'partition_expiration_days': none}) }}
 {% endmacro %}
+
+{# dbt drops the table first if its partitions or its clustering are to change. #}
+{% macro bigquery__tidemark_can_replace_from_itself() %}
+    {{ return(adapter.is_replaceable(
+        this, adapter.parse_partition_by(config.get('partition_by')), config.get('cluster_by')
+    )) }}
+{% endmacro %}

@@ -167,3 +167,8 @@
     {% endif %}
     {{ return(options) }}
 {% endmacro %}
+
+{# dbt drops the table first, unless it is a Delta table on Databricks. #}
+{% macro spark__tidemark_can_replace_from_itself() %}
+    {{ return(target.type == 'databricks' and (config.get('file_format') or 'delta') == 'delta') }}
+{% endmacro %}

@@ -14,6 +14,7 @@
     {% set counts_older = has_older and not contract.where and contract.arrival
         and recent.floor == tidemark_earliest_day() and tidemark_can_count(feed.relation) -%}
     {% set compared = '(_arrival_date >= ' ~ tidemark_date(first_read) ~ ' or _arrival_date = ' ~ tidemark_date(oldest) ~ ')' -%}
+    {% set intake = ref(contract.intake) -%}
     {% set audit = ref(contract.audit).render() -%}
     with {% if contract.mutable -%}
     {{ tidemark_differences_from_mutable(contract, feed, recent) }},
@@ -28,11 +29,21 @@
     ),
 
     differences as (
-        select _arrival_date, row_count as unread_rows, checksums from source_dates
+        {%- set has_earlier_definition = oldest < recent.hashed_from %}
+        {%- set checksums = 'case when _arrival_date >= ' ~ tidemark_date(recent.hashed_from) ~ ' then checksums else 0 end'
+            if has_earlier_definition else 'checksums' %}
+        select _arrival_date, row_count as unread_rows, {{ checksums }} as checksums from source_dates
         union all
-        select _arrival_date, -row_count as unread_rows, -checksums as checksums
+        select _arrival_date, -row_count as unread_rows, -{{ checksums }} as checksums
         from {{ recent.ledger }}
         where {{ compared }} and row_count > 0
+        {%- if has_earlier_definition %}
+        union all
+        select _arrival_date, 0 as unread_rows, {{ tidemark_wide('side * _checksum') }} as checksums
+        from ({{ tidemark_values_of_both(
+            feed, intake, [[oldest, oldest]] + ([[first_read, recent.hashed_from - 1]] if first_read < recent.hashed_from else [])
+        ) }}) as compared_values
+        {%- endif %}
         {%- if counts_older %}
         union all
         -- The rows of the other dates. Counting the whole table reads no column.

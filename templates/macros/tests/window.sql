@@ -19,6 +19,7 @@
         'first_day': intake.cutoff_day - contract.reconcile_days if state else never,
         'floor': floor,
         'readable': [floor, intake.expired + 1] | max,
+        'hashed_from': intake.get('hashed_from', tidemark_earliest_day()),
         'open_from': intake.cutoff_day if contract.arrives_by_date else never,
         'held_from': tidemark_held_from(ledger) if state and contract.hold else never
     }) }}

@@ -84,6 +84,7 @@ func newTemplateSet() *template.Template {
 		"text": jinjaString, "texts": jinjaList, "steps": jinjaSteps, "clauses": clausesOf,
 		"names":     func(fields []*contract.Field) string { return jinjaList(contract.FieldNames(fields)) },
 		"seconds":   func(duration time.Duration) int64 { return int64(duration / time.Second) },
+		"dayNumber": func(day contract.Day) int { return int(day) },
 		"epochUnit": func(unit time.Duration) string { return epochUnits[unit] },
 		"fraction": func(share decimal.Decimal) string {
 			return fmt.Sprintf("[%s, %s]", share.Rat().Num(), share.Rat().Denom())

@@ -96,11 +96,6 @@ func (f field) Places() []place {
 	return places
 }
 
-// ColumnPlaces lists the field's places outside the payload.
-func (f field) ColumnPlaces() []place {
-	return slices.DeleteFunc(f.Places(), func(p place) bool { return p.InPayload })
-}
-
 // IsPlainColumn reports whether the field is just the column of its own name and type.
 func (f field) IsPlainColumn() bool {
 	own := contract.Origin{Path: []string{f.Name}}
@@ -135,4 +130,17 @@ func (p *plan) AmountField() *field {
 		return new(p.field(amount.Field))
 	}
 	return nil
+}
+
+// fieldTerms are a field's terms, with its position where that is its handle.
+type fieldTerms struct {
+	contract.FieldTerms
+	Position int
+}
+
+func (p *plan) FieldTerms(index int, terms contract.FieldTerms) fieldTerms {
+	if f := p.Fields[index]; f.Handle != f.Name {
+		return fieldTerms{terms, index + 1}
+	}
+	return fieldTerms{FieldTerms: terms}
 }

@@ -93,7 +93,7 @@ func addMacros(files map[string]string, p *project.Project, listed warehouse.Lis
 	// Users are told to call these, and may do so before they next run generate.
 	calls = append(calls, "tidemark_explain", "tidemark_touched_days", "tidemark_clear_empty_days")
 
-	data := sharedData{Warehouses: listed}
+	data := sharedData{Warehouses: listed, DecidesBuilds: !p.OverridesFullRefresh}
 	add := func(file, text string) {
 		files[path.Join(p.Settings.MacrosDir, path.Dir(file), "tidemark_"+path.Base(file))] = text
 	}
@@ -106,6 +106,9 @@ func addMacros(files map[string]string, p *project.Project, listed warehouse.Lis
 			}
 		}
 	}
+	if data.DecidesBuilds {
+		add("full_refresh.sql", l.files["full_refresh.sql"].text)
+	}
 	text, err := render("contract/warehouses.sql", data)
 	add("warehouses.sql", text)
 	files[path.Join(p.Settings.MacrosDir, stamp.AttributesFile)] = templateText("contract/gitattributes")
@@ -115,5 +118,6 @@ func addMacros(files map[string]string, p *project.Project, listed warehouse.Lis
 // sharedData is what the one shared file that depends on the project is made from.
 type sharedData struct {
 	Warehouses     warehouse.List
+	DecidesBuilds  bool
 	WithoutDefault []string // the dispatched macros that each dialect must define
 }

@@ -15,7 +15,7 @@ var stepNames = wordSet(`
 	all_rows arrival_totals candidate_rows checked_rows clock_rows compared_copy compared_grain day_parts day_totals
 	day_versions deduplicated_rows differing_keys distinct_copies first_seen_rows flagged_rows grouped_rows hold
 	input_rows intake joined_copy joined_grain judged_rows marked_rows model_rows numbered_rows offered payload_rows
-	previous_rows published_rows rechecked_rows unseen_rows ranked_rows repeated_keys repeated_values replaced_rows rows_to_date running_totals
+	previous_rows published_rows converted_rows read_rows rechecked_rows rejudged_raw_rows rejudged_typed_rows unseen_rows ranked_rows repeated_keys repeated_values replaced_rows rows_to_date running_totals
 	source_rows stored_copy stored_grain stored_rows typed_rows updated_keys both_sides
 `)
 

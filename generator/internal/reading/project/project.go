@@ -26,6 +26,8 @@ type Project struct {
 	// MacroCalls lists, sorted, the names that start with tidemark_ in the
 	// project's own SQL and YAML. Not all of them need be macros.
 	MacroCalls []string
+	// OverridesFullRefresh says that the project defines dbt's macro should_full_refresh.
+	OverridesFullRefresh bool
 
 	dbtFile    *yamldoc.Node
 	ownTests   map[string]bool // the names of the project's own singular tests

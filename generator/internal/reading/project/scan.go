@@ -148,12 +148,16 @@ func (s *scanner) read(file string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(opened, limit))
 }
 
-var macroName = regexp.MustCompile(`tidemark_\w+`)
+var (
+	macroName           = regexp.MustCompile(`tidemark_\w+`)
+	fullRefreshOverride = regexp.MustCompile(`macro\s+should_full_refresh\s*\(`)
+)
 
 // noteMacroCalls also finds a name within a longer one, so that an override
 // such as bigquery__tidemark_date counts as a use of the macro.
 func (s *scanner) noteMacroCalls(file string) error {
 	data, err := s.read(file, largestOwnFile)
+	s.project.OverridesFullRefresh = s.project.OverridesFullRefresh || fullRefreshOverride.Match(data)
 	for _, name := range macroName.FindAll(data, -1) {
 		s.project.MacroCalls = append(s.project.MacroCalls, string(name))
 	}

@@ -55,16 +55,25 @@ func (c *context) Attr(name string) (any, bool) {
 	case "exceptions":
 		return jinja.Attrs{"raise_compiler_error": jinja.Func(raise), "warn": jinja.Func(c.log)}, true
 	case "should_full_refresh":
-		return returning(c.graph.FullRefresh(c.node)), true
+		return returning(c.graph.fullRefresh(c.node)), true
 	case "is_incremental":
-		return returning(c.executes() && c.db.Kind(c.node.Relation) == Table &&
-			c.node.Materialized() == "incremental" && !c.graph.FullRefresh(c.node)), true
+		return jinja.Func(func(call jinja.Call) any {
+			return c.executes() && c.db.Kind(c.node.Relation) == Table && c.node.Materialized() == "incremental" && !c.fullRefresh(call)
+		}), true
 	case "load_relation", "load_cached_relation":
 		return jinja.Func(func(call jinja.Call) any {
 			return c.existing(jinja.Arg[relationValue](call.Bind("relation"), 0).Relation)
 		}), true
 	}
 	return c.graph.shared.Attr(name)
+}
+
+// fullRefresh asks should_full_refresh(), which a project may override.
+func (c *context) fullRefresh(call jinja.Call) bool {
+	if macro, ok := c.graph.project.macros["should_full_refresh"]; ok {
+		return jinja.Truth(call.Invoke(macro))
+	}
+	return c.graph.fullRefresh(c.node)
 }
 
 func (g *Graph) sharedNames() jinja.Attrs {

@@ -210,8 +210,14 @@ func (g *Graph) Source(name SourceName) (Relation, error) {
 	return g.relation(parts[0], parts[1], parts[2]), nil
 }
 
-// FullRefresh is dbt's should_full_refresh(): the config outranks the flag.
-func (g *Graph) FullRefresh(node *Node) bool {
+// FullRefresh is what should_full_refresh() answers when a compiled model is built.
+func (g *Graph) FullRefresh(node *Node, compiled string, db Database) (bool, error) {
+	answer, err := g.RenderHook(node, Hook{SQL: "{% if should_full_refresh() %}yes{% endif %}"}, compiled, db)
+	return answer != "", err
+}
+
+// fullRefresh is dbt's own answer: the config outranks the flag.
+func (g *Graph) fullRefresh(node *Node) bool {
 	if value := node.setting("full_refresh"); value != nil {
 		return jinja.Truth(value)
 	}

@@ -111,7 +111,11 @@ func (n *nodeRun) materialize(sql string) error {
 		if !ok {
 			return fmt.Errorf("the incremental strategy %q is not valid on DuckDB: use delete+insert, append or merge", n.node.Setting("incremental_strategy", ""))
 		}
-		if n.Kind(n.node.Relation) != dbt.Table || n.graph.FullRefresh(n.node) {
+		fullRefresh, err := n.graph.FullRefresh(n.node, sql, n)
+		if err != nil {
+			return err
+		}
+		if n.Kind(n.node.Relation) != dbt.Table || fullRefresh {
 			return n.createTable(sql)
 		}
 		return n.increment(sql, strategy)

@@ -187,3 +187,6 @@ func rangeOf(call Call) any {
 	call.run.step(len(list.Items))
 	return list
 }
+
+// Invoke calls a macro with no arguments, within the same rendering.
+func (c Call) Invoke(macro *Macro) any { return invoke(macro, Call{run: c.run}) }
