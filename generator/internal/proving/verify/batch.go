@@ -16,6 +16,7 @@ type batchHistory struct {
 	// published is all that the batch could hold when it was last compared, and
 	// rows what it held. Both are nil if it has been written since.
 	published, rows []string
+	builtFrom       *reference.Rebuild
 	// has holds the rows that each consumer may have. A batch with no consumers
 	// has one with an empty name, which takes each batch as it is built.
 	has map[string][]string
@@ -94,7 +95,8 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 	if extra := without(h.rows, h.published); len(extra) > 0 {
 		return &Mismatch{Subject: m.Name, Problem: "has rows that are not published", Got: extra}
 	}
-	upToDate := before.published != nil && !p.run.FullRefresh
+	h.builtFrom = p.want
+	upToDate := before.published != nil && !p.run.FullRefresh && !pastChanged(before.builtFrom, p.want)
 	for _, consumer := range consumers {
 		if lost := without(without(h.published, h.has[consumer]), h.rows); len(lost) > 0 {
 			return &Mismatch{Subject: m.Name, Problem: "lacks rows that have not been consumed", Want: lost}
@@ -105,4 +107,11 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 		return &Mismatch{Subject: m.Name, Problem: "changed though nothing is new", Want: without(before.rows, h.rows), Got: without(h.rows, before.rows)}
 	}
 	return nil
+}
+
+// pastChanged reports whether a reread has added or removed rows that an earlier
+// batch had passed. A batch then sends rows again, even if none of those is published.
+func pastChanged(before, now *reference.Rebuild) bool {
+	return len(reference.Without(before.Rows, now.Rows)) > 0 ||
+		slices.ContainsFunc(reference.Without(now.Rows, before.Rows), func(row *reference.Row) bool { return !row.Arrival.After(before.Cutoff) })
 }

@@ -47,7 +47,15 @@ func generated(t testing.TB, contracts ...*contract.Contract) map[string]string 
 }
 
 // opener commits a model before its hooks, so that a failure can part them.
+// Like the verify command, it saves the time of DuckDB's optimizer.
 func opener(files map[string]string) verify.Opener {
+	return func() (target.Target, error) {
+		return embedded.Open(files, embedded.Autocommit(), embedded.WithoutOptimizer())
+	}
+}
+
+// optimizingOpener plans statements as a user's DuckDB does.
+func optimizingOpener(files map[string]string) verify.Opener {
 	return func() (target.Target, error) { return embedded.Open(files, embedded.Autocommit()) }
 }
 

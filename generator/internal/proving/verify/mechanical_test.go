@@ -169,7 +169,7 @@ func TestMechanicalEdits(t *testing.T) {
 	first, count := seeds(t, "TIDEMARK_MUTANTS", 6)
 	names, scenarios := []string{"updated_rows"}, 2
 	if os.Getenv("TIDEMARK_MUTANTS") != "" {
-		names, scenarios = []string{"first_copies", "updated_rows", "change_feed"}, scenario.MaxRuns
+		names, scenarios = []string{"first_copies", "updated_rows", "change_feed", "no_arrival"}, scenario.MaxRuns
 	}
 	var subjects []*subject
 	for _, name := range names {

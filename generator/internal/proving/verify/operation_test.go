@@ -120,6 +120,15 @@ runs:
 runs:
   - {at: 2026-01-02 02:00, every: 1d, until: 2026-01-03 02:00, tests: false}
   - {at: 2026-01-04 02:00, damage: {lose_state: c_intake}, expect: {audit: {input: 6}}}`, "7"},
+		{"an arrival that is a date", []string{"arrival: loaded_at, zone: UTC", "arrival: {column: loaded_at, type: date}, zone: America/New_York"},
+			twoADay(3, "amt: 100, loaded_at: %[2]s, _readable: %[2]s 10:01") + `
+  - {id: evening, ts: 2026-01-02 22:00, amt: 7, loaded_at: 2026-01-02, _readable: 2026-01-02 23:00}
+runs: [{at: 2026-01-01 12:00, every: 1d, until: 2026-01-03 12:00}]`, "607"},
+		{"no arrival", []string{"arrival: loaded_at", "recheck: all"}, twoADay(3, "amt: 100, _readable: %[2]s 10:01") + `
+  - {id: late, ts: 2025-06-01 10:00, amt: 7, _readable: 2026-01-03 09:00}
+  - {id: erased, ts: 2026-01-01 10:00, amt: 30, _erased: 2026-01-03 09:00}
+  - {id: undated, amt: 1000}
+runs: [{at: 2026-01-01 12:00, every: 1d, until: 2026-01-03 12:00, expect: {audit: {input: 8, quarantined: 1}}}]`, "607"},
 		{"an edited view", []string{fromARef, "ref: events"},
 			twoADay(60, hundredOnTime+", _erased: 2026-03-02 12:00") + twoADay(60, "amt: 200, loaded_at: %[2]s 10:01, _readable: 2026-03-02 12:00") +
 				"runs:\n  - {at: 2026-03-02 02:00, tests: false}" + everyRereadFallsShort + `

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 )
 
 // seeds returns the first seed and the count that a variable gives as
@@ -27,7 +28,7 @@ func seeds(t *testing.T, variable string, few uint64) (first, count uint64) {
 }
 
 // TestRandomScenarios is the property test. A seed fixes the contract, the rows,
-// the schedule and the crashes. For a long run, set TIDEMARK_SEEDS=0+10000.
+// the schedule, the crashes and the mishaps. For a long run, set TIDEMARK_SEEDS=0+10000.
 func TestRandomScenarios(t *testing.T) {
 	// Neighbouring seeds share a contract, whose files are then parsed only once.
 	const perContract = 4
@@ -38,14 +39,14 @@ func TestRandomScenarios(t *testing.T) {
 		t.Run(fmt.Sprint("contract ", group), func(t *testing.T) {
 			t.Parallel()
 			c, text, err := cases.RandomContract(group)
-			open := opener(generated(t, must(c, err)(t)))
-			models := modelsOf(t, open)
+			files := generated(t, must(c, err)(t))
+			models := modelsOf(t, opener(files))
 			for seed := max(first, group*perContract); seed < min(first+count, (group+1)*perContract) && !t.Failed(); seed++ {
 				planned := [perContract]int{2, 2, 3, 4}[seed%perContract]
 				s := scenario.Random(c, models, seed, planned)
 				// The tests cost as much as another run.
 				s.Runs[planned-1].SkipTests = seed%3 != 0
-				exact(t, c, s, open)
+				exact(t, c, s, [...]verify.Opener{opener(files), optimizingOpener(files)}[seed%2])
 				scenarios.Add(1)
 				runs.Add(int64(len(s.Runs)))
 				rows.Add(int64(len(s.Rows)))
