@@ -47,7 +47,7 @@ func (p *Promise) Kept(run Run, clock time.Time) bool {
 		erased := !row.Erased.IsZero() && !row.Erased.After(clock)
 		scheduled := !row.Readable.IsZero() && !judged.Arrival.IsZero() && !judged.Arrival.After(clock)
 		stamp := judged.Arrival
-		if c.Time.ArrivalIsDate || c.Time.Arrival == "" {
+		if scheduled && (c.Time.ArrivalIsDate || c.Time.Arrival == "") {
 			stamp = (judged.ArrivalDate + 1).Start(c.Time.Zone).Add(-time.Microsecond)
 		}
 		late := scheduled && row.Readable.After(stamp.Add(c.Time.Safety))
