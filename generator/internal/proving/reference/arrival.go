@@ -107,7 +107,7 @@ func (r *Rules) AsOf(row *Row, cutoffDate contract.Day) *Row {
 	if r.c.Time.Arrival != "" || row.ArrivalDate <= cutoffDate {
 		return row
 	}
-	moved := &Row{Raw: row.Raw}
+	moved := &Row{Raw: row.Raw, Number: row.Number}
 	r.arriveOn(moved, cutoffDate)
 	payload, payloadFault := r.payload(row.Raw)
 	return r.judge(moved, payload, payloadFault)

@@ -34,6 +34,10 @@ type Run struct {
 type Intake struct {
 	Rows   []*Row
 	Cutoff time.Time
+	// Redefined says that the latest run found the rows of another definition.
+	Redefined bool
+	// rules are those of the contract under which the rows were judged.
+	rules *Rules
 	// firstDate is the first arrival date under tidemark_recent_days.
 	firstDate contract.Day
 	// asOf keeps the rows that AsOf has moved to a cutoff's date, so that each is the
@@ -53,17 +57,21 @@ type rowOnDate struct {
 // cutoff. Where a run resumes matters only for expired dates, and for what a run
 // misses of a source that broke its promise.
 func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
+	after := &Intake{Cutoff: truncate(run.Now.Add(-r.c.Time.Safety)), rules: r, firstDate: beforeAnyArrival, asOf: map[rowOnDate]*Row{}}
+	if before != nil && !run.FullRefresh && before.Cutoff.After(after.Cutoff) {
+		after.Cutoff = before.Cutoff
+	}
+	unexpired := arrivedFrom(r.firstUnexpiredDate(after.Cutoff))
 	var stored []*Row
-	asOf := map[rowOnDate]*Row{}
 	if before != nil {
-		stored, asOf = before.Rows, before.asOf
+		if before.rules != r {
+			after.Redefined = before.rules.c.IntakeFingerprint() != r.c.IntakeFingerprint()
+			before = r.adopt(before, source, unexpired)
+		}
+		stored, after.asOf = before.Rows, before.asOf
 	}
 	if run.FullRefresh {
 		before = nil
-	}
-	after := &Intake{Cutoff: truncate(run.Now.Add(-r.c.Time.Safety)), firstDate: beforeAnyArrival, asOf: asOf}
-	if before != nil && before.Cutoff.After(after.Cutoff) {
-		after.Cutoff = before.Cutoff
 	}
 	switch {
 	case run.RecentDays == nil:
@@ -72,7 +80,6 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	default:
 		after.firstDate = before.firstDate
 	}
-	unexpired := arrivedFrom(r.firstUnexpiredDate(after.Cutoff))
 	// A row that is not input still shows that the table was not emptied.
 	emptied := len(source) == 0 || r.c.Source.Retention > 0 && !slices.ContainsFunc(source, unexpired)
 	if emptied && slices.ContainsFunc(stored, unexpired) && !run.AllowHistoryLoss {
@@ -81,6 +88,9 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 
 	source = r.input(after, source)
 	kept, added := r.resume(before, after, source, run)
+	if expired := filter(stored, not(unexpired)); run.FullRefresh && after.Redefined && len(expired) > 0 && !run.AllowHistoryLoss {
+		kept, added = expired, filter(added, unexpired)
+	}
 	if slices.ContainsFunc(Without(stored, kept), not(unexpired)) && !run.AllowHistoryLoss {
 		return nil, ErrHistoryLoss
 	}
@@ -127,17 +137,23 @@ func surviving(stored, source []*Row, compared func(*Row) bool) []*Row {
 // input returns the source's rows that meet source.where, as a run with the
 // intake's cutoff reads them.
 func (r *Rules) input(in *Intake, source []*Row) []*Row {
-	rows, date := Input(source), r.date(in.Cutoff)
+	rows := Input(source)
 	for i, row := range rows {
-		if r.c.Time.Arrival == "" && row.ArrivalDate > date {
-			key := rowOnDate{row, date}
-			if in.asOf[key] == nil {
-				in.asOf[key] = r.AsOf(row, date)
-			}
-			rows[i] = in.asOf[key]
-		}
+		rows[i] = r.asOf(in, row)
 	}
 	return rows
+}
+
+// asOf is AsOf for the intake's cutoff, and returns the same *Row every time.
+func (r *Rules) asOf(in *Intake, row *Row) *Row {
+	if r.c.Time.Arrival != "" {
+		return row
+	}
+	key := rowOnDate{row, r.date(in.Cutoff)}
+	if in.asOf[key] == nil {
+		in.asOf[key] = r.AsOf(row, key.date)
+	}
+	return in.asOf[key]
 }
 
 func arrivedFrom(date contract.Day) func(*Row) bool {

@@ -52,6 +52,12 @@ func escapesNonText(text string) bool {
 // rawValue returns a field's raw value, or nil if it is missing. The field's own
 // place is tried first, then its former name, and then its fallback.
 func rawValue(f *contract.Field, row *Row, payload []member) any {
+	if row.stored != nil {
+		if value := row.stored.raws[f.Name]; value != nil && !meansNone(f, value) {
+			return value
+		}
+		return nil
+	}
 	at := func(origin contract.Origin) any {
 		if value := lookUp(origin, row.Raw, payload); value != nil && !meansNone(f, value) {
 			return value

@@ -21,6 +21,8 @@ type Raw = map[string]any
 // Row is a source row that has been read and validated.
 type Row struct {
 	Raw Raw
+	// Number tells the rows of a source apart, whichever contract has judged them.
+	Number int
 	// Excluded is true for a row that does not meet source.where.
 	Excluded bool
 	// Arrived is false for a row with no readable arrival, or one before 1900.
@@ -41,6 +43,9 @@ type Row struct {
 	Warnings []string
 	// Weight is what the row weighs for hold_amount.
 	Weight decimal.Decimal
+
+	// stored is set for a row that was judged again without the source.
+	stored *stored
 }
 
 // Valid reports whether the row breaks no rule.
@@ -98,6 +103,12 @@ func (r *Rules) judge(row *Row, payload []member, payloadFault Fault) *Row {
 			row.Weight = weigh(f, value)
 		}
 	}
+	return r.applyRules(row, faults, payloadFault)
+}
+
+// applyRules completes a row whose values have been read, with these faults.
+func (r *Rules) applyRules(row *Row, faults []Fault, payloadFault Fault) *Row {
+	c := r.c
 	row.Excluded = !r.Meets(row, c.Source.Where) || !r.meetsPayloadWhere(row.Raw)
 	row.Delete = len(c.Delivery.DeleteWhen) > 0 && r.Meets(row, c.Delivery.DeleteWhen)
 	for i, f := range c.Fields {

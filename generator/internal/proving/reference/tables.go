@@ -145,7 +145,9 @@ func (b *Rebuild) Quarantine() Table {
 		for _, f := range c.Fields {
 			show(rawValue(f, row, payload), f.Sensitive)
 		}
-		if c.Source.Payload != "" {
+		if c.Source.Payload != "" && row.stored != nil {
+			show(row.stored.payload, secretPayload)
+		} else if c.Source.Payload != "" {
 			show(row.Raw[c.Source.Payload], secretPayload)
 		}
 		table.Rows = append(table.Rows, append(append(values, b.arrivalValue(row)...), row.ArrivalDate, strings.Join(row.Reasons, ",")))

@@ -22,6 +22,9 @@ type Scenario struct {
 	// Against holds the rows of reconcile.against: a day, then each measure.
 	Against [][]contract.Value
 	Runs    []Run
+	// Format1 says that the runs before the first deployment use the files of the
+	// first release, whose tables do not say which contract they were built under.
+	Format1 bool
 }
 
 // Row is a source row with the span in which it can be read.
@@ -43,6 +46,7 @@ type Run struct {
 	FailHooks   []string // models that fail between their write and their hooks
 	SkipTests   bool
 	Expect      *Expect
+	Deploy      *Version // takes the place of the contract and its files just before the run
 
 	Damage      []Damage  // done just before the run
 	RefBuilt    time.Time // when source.ref was last built; zero: just now

@@ -78,11 +78,15 @@ type Source struct {
 // Source judges the scenario's rows, once for all its runs.
 func (s *Scenario) Source(c *contract.Contract, rules *reference.Rules) *Source {
 	source := &Source{Columns: Columns(c, s.Columns), c: c, rows: s.Rows}
-	for _, row := range s.Rows {
+	for i, row := range s.Rows {
 		source.judged = append(source.judged, rules.Judge(row.Values))
+		source.judged[i].Number = i
 	}
 	return source
 }
+
+// Row returns the row with a Number.
+func (s *Source) Row(number int) *reference.Row { return s.judged[number] }
 
 // At returns the rows that can be read at a time.
 func (s *Source) At(now time.Time) (rows []*reference.Row) {

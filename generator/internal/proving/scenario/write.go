@@ -174,6 +174,9 @@ func (w writer) run(run Run) *yaml.Node {
 	}
 	flag("repair", run.Repair, false)
 	flag("real_clock", run.RealClock, false)
+	if run.Deploy != nil {
+		node.HeadComment = "Deployed before this run: " + run.Deploy.Name
+	}
 	if run.During != "" {
 		put(node, "during", w.scalar(run.During))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
@@ -57,11 +58,17 @@ func (p *playback) compareRows(ctx context.Context, want *reference.Rebuild) err
 func (p *playback) quarantine(want *reference.Rebuild) reference.Table {
 	table := want.Quarantine()
 	for i, f := range p.c.Fields {
-		for _, column := range p.s.Columns {
-			if !f.Sensitive && !f.Origin.InPayload && f.Origin.Path[0] == column.Name {
-				table.Columns[i].Type = column.Type
-			}
+		if column := scenario.ColumnAt(p.s.Columns, f.Origin); column != nil && !f.Sensitive {
+			table.Columns[i].Type = column.Type
 		}
+	}
+	if p.keepsRawLonger {
+		// Raw values that were blanked come back only on the dates that happen to be read again.
+		raws := len(table.Columns) - len([]string{"_arrival_date", "_reasons"})
+		for i, row := range table.Rows {
+			table.Rows[i] = row[raws:]
+		}
+		table.Columns = table.Columns[raws:]
 	}
 	return table
 }

@@ -28,11 +28,9 @@ func Run(ctx context.Context, c *contract.Contract, s *scenario.Scenario, t targ
 		days: map[*contract.Model]*dayHistory{}, batches: map[*contract.Model]*batchHistory{},
 		mishaps: mishaps{damaged: map[string]bool{}, mustStop: map[string]string{}, backups: map[string]backup{}},
 	}
-	p.promise = p.source.Promise()
-	if against := c.Reconcile.Against; against != nil {
-		if err := t.Load(ctx, s.AgainstInput(against)); err != nil {
-			return nil, fmt.Errorf("loading the relation of reconcile.against: %w", err)
-		}
+	p.promise, p.format1 = p.source.Promise(), s.Format1
+	if err := p.loadAgainst(ctx); err != nil {
+		return nil, err
 	}
 	for i := 0; i < len(s.Runs); i++ {
 		var err error
@@ -83,6 +81,7 @@ type playback struct {
 	exists  map[string]bool
 
 	mishaps
+	deployments
 	advice advice // from the previous run
 
 	days    map[*contract.Model]*dayHistory
@@ -104,11 +103,23 @@ func (p *playback) invalid(format string, args ...any) error {
 	return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", format, args...)}
 }
 
+func (p *playback) loadAgainst(ctx context.Context) error {
+	if against := p.c.Reconcile.Against; against != nil {
+		if err := p.t.Load(ctx, p.s.AgainstInput(against)); err != nil {
+			return fmt.Errorf("loading the relation of reconcile.against: %w", err)
+		}
+	}
+	return nil
+}
+
 // prepare makes a run the present one, and brings the source and the tables to
 // the state in which it finds them.
 func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
 	previous := p.run
 	p.run = run
+	if err := p.deploy(ctx, run.Deploy); err != nil {
+		return err
+	}
 	named := slices.Concat(run.Select, run.Fail, run.FailHooks)
 	for _, damage := range run.Damage {
 		named = append(named, damage.Table)
@@ -133,7 +144,7 @@ func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
 	if run.Repair {
 		p.run = p.advice.applyTo(run)
 	}
-	mustLoad := p.clock.IsZero() || run.ArrivalType != previous.ArrivalType
+	mustLoad := p.clock.IsZero() || run.Deploy != nil || run.ArrivalType != previous.ArrivalType
 	if run.At.After(p.clock) {
 		p.clock = run.At
 	}
@@ -161,7 +172,7 @@ func (p *playback) step(ctx context.Context, run scenario.Run) (err error) {
 	if err := p.follow(); err != nil {
 		return err
 	}
-	for _, check := range []func(context.Context) error{p.checkRows, p.checkModels, p.checkDays, p.checkTests, p.checkRepair, p.checkExpected} {
+	for _, check := range []func(context.Context) error{p.checkRows, p.followCatchUp, p.checkModels, p.checkDays, p.checkTests, p.checkRepair, p.checkExpected} {
 		if err := check(ctx); err != nil {
 			return err
 		}
@@ -207,7 +218,7 @@ func (p *playback) advance() (refusal string) {
 	case !selected, slices.Contains(p.run.Fail, intake), p.mayStopWith(p.result.Errors[intake]):
 	case p.run.ArrivalType != "":
 		refusal = "time.arrival"
-	case p.run.RealClock:
+	case p.run.RealClock, p.stopsForMeaning():
 		refusal = "--full-refresh"
 	case p.read():
 		refusal = scenario.AllowHistoryLoss
@@ -240,6 +251,7 @@ func (p *playback) read() (refused bool) {
 		if possible = append(possible, after); p.damaged[p.name(contract.Intake)] {
 			possible = append(possible, p.rules.Rereads(after, p.rows)...)
 		}
+		possible = append(possible, p.rules.PartlyHealed(after, p.rows)...)
 	}
 	if len(refusing) == len(p.intakes) {
 		return true

@@ -1,0 +1,104 @@
+package reference
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// This file follows an intake from one version of its contract to the next.
+
+// ChangesMeaning reports whether an intake was built under a contract whose rows
+// mean something else, so that only a full refresh may go on from it.
+func (r *Rules) ChangesMeaning(in *Intake) bool {
+	return in != nil && meaning(in.rules.c) != meaning(r.c)
+}
+
+// meaning spells what a row of a contract is: where it comes from, when it
+// happened and arrived, and which copy of it wins.
+func meaning(c *contract.Contract) string {
+	clauses := func(condition ...contract.Clause) (all []string) {
+		for _, clause := range condition {
+			var values []string
+			for _, value := range clause.Values {
+				values = append(values, identity(value))
+			}
+			if slices.Sort(values); clause.Field != nil {
+				values = append(values, clause.Field.Name)
+			}
+			all = append(all, fmt.Sprint(clause.Not, values))
+		}
+		slices.Sort(all)
+		return all
+	}
+	source, clocks, where := c.Source, c.Time, clauses(c.Source.Where...)
+	if source.PayloadWhere != nil {
+		where = append(where, clauses(*source.PayloadWhere)...)
+	}
+	return fmt.Sprintln(
+		[]string{source.Name, source.Table, source.Schema, source.Database, source.Ref, source.Payload}, source.PayloadIsJSON, source.Mutable, where,
+		contract.FieldNames(c.Grain.Key), clocks.Event.Name, clocks.Zone,
+		clocks.Arrival, clocks.ArrivalEpoch, clocks.ArrivalAsText, clocks.ArrivalIsDate,
+		c.Delivery.Keep, contract.FieldNames(c.Delivery.Sequence), clauses(c.Delivery.DeleteWhen...))
+}
+
+// predecessor returns the field of the older contract that a field of the newer
+// one continues: the one of its name, or else a removed one that had its place.
+func predecessor(older, newer *contract.Contract, f *contract.Field) *contract.Field {
+	if same := older.Field(f.Name); same != nil {
+		return same
+	}
+	for _, old := range older.Fields {
+		if newer.Field(old.Name) == nil && slices.ContainsFunc(old.Origins(), func(place contract.Origin) bool {
+			return slices.ContainsFunc(f.Origins(), place.Equal)
+		}) {
+			return old
+		}
+	}
+	return nil
+}
+
+// adopt returns an intake with its rows judged under these rules. A row that the
+// source still has on an unexpired date is judged as it stands there, and any
+// other from what the intake holds of it.
+func (r *Rules) adopt(in *Intake, source []*Row, unexpired func(*Row) bool) *Intake {
+	inSource := map[int]*Row{}
+	for _, row := range source {
+		inSource[row.Number] = row
+	}
+	adopted := *in
+	adopted.rules, adopted.Rows = r, nil
+	for _, old := range in.Rows {
+		row := inSource[old.Number]
+		if row != nil {
+			row = r.asOf(in, row)
+		}
+		if row == nil || !unexpired(row) {
+			row = r.judgeStored(in, old)
+		}
+		if !row.Excluded {
+			adopted.Rows = append(adopted.Rows, row)
+		}
+	}
+	return &adopted
+}
+
+// PartlyHealed returns what else an intake may hold after a catch-up, if its
+// source has broken its promise. A catch-up reads only the dates that the change
+// can affect, so each date that has drifted is either healed or left as it is.
+func (r *Rules) PartlyHealed(in *Intake, source []*Row) (others []*Intake) {
+	if !in.Redefined {
+		return nil
+	}
+	source = r.input(in, source)
+	drift, all := r.Drift(in, source), []*Intake{in}
+	for _, rows := range groups(drift, func(row *Row) string { return row.ArrivalDate.String() }) {
+		for _, unhealed := range all {
+			healed := *unhealed
+			healed.Rows = difference(unhealed.Rows, rows)
+			all = append(all, &healed)
+		}
+	}
+	return all[1:]
+}
