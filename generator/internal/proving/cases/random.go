@@ -3,6 +3,7 @@ package cases
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -13,7 +14,8 @@ import (
 func RandomContract(seed uint64) (*contract.Contract, string, error) {
 	d := &dice{Rand: rand.New(rand.NewPCG(seed, 1))}
 	d.payload, d.latest = d.IntN(3) == 0, d.IntN(2) == 0
-	d.mutable = d.latest && d.IntN(4) == 0
+	d.stamped = d.IntN(10) > 0
+	d.mutable = d.stamped && d.latest && d.IntN(4) == 0
 	d.per = d.IntN(4) == 0
 	text := strings.Join([]string{
 		"name: c", "version: 1", d.source(), d.grain(), d.clocks(), d.delivery(), d.violations(), d.fields(), d.models(), "",
@@ -25,6 +27,7 @@ func RandomContract(seed uint64) (*contract.Contract, string, error) {
 type dice struct {
 	*rand.Rand
 	payload, latest, mutable, per bool
+	stamped                       bool // the source has an arrival column
 }
 
 func (d *dice) any(choices ...string) string { return choices[d.IntN(len(choices))] }
@@ -44,67 +47,78 @@ func when(condition bool, text string) string {
 	return ""
 }
 
-// braces makes a YAML map of the entries that are not empty.
-func braces(entries ...string) string {
-	var kept []string
-	for _, entry := range entries {
-		if entry != "" {
-			kept = append(kept, entry)
-		}
-	}
-	return "{" + strings.Join(kept, ", ") + "}"
+// entries joins those entries of a YAML map that are not empty.
+func entries(all ...string) string {
+	return strings.Join(slices.DeleteFunc(all, func(entry string) bool { return entry == "" }), ", ")
 }
+
+func braces(all ...string) string { return "{" + entries(all...) + "}" }
 
 func (d *dice) source() string {
 	return "source: " + braces(
 		d.any("name: shop, table: events", "name: shop, table: events", "ref: events"),
 		when(d.payload, "payload: data"+d.maybe(3, ", payload_type: json")),
-		d.maybe(5, "partition: {column: part, within: 2h}", "partition: {column: part, within: 1d, type: date}"),
+		when(d.stamped, d.maybe(5, "partition: {column: part, within: 2h}", "partition: {column: part, within: 1d, type: date}")),
 		when(d.mutable, "mutable: true"),
-		when(!d.mutable, d.maybe(6, "retention: 6d", "retention: 200h")))
+		when(d.stamped && !d.mutable, d.maybe(6, "retention: 6d", "retention: 200h")),
+		d.maybe(4, "where: {kind: {not: [void]}}", "where: {kind: [sale, refund, null], part_no: {not: [3]}}", when(d.payload, "where: {data: {not: [null]}}")))
 }
 
 func (d *dice) grain() string {
-	return "grain: " + braces(d.any("key: [id]", "key: [id]", "key: [id, part_no]"), d.maybe(4, "unique: [basket]", "unique: [basket, kind]"))
+	return "grain: " + braces(d.any("key: [id]", "key: [id]", "key: [id, part_no]"),
+		when(d.stamped, d.maybe(4, "unique: [basket]", "unique: [basket, kind]")))
 }
 
 func (d *dice) clocks() string {
-	return "time: " + braces("event: at_time, arrival: loaded_at",
+	form := d.maybe(3, "epoch: seconds", "epoch: microseconds", "epoch: seconds, stored_as: text", "epoch: milliseconds, stored_as: text",
+		"stored_as: text", "type: date", "type: date", "type: date, stored_as: text")
+	recheck := d.any("recheck: 2d", "recheck: 5d", "recheck: all")
+	needsRecheck := !d.stamped || d.mutable && strings.HasPrefix(form, "type: date")
+	return "time: " + braces("event: at_time", when(d.stamped, "arrival: "+braces("column: loaded_at", form)),
 		"zone: "+d.any("UTC", "Asia/Tokyo", "America/New_York", "America/Havana", "Australia/Lord_Howe", "Pacific/Kiritimati", "Pacific/Pago_Pago"),
 		d.maybe(2, "safety: 0s", "safety: 3h", "safety: 26h"), d.maybe(4, "max_ahead: 0s", "max_ahead: 3d"), d.maybe(6, "earliest: 2026-01-01"),
 		d.maybe(2, "final_after: 1d", "final_after: 3d"), d.maybe(4, "late_within: 36h", "late_within: 2d"), d.maybe(4, "max_silence: 20h"),
-		when(!d.mutable, d.maybe(4, "recheck: 2d", "recheck: 5d")))
+		when(needsRecheck || d.IntN(4) == 0, recheck))
 }
 
 func (d *dice) delivery() string {
+	sequence := d.any("sequence: seq", "sequence: seq", "sequence: [seq, part_no]")
 	if d.latest {
-		return "delivery: " + braces("keep: latest", when(!d.mutable, d.maybe(2, "sequence: seq")),
+		return "delivery: " + braces("keep: latest", when(!d.stamped || !d.mutable && d.IntN(2) == 0, sequence),
 			d.maybe(2, "delete_when: {op: [delete]}", "delete_when: {op: [delete, purge]}", "delete_when: {op: {not: [put, null]}}"))
 	}
-	return "delivery: " + braces("keep: first", d.maybe(2, "sequence: seq", "redelivery_within: 1d", "redelivery_within: 90m"))
+	return "delivery: " + braces("keep: first", d.maybe(2, sequence, when(d.stamped, "redelivery_within: 1d"), when(d.stamped, "redelivery_within: 90m")))
 }
 
 func (d *dice) violations() string {
-	return "on_violation: " + braces(d.maybe(4, "hold_above: 0%", "hold_above: 20%", "hold_above: 50%"),
-		d.maybe(8, "hold_amount: {field: amount, above: 30%}"), d.maybe(4, "min_rows: 3"), d.maybe(4, "waived: [2026-05-02]"), d.maybe(5, "keep_for: 2d"))
+	return "on_violation: " + braces(when(d.stamped, d.maybe(4, "hold_above: 0%", "hold_above: 20%", "hold_above: 50%")),
+		when(d.stamped, d.maybe(8, "hold_amount: {field: amount, above: 30%}")), d.maybe(4, "warn_above: 20%"),
+		d.maybe(4, "min_rows: 3"), d.maybe(4, "waived: [2026-05-02]"), d.maybe(5, "keep_for: 2d"))
 }
 
 // form says where and how a field's raw value is stored.
-func (d *dice) form(name string, text bool) string {
-	place := d.maybe(6, "path: outer."+name, "path: outer.inner."+name, "column: raw_"+name)
-	if place == "" {
+func (d *dice) form(name, kind string) string {
+	place := d.maybe(5, "path: outer."+name, "path: outer.inner."+name, "column: raw_"+name, "path: 'list[1]."+name+"'", "path: 'all_"+name+"[0]'")
+	if place == "" && d.stamped {
 		place = d.maybe(10, "renamed_from: {name: old_"+name+", until: 2026-05-03}")
 	}
-	return strings.Trim(place+", "+when(text, d.maybe(4, "stored_as: text")), ", ")
+	asText := when(kind != "string", d.maybe(4, "stored_as: text"))
+	none := map[string]string{"string": "N/A", "integer": "-1", "decimal": "-1", "float": "-1.5", "date": "1970-01-01"}[kind]
+	if asText != "" && kind != "json" {
+		none = "'0000-00-00', none"
+	}
+	return entries(place, asText, d.maybe(10, "fallback: before."+name), when(none != "", d.maybe(8, "missing_values: ["+none+"]")))
 }
 
 func (d *dice) fields() string {
 	field := func(name, kind string, rules ...string) string {
-		return "  - " + braces(append([]string{"name: " + name, "type: " + kind, d.form(name, kind != "string")}, rules...)...)
+		return "  - " + braces(append([]string{"name: " + name, "type: " + kind, d.form(name, kind)}, rules...)...)
 	}
 	optional := func() string {
-		return d.maybe(3, "required: true", "required: true, since: 2026-05-02", "sensitive: true")
+		return entries(d.maybe(3, "required: true", "required: true, since: 2026-05-02", "sensitive: true"), d.maybe(6, "on_violation: warn"))
 	}
+	amount := d.any("integer", "decimal")
+	round := d.maybe(4, "round: 0", when(amount == "decimal", "round: 2"), when(amount == "decimal", "round: 9"))
 	lines := []string{
 		d.any(field("id", "string", d.maybe(3, "pattern: '[a-f]{2}-[0-9]+'")), field("id", "integer")),
 		field("part_no", "integer", "min: 1, max: 3"),
@@ -114,7 +128,7 @@ func (d *dice) fields() string {
 		field("op", "string"),
 		field("kind", "string", d.maybe(2, "values: [sale, refund, void]"), d.maybe(3, "required: true")),
 		field("basket", d.any("string", "integer")),
-		field("amount", d.any("integer", "decimal"), d.maybe(3, "min: 0", "min: -5, max: 50"), when(d.per, "per: basket"), optional()),
+		field("amount", amount, round, d.maybe(3, "min: 0", "min: -5, max: 50"), when(d.per, "per: basket"), optional()),
 		field("extra", d.any("string", "decimal", "float", "date", "timestamp"), optional()),
 		d.maybe(3, field("flag", "boolean", optional()), field("details", "json", optional())),
 	}
