@@ -72,6 +72,11 @@
     ) }}
 {%- endmacro %}
 
+{% macro tidemark_date_text_arrivals(feed) -%}
+    {% set date = tidemark_parse_date(tidemark_cast(feed.arrival, 'string')) -%}
+    {{ tidemark_date_arrivals(feed, tidemark_with_column(tidemark_all_columns(feed), date, '_arrived_on'), '_arrived_on') }}
+{%- endmacro %}
+
 {# With no arrival, the day of the event in the column _event stands in for it. A row
    with no such day up to the cutoff's is read under the cutoff's date, so none is missed. #}
 {% macro tidemark_event_arrivals(feed, rows, cutoff_day) -%}

@@ -9,7 +9,7 @@
    fields, models   lists of tidemark_field and tidemark_model
    key, event, sequence, unique    fields, by name
    arrival, payload, partition     columns of the source
-   arrival_as       its form: timestamp, date, epoch, text, or event if there is none
+   arrival_as       its form: timestamp, date, date_text, epoch, text, or event if there is none
    arrivals         the macro that reads an arrival of any form but a timestamp
    where            the condition on which a source row is input
    zone             the zone of days; offsets are the least and the most that it
@@ -59,7 +59,7 @@
         'sequence': tidemark_named(contract.fields, contract.sequence),
         'unique': tidemark_named(contract.fields, contract.unique),
         'per_fields': per_fields,
-        'arrives_by_date': contract.arrival_as in ['date', 'event'],
+        'arrives_by_date': contract.arrival_as in ['date', 'date_text', 'event'],
         'has_deletes': contract.kept_on_delete is not none,
         'replaceable': contract.keep == 'latest' or (contract.sequence | length) > 0
     }) %}

@@ -95,7 +95,7 @@
         ('epoch', '(u?(tiny|small|big|huge)?int(eger|[0-9]+)?|long|(big)?(num|dec)[a-z]*|float.*|double.*|real)([(].*)?',
             '{column: ' ~ name ~ ', epoch: seconds}, or the unit that it counts'),
         ('text', 'string|text|n?(var)?char.*', '{column: ' ~ name ~ ', stored_as: text}, with epoch if it counts from 1970')
-    ] if type and form != contract.arrival_as and modules.re.fullmatch(pattern, type) %}
+    ] if type and form != contract.arrival_as.replace('date_text', 'text') and modules.re.fullmatch(pattern, type) %}
         {% do tidemark_stop(
             'The arrival column ' ~ name ~ ' of ' ~ feed.relation.identifier ~ ' has the type ' ~ type
             ~ '. In the contract, set time.arrival to ' ~ setting ~ '.'

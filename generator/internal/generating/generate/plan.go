@@ -67,6 +67,8 @@ func (p *plan) ArrivalForm() string {
 	switch {
 	case p.Time.Arrival == "":
 		return "event"
+	case p.Time.ArrivalIsDate && p.Time.ArrivalAsText:
+		return "date_text"
 	case p.Time.ArrivalIsDate:
 		return "date"
 	case p.Time.ArrivalAsText:
