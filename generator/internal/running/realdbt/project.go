@@ -35,9 +35,10 @@ models:
 `
 )
 
+// A model calls ref('x') or source('a', 'b'). A contract's macro says ref='x' or source=['a', 'b'].
 var (
-	refCall    = regexp.MustCompile(`\bref\(\s*['"](\w+)['"]\s*\)`)
-	sourceCall = regexp.MustCompile(`\bsource\(\s*['"]([^'"]+)['"]\s*,\s*['"]([^'"]+)['"]\s*\)`)
+	refCall    = regexp.MustCompile(`\bref[(=]\s*['"](\w+)['"]\s*[),]`)
+	sourceCall = regexp.MustCompile(`\bsource(?:\(|=\[)\s*['"]([^'"]+)['"]\s*,\s*['"]([^'"]+)['"]\s*[)\]]`)
 )
 
 // projectFiles makes a whole dbt project of the files. Sources move to schemas
@@ -109,7 +110,7 @@ func sourceSchema(schema, source string) string { return schema + "_" + strings.
 func declareInputs(files map[string]string, schema string, declared map[[2]string]bool) map[string]string {
 	added := map[string]string{}
 	for name, content := range files {
-		if path.Ext(name) != ".sql" || strings.HasPrefix(name, "macros/") {
+		if path.Ext(name) != ".sql" || strings.HasPrefix(name, "macros/") && path.Base(path.Dir(name)) != "contracts" {
 			continue
 		}
 		for _, call := range refCall.FindAllStringSubmatch(content, -1) {
