@@ -158,7 +158,7 @@ func (c *context) source(call jinja.Call) any {
 	return c.read(relation)
 }
 
-// read is the value of ref() or source(). At parse, dbt answers with this.
+// read is the value of ref() or source(). At parse, dbt returns the node's own relation.
 func (c *context) read(relation Relation) relationValue {
 	if !c.executes() {
 		return relationValue{Relation: c.node.Relation}

@@ -105,8 +105,8 @@ func errorAt(at diag.Pos, format string, args ...any) error {
 	return diag.List{{Pos: at, Severity: diag.Error, Rule: "dbt", Message: fmt.Sprintf(format, args...)}}
 }
 
-// memo shares what was made from a text between projects and goroutines. It
-// starts again when full, so that a run over many contracts does not keep them.
+// memo caches what is parsed from a text, for all projects and goroutines. It is
+// emptied when full, so that a run over many contracts does not keep them all.
 type memo[T any] struct {
 	sync.Mutex
 	made  map[[2]string]T

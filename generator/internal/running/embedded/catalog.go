@@ -11,14 +11,15 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 )
 
-// entry is what the runner remembers of a relation, to spare DuckDB questions.
+// entry is what the runner remembers of a relation, so that it need not query
+// DuckDB's catalog each time that a macro asks about it.
 type entry struct {
 	kind    dbt.Kind
 	columns []dbt.Column // nil until they are asked for
 	// definition is the query of a view, or the column list of an input.
 	definition string
-	// shapedAt is the clock when the relation's columns last changed.
-	shapedAt int
+	// columnsChangedAt is the clock when the relation's columns last changed.
+	columnsChangedAt int
 	// lookups holds the answers to look-ups in a table, until it is written.
 	lookups map[string]dbt.Rows
 }
@@ -32,10 +33,10 @@ func keyOf(relation dbt.Relation) relationKey {
 // remember records a relation that was just created, with its columns if known.
 func (r *runner) remember(relation dbt.Relation, created entry) {
 	r.clock++
-	created.shapedAt = r.clock
+	created.columnsChangedAt = r.clock
 	old := r.relations[keyOf(relation)]
 	if old.kind == created.kind && old.columns != nil && slices.Equal(old.columns, created.columns) {
-		created.shapedAt = old.shapedAt
+		created.columnsChangedAt = old.columnsChangedAt
 	}
 	r.relations[keyOf(relation)] = created
 }
@@ -53,7 +54,8 @@ func (r *runner) columns(ctx context.Context, relation dbt.Relation) ([]dbt.Colu
 	return columns, err
 }
 
-// makeRoom prepares for a "create or replace" of the given kind.
+// makeRoom returns the SQL that must come before a "create or replace": it creates
+// the schema, or drops a view that a table replaces, or the reverse.
 func (r *runner) makeRoom(relation dbt.Relation, kind dbt.Kind) (sql string) {
 	switch old := r.relations[keyOf(relation)].kind; {
 	case old == "" && relation.Schema != defaultSchema:
@@ -66,13 +68,13 @@ func (r *runner) makeRoom(relation dbt.Relation, kind dbt.Kind) (sql string) {
 
 var (
 	firstWord = regexp.MustCompile(`^(?:\s|\(|--.*\n|/\*[^*]*\*/)*(\w*)`)
-	// inert matches the places where a semicolon ends nothing.
-	inert = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*`)
+	// quotesAndComments matches the places where a semicolon does not end a statement.
+	quotesAndComments = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*`)
 )
 
 // verb returns the first word of SQL that is one statement, and else "".
 func verb(sql string) string {
-	if strings.Contains(sql, ";") && strings.Contains(inert.ReplaceAllString(sql, ""), ";") {
+	if strings.Contains(sql, ";") && strings.Contains(quotesAndComments.ReplaceAllString(sql, ""), ";") {
 		return ""
 	}
 	return strings.ToLower(firstWord.FindStringSubmatch(sql[:min(len(sql), 2000)])[1])
@@ -118,7 +120,8 @@ func (r *runner) noteWrite(relation dbt.Relation) { clear(r.relations[keyOf(rela
 
 var writes = []string{"delete", "insert", "update", "merge"}
 
-// noteStatement is called with the SQL that files run by themselves.
+// noteStatement is called with SQL from a model, hook or macro. The runner does not
+// know what such SQL changes, so it forgets whatever the statement might outdate.
 func (r *runner) noteStatement(sql string) {
 	if first := verb(sql); !isSelect(first) && !slices.Contains(writes, first) {
 		r.stale, r.db.tainted = true, true
@@ -132,7 +135,7 @@ func (r *runner) noteStatement(sql string) {
 	}
 }
 
-// refresh forgets all that was remembered, if it may be wrong.
+// refresh reads the catalog again if the files' own SQL may have changed it.
 func (r *runner) refresh(ctx context.Context) error {
 	if !r.stale {
 		return nil
@@ -145,7 +148,7 @@ func (r *runner) refresh(ctx context.Context) error {
 	r.clock++
 	r.relations, r.stale = map[relationKey]entry{}, false
 	for _, row := range rows.Values {
-		found := entry{kind: dbt.Table, shapedAt: r.clock}
+		found := entry{kind: dbt.Table, columnsChangedAt: r.clock}
 		if row[2].(bool) {
 			found.kind = dbt.View
 		}

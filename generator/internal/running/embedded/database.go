@@ -168,8 +168,8 @@ func (db *database) useOptimizer(ctx context.Context, enabled bool) error {
 	return db.exec(ctx, fmt.Sprintf("set enable_optimizer = %t", enabled))
 }
 
-// capped makes a select put its rows where the memory limit counts them.
-// DuckDB does not count a result, which could therefore grow without end.
+// capped wraps a select so that DuckDB's memory limit applies to its rows. The limit
+// does not cover a plain result, which could therefore grow without end.
 func capped(sql string) string {
 	return "with dbt_result as materialized (\n" + sql + "\n) from dbt_result where (select count(*) from dbt_result) >= 0"
 }

@@ -320,3 +320,11 @@ func TestTheOptimizerIsOffOnlyWhileInputsAreSmall(t *testing.T) {
 	s.run(plain)
 	s.want("m", "[[true]]")
 }
+
+func TestAModelSeesThatItHasDroppedARelation(t *testing.T) {
+	s := open(t, model("materialized='incremental'",
+		"{% if load_relation(this) %}{% do adapter.drop_relation(load_relation(this)) %}{% endif %} select {{ is_incremental() }}"))
+	s.run(plain)
+	s.run(plain)
+	s.want("m", "[[false]]")
+}

@@ -166,7 +166,7 @@ func (n *nodeRun) viewIsCurrent(sql string) bool {
 	view := n.relations[keyOf(n.node.Relation)]
 	changed := func(parent dbt.Relation) bool {
 		known := n.relations[keyOf(parent)]
-		return known.kind == "" || known.shapedAt > view.shapedAt
+		return known.kind == "" || known.columnsChangedAt > view.columnsChangedAt
 	}
 	return view.kind == dbt.View && view.definition == sql && !n.stale &&
 		!slices.ContainsFunc(n.node.Refs, func(name string) bool { return changed(n.graph.Ref(name)) }) &&

@@ -19,7 +19,7 @@ func (r *runner) Query(ctx context.Context, sql string) (dbt.Rows, error) {
 	return r.db.query(ctx, sql)
 }
 
-// Go has one type for all of these, so their values cannot tell them apart.
+// timeTypes are all time.Time in Go, so Read checks the column's type and not the values.
 var timeTypes = map[string]target.Type{"DATE": "date", "TIMESTAMPTZ": "timestamp", "TIMESTAMP": "datetime"}
 
 func (r *runner) Read(ctx context.Context, model string, columns []target.Column) ([]target.Row, error) {

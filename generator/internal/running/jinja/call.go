@@ -43,7 +43,7 @@ func (c Call) Text(value any) string {
 	return text
 }
 
-// Keep charges the rendering for a text that outlives the call.
+// Keep counts a text that the callee will store towards the limit on memory.
 func (c Call) Keep(text string) string {
 	c.run.reserve(len(text) + 64)
 	return text

@@ -163,7 +163,7 @@ func dictsort(value any, call Call) any {
 // member follows the attribute argument of a filter: an index, or dotted names.
 func (r *run) member(owner, path any) any {
 	keys := []any{path}
-	if dotted, ok := path.(string); ok {
+	if dotted, ok := path.(string); ok && strings.ContainsAny(dotted, ".0123456789") {
 		keys = nil
 		for name := range strings.SplitSeq(dotted, ".") {
 			if index, err := strconv.ParseInt(name, 10, 64); err == nil {
@@ -246,9 +246,9 @@ func toInt(value any, call Call) any {
 	fallback := call.Bind("default").Or(0, int64(0))
 	if text, ok := value.(string); ok {
 		text = strings.TrimFunc(text, isSpace)
-		whole, err := strconv.ParseInt(text, 10, 64)
+		integer, err := strconv.ParseInt(text, 10, 64)
 		if err == nil {
-			return whole
+			return integer
 		} else if errors.Is(err, strconv.ErrRange) {
 			fail("%s does not fit in 64 bits", text)
 		}
@@ -256,8 +256,8 @@ func toInt(value any, call Call) any {
 			return fallback
 		}
 	}
-	if whole, ok := asInt(value); ok {
-		return whole
+	if integer, ok := asInt(value); ok {
+		return integer
 	}
 	number, ok := value.(float64)
 	if !ok || math.IsNaN(number) {
@@ -298,8 +298,8 @@ func round(value any, call Call) any {
 	default:
 		fail("round has no method %s", how)
 	}
-	if whole, ok := asInt(value); ok {
-		return whole
+	if integer, ok := asInt(value); ok {
+		return integer
 	}
 	// Python rounds the exact binary value half to even, and so does FormatFloat.
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'f', int(places), 64), 64)

@@ -49,7 +49,7 @@ func (t *Template) Render(globals Object) (text string, err error) {
 type run struct {
 	globals Object
 	at      *diag.Pos
-	result  any // of the return() that is on its way out
+	result  any // the argument of return(), until its macro has been left
 	steps   int
 	bytes   int
 	depth   int

@@ -69,7 +69,7 @@ func (c *compiler) parameters(macro *Macro) {
 
 func (c *compiler) macroBody(macro *Macro, end string) {
 	loops, outer := c.loops, c.openMacros
-	c.loops, c.openMacros = 0, append(outer, macro)
+	c.loops, c.openMacros = 0, append(c.openMacros, macro)
 	macro.body, _ = c.block(end)
 	c.loops, c.openMacros = loops, outer
 }

@@ -61,7 +61,7 @@ type Operand interface {
 	Compare(other any) (order int, ok bool)
 }
 
-// scan charges for reading through a text.
+// scan counts reading through a text towards the limit on steps.
 func (r *run) scan(text string) { r.step(len(text) / 64) }
 
 func (r *run) equal(left, right any) bool {
