@@ -29,7 +29,7 @@ fields:
   - name: member_id
     type: string
     missing_values: ["{{ 6 * 7 }}'"]
-    dbt: {meta: {note: [TEXT]}, tags: [TEXT], policy_tags: [TEXT], data_tests: [not_null]}
+    dbt: {meta: {note: [TEXT]}, tags: ["no"], policy_tags: ["a: #b"], data_tests: [not_null]}
   - {name: discount_yen, type: integer, unit: TEXT}
 on_violation: {hold_above: 40%}
 models:
@@ -77,7 +77,7 @@ models:
 		expectText(t, text, hostile)
 	}
 	member := staging.Columns["member_id"]
-	if got := slices.Concat(member.Tags, member.PolicyTags, member.Meta.Note); !slices.Equal(got, []string{hostile, hostile, hostile}) {
+	if got := slices.Concat(member.Tags, member.PolicyTags, member.Meta.Note); !slices.Equal(got, []string{"no", "a: #b", hostile}) {
 		t.Errorf("the column's own properties are %q", got)
 	}
 	if producer := daily.Config.Meta["producer"]; producer != hostile {
