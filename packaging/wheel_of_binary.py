@@ -19,7 +19,7 @@ from pathlib import Path
 LICENSE = Path(__file__).resolve().parent.parent / "LICENSE"
 
 # What `tidemark probe` runs. `pip install 'FILE.whl[probe]'` installs them.
-PROBE_REQUIREMENTS = ["dbt-core>=1.9,<1.13", "dbt-duckdb>=1.9", "duckdb>=1.4", "sqlglot>=30"]
+PROBE_REQUIREMENTS = ["dbt-core>=1.9,<1.13", "dbt-duckdb>=1.9", "duckdb>=2", "sqlglot>=30"]
 
 
 def python_version(described: str) -> str:
