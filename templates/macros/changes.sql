@@ -17,7 +17,7 @@
     {% endfor %}
     {% set reread_days = tidemark_days_var('tidemark_reread_days') %}
     {% set floor = previous.floor if tidemark_days_var('tidemark_recent_days') is not none else tidemark_earliest_day() %}
-    {% if floor == previous.floor and tidemark_is_local_change(contract, old, new, missing) %}
+    {% if floor == previous.floor and tidemark_decided_build() is none and tidemark_is_local_change(contract, old, new, missing) %}
         {% set usual = tidemark_resume(
             feed, previous, clock, back_to=none if reread_days is none else clock.day - reread_days, missing=missing
         ) %}

@@ -69,6 +69,7 @@
         'starts': tidemark_add_start(before.starts, before.read + 1, tidemark_earliest_day() if is_all else run.first_day),
         'rewrote': [[tidemark_earliest_day(), tidemark_never()]] if is_all else run.rewrote,
         'hashed_from': run.start if run.kind == 'catch-up' else [before.get('hashed_from', run.start), run.start] | min,
+        'changed_day': clock.day if run.kind == 'catch-up' else before.get('changed_day'),
         'retired': run.retired,
         'terms': contract.terms()
     }) }}

@@ -16,6 +16,7 @@
    rewrote       [first, last] of each range of dates that the last read rewrote
    terms         what the definition was made from, to compare a new one with
    hashed_from   the first arrival date whose checksums follow that definition
+   changed_day   the cutoff's date when the definition last changed
    retired       stored columns that the contract no longer has #}
 {% macro tidemark_state(relation) %}
     {% do tidemark_refuse_unit_test() %}

@@ -29,6 +29,7 @@
     {% endif %}
 
     {% do tidemark_guard_second_contract(contract) %}
+    {% do tidemark_guard_predicates() %}
     {% do tidemark_guard_sample() %}
     {% set intake_table = ref(intake or contract ~ '_intake') %}
     {% set scope = {
@@ -78,6 +79,18 @@
     {% endif %}
 {% endmacro %}
 
+{# A predicate limits the rows that delete+insert removes, so a recomputed day outside it
+   would keep its old rows too. Generated models reset it; a hand-written one may inherit it. #}
+{% macro tidemark_guard_predicates() %}
+    {% if execute and (config.get('incremental_predicates') or config.get('predicates'))
+        and config.get('incremental_strategy') == 'delete+insert' %}
+        {% do tidemark_stop(
+            model.name ~ ' has incremental_predicates, with which a recomputed day could count twice.'
+            ~ ' Add incremental_predicates=[] and predicates=[] to its config(), and then: dbt run --select ' ~ model.name
+        ) %}
+    {% endif %}
+{% endmacro %}
+
 {# The days that are due, and the arrival dates that hold their rows. #}
 {% macro tidemark_ask_ledger(scope, committed, lookback) %}
     {% set due = {'day': [], 'arrival': [], 'changed': [], 'empty': []} %}
@@ -89,7 +102,7 @@
             ~ ' Build it first: dbt run --select +' ~ model.name
         ) %}
     {% endif %}
-    {% set sql = tidemark_due_days(scope, tidemark_lookback(lookback, scope.cumulative)) %}
+    {% set sql = tidemark_due_days(scope, tidemark_lookback(lookback, scope.cumulative), committed.intake.get('changed_day')) %}
     {% for row in tidemark_query('touched days', sql) %}
         {% do due[row[0]].append(row[1] | int) %}
     {% endfor %}
@@ -130,7 +143,7 @@
 
 {# Rows of (kind, day number): each day that is due, each arrival date that
    holds rows for them, and whether the model is empty or another definition built it. #}
-{% macro tidemark_due_days(scope, lookback) -%}
+{% macro tidemark_due_days(scope, lookback, changed_day) -%}
     {% set rebuild = tidemark_rebuild_range() -%}
     with expected as (
         {{ tidemark_expected_versions(scope.counts, scope.filter, scope.cumulative, scope.salt) }}
@@ -154,7 +167,7 @@
         where
             differs
             {%- if lookback is not none %}
-            and _day not in ({{ tidemark_deferred_days(scope, lookback) }})
+            and _day not in ({{ tidemark_deferred_days(scope, lookback, changed_day) }})
             {%- endif %}
             {%- if rebuild is not none %}
             or {{ tidemark_between('_day', rebuild[0], rebuild[1]) }}
@@ -202,7 +215,7 @@
    The model may have been built while that date was still open, and so hold a part
    of it. The day's settled digest recognises this. It is trusted only where no row
    can replace another, because that part could have held a version since erased. #}
-{% macro tidemark_deferred_days(scope, lookback) -%}
+{% macro tidemark_deferred_days(scope, lookback, changed_day) -%}
     select prefixes._day
     from (
         select
@@ -226,6 +239,10 @@
         model_size.day_count > 0
         and prefixes.days_late > {{ lookback }}
         and prefixes.has_versions_since = 0
+        {%- if changed_day is not none %}
+        {#- A row that a changed contract has freed is old, and must not pass for a late one. #}
+        and prefixes._arrival_date > {{ tidemark_date(changed_day) }}
+        {%- endif %}
         and (
             built.digest = prefixes.digest_before
             or (

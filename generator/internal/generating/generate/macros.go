@@ -19,7 +19,7 @@ import (
 
 var (
 	macroDefinition = regexp.MustCompile(`\{% macro (tidemark_\w+)\(`)
-	macroCall       = regexp.MustCompile(`(tidemark_\w+)\(`)
+	macroCall       = regexp.MustCompile(`\b(tidemark_\w+)\(`)
 	dispatchCall    = regexp.MustCompile(`adapter\.dispatch\('(\w+)'\)`)
 )
 

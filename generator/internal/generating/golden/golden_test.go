@@ -16,7 +16,6 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/golden"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 )
 
 const sales = `name: NAME

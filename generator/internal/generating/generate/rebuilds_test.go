@@ -6,7 +6,7 @@ import (
 )
 
 func TestRebuilds(t *testing.T) {
-	intake, model := []string{"sales_intake"}, []string{"sales_daily_partials", "sales_daily"}
+	intake := []string{"sales_intake"}
 	for name, change := range map[string]struct {
 		old, new string
 		want     []string
@@ -18,12 +18,13 @@ func TestRebuilds(t *testing.T) {
 		"lookback":        {"kind: daily", "kind: daily\n    lookback: 3d", nil},
 		"new model":       {"models:", "models:\n  - {name: sales_now, kind: current}", nil},
 		"zone":            {"Asia/Tokyo", "UTC", intake},
-		"wider range":     {"min: 0", "min: -1", intake},
-		"new value":       {"[a, b]", "[a, b, c]", intake},
+		"wider range":     {"min: 0", "min: -1", nil},
+		"new value":       {"[a, b]", "[a, b, c]", nil},
+		"key":             {"key: [id]", "key: [id, shop]", intake},
 		"keep":            {"fields:", "delivery: {keep: latest}\nfields:", intake},
-		"aggregate":       {"agg: sum", "agg: max", model},
-		"model's where":   {"kind: daily", "kind: daily\n    where: {shop: a}", model},
-		"no partials":     {"agg: sum", "agg: count_distinct", model[1:]},
+		"aggregate":       {"agg: sum", "agg: max", nil},
+		"model's where":   {"kind: daily", "kind: daily\n    where: {shop: a}", nil},
+		"no partials":     {"agg: sum", "agg: count_distinct", nil},
 	} {
 		if got := Rebuilds(sales(t), sales(t, change.old, change.new)); !slices.Equal(got, change.want) {
 			t.Errorf("%s: got %v, want %v", name, got, change.want)
