@@ -5,6 +5,10 @@
         create table if not exists app.coupon_redemptions as
         select * from read_csv('fixtures/samples/coupon_redemptions.csv');
 
+        create schema if not exists debezium;
+        create table if not exists debezium.order_changes as
+        select * from read_csv('fixtures/samples/order_changes.csv');
+
         create schema if not exists pubsub;
         create table if not exists pubsub.purchase_events as
         select * from read_csv('fixtures/samples/purchase_events.csv');
