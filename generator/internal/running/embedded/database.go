@@ -31,17 +31,19 @@ var instanceSettings = [][2]string{
 	{"allow_persistent_secrets", "false"},
 }
 
-// The zone is 45 minutes off the hour and has summer time, so that SQL which
+// oddZone is 45 minutes off the hour and has summer time, so that SQL which
 // leans on the connection's zone gives wrong answers here.
+const oddZone = "Pacific/Chatham"
+
 const lockDown = `
-set global TimeZone = 'Pacific/Chatham';
+set global TimeZone = '%s';
 set temp_directory = '';
 set enable_external_access = false;
 set lock_configuration = true`
 
 // idle holds instances that are ready for another database: starting one takes
 // as long as a small run.
-var idle = make(chan mapping.Database, 8)
+var idle = map[string]chan mapping.Database{oddZone: make(chan mapping.Database, 8), "UTC": make(chan mapping.Database, 1)}
 
 // database is an empty catalog in an instance that nothing else is using.
 //
@@ -50,18 +52,22 @@ var idle = make(chan mapping.Database, 8)
 type database struct {
 	instance mapping.Database
 	conn     mapping.Connection
+	zone     string // locked in for the life of the instance
 	closed   bool
 	// tainted is set once the files' own SQL may have changed the catalog
 	// behind the runner's back. Such an instance is not used again.
 	tainted bool
 }
 
-func openDatabase() (db *database, err error) {
+func openDatabase(inUTC bool) (db *database, err error) {
 	db, setup := &database{}, fmt.Sprintf("attach ':memory:' as %s; use %[1]s", catalog)
+	if db.zone = oddZone; inUTC {
+		db.zone = "UTC"
+	}
 	select {
-	case db.instance = <-idle:
+	case db.instance = <-idle[db.zone]:
 	default:
-		err, setup = db.start(), lockDown+";"+setup
+		err, setup = db.start(), fmt.Sprintf(lockDown, db.zone)+";"+setup
 	}
 	if err == nil && mapping.Connect(db.instance, &db.conn) == mapping.StateError {
 		err = errors.New("cannot connect")
@@ -102,7 +108,7 @@ func (db *database) close() {
 	db.closed = true
 	if reusable {
 		select {
-		case idle <- db.instance:
+		case idle[db.zone] <- db.instance:
 			return
 		default:
 		}

@@ -37,6 +37,8 @@ type options struct {
 	observer    Observer
 	nodeTimeout time.Duration
 	unoptimized bool
+	production  bool
+	projectVars map[string]any
 }
 
 // Autocommit commits a model before its post-hooks run, as on BigQuery. Without
@@ -47,6 +49,13 @@ func Autocommit() Option { return func(o *options) { o.autocommit = true } }
 // small. On a scenario's few rows, optimizing a statement takes longer than running it.
 // It suits SQL that joins with "on": a filtered cross join is not made into a join.
 func WithoutOptimizer() Option { return func(o *options) { o.unoptimized = true } }
+
+// AsInProduction is for SQL that makes no promise to ignore its surroundings. The
+// connection's zone is UTC, and tidemark_now sets SQL's clock and run_started_at, even to the past.
+func AsInProduction() Option { return func(o *options) { o.production = true } }
+
+// ProjectVars gives the vars of dbt_project.yml, which an invocation's own outrank.
+func ProjectVars(vars map[string]any) Option { return func(o *options) { o.projectVars = vars } }
 
 // NodeTimeout replaces the two minutes that one model or test may take.
 func NodeTimeout(limit time.Duration) Option { return func(o *options) { o.nodeTimeout = limit } }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -41,7 +42,7 @@ func Open(files map[string]string, opts ...Option) (Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.db, err = openDatabase(); err != nil {
+	if r.db, err = openDatabase(r.production); err != nil {
 		return nil, err
 	}
 	if err := r.db.useOptimizer(context.Background(), !r.unoptimized); err != nil {
@@ -56,7 +57,7 @@ func (r *runner) SetFiles(files map[string]string) error {
 	if err != nil {
 		return err
 	}
-	graph, err := project.Parse(settingsOf(target.Invocation{}))
+	graph, err := project.Parse(r.settingsOf(target.Invocation{}))
 	if err != nil {
 		return err
 	}
@@ -64,15 +65,18 @@ func (r *runner) SetFiles(files map[string]string) error {
 	return nil
 }
 
-func settingsOf(invocation target.Invocation) dbt.Invocation {
+func (r *runner) settingsOf(invocation target.Invocation) dbt.Invocation {
 	// A scenario's run happens at its own time, even one that is still to come.
 	started := time.Now()
-	if now, err := time.Parse(time.RFC3339, fmt.Sprint(invocation.Vars["tidemark_now"])); err == nil && now.After(started) {
+	if now, err := time.Parse(time.RFC3339, fmt.Sprint(invocation.Vars["tidemark_now"])); err == nil && (now.After(started) || r.production) {
 		started = now
 	}
+	vars := map[string]any{}
+	maps.Copy(vars, r.projectVars)
+	maps.Copy(vars, invocation.Vars)
 	return dbt.Invocation{
 		Warehouse: "duckdb", Database: catalog, Schema: defaultSchema, Command: "run",
-		Vars: invocation.Vars, FullRefresh: invocation.FullRefresh, Empty: invocation.Empty,
+		Vars: vars, FullRefresh: invocation.FullRefresh, Empty: invocation.Empty,
 		StartedAt: started, ID: uuid.NewString(),
 	}
 }
@@ -92,13 +96,18 @@ func (r *runner) Close() error {
 
 func (r *runner) Run(ctx context.Context, invocation target.Invocation) (target.Result, error) {
 	result := target.Result{Errors: map[string]string{}}
-	settings := settingsOf(invocation)
+	settings := r.settingsOf(invocation)
 	settings.Log = func(message string) { result.Log = append(result.Log, message) }
 	graph, err := r.project.Parse(settings)
 	if err != nil {
 		return result, err
 	}
 	r.graph = graph
+	if r.production {
+		if err := r.db.exec(ctx, SetClock(settings.StartedAt)); err != nil {
+			return result, err
+		}
+	}
 	for _, name := range slices.Concat(invocation.Select, invocation.Skip, invocation.FailHooks) {
 		if node := graph.Node(name); node == nil || node.IsTest {
 			return result, fmt.Errorf("there is no model %s", name)
