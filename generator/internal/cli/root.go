@@ -87,6 +87,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.checkCommand,
 		a.compileCommand,
 		a.verifyCommand,
+		a.probeCommand,
 		a.breakingCommand,
 		a.simulateCommand,
 		a.initCommand,

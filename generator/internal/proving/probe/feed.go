@@ -1,0 +1,284 @@
+package probe
+
+import (
+	"cmp"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// feed makes the rows of one contract, with values that are likely to pass the
+// model's filters and to meet the rows that it joins.
+type feed struct {
+	c     *contract.Contract
+	rules *reference.Rules
+	maker *scenario.Maker
+	// choices holds values for each field that rows may share, the likeliest first.
+	choices map[*contract.Field][]contract.Value
+	// shared lists those fields, starting with the ones that the model itself names.
+	shared []*contract.Field
+	// own lists the fields in which rows must differ.
+	own []*contract.Field
+	// retention is how long the real source keeps a row; zero: for ever.
+	retention time.Duration
+}
+
+// withEvent stands for the row's own event time, as the value of another time field.
+type withEvent struct{}
+
+func newFeed(original *contract.Contract, code []string, fixed []target.Input) *feed {
+	// No row expires here, or a full refresh would rightly lack it.
+	c := *original
+	c.Source.Retention = 0
+	f := &feed{c: &c, rules: reference.New(&c), maker: scenario.NewMaker(&c), choices: map[*contract.Field][]contract.Value{}}
+	f.retention = original.Source.Retention
+	hasFew := func(field *contract.Field) bool { return len(field.Values) > 0 || field.Type == contract.Boolean }
+	for _, fields := range [][]*contract.Field{c.Grain.Key, c.Grain.Unique, c.Delivery.Sequence} {
+		many := slices.DeleteFunc(slices.Clone(fields), hasFew)
+		if len(many) == 0 {
+			many = fields
+		}
+		f.own = append(f.own, many...)
+	}
+	all := strings.Join(code, "\n")
+	for _, field := range c.Fields {
+		if field != c.Time.Event && !slices.Contains(f.own, field) {
+			f.shared, f.choices[field] = append(f.shared, field), f.choose(field, all, fixed)
+		}
+	}
+	firstMention := func(field *contract.Field) int {
+		named := regexp.MustCompile(`(?i)\b` + namesOf(field, all) + `\b`)
+		return int(uint(slices.IndexFunc(code, named.MatchString)) >> 1) // the greatest for none
+	}
+	mentions := map[*contract.Field]int{}
+	for _, field := range f.shared {
+		mentions[field] = firstMention(field)
+	}
+	slices.SortStableFunc(f.shared, func(a, b *contract.Field) int { return cmp.Compare(mentions[a], mentions[b]) })
+	return f
+}
+
+func isTime(field *contract.Field) bool {
+	return field.Type == contract.Timestamp || field.Type == contract.Date
+}
+
+// namesOf returns a pattern for a field's name, its column's, and the aliases that SQL gives them.
+func namesOf(field *contract.Field, sql string) string {
+	names := regexp.QuoteMeta(field.Name) + "|" + regexp.QuoteMeta(field.Origin.Path[len(field.Origin.Path)-1])
+	for _, match := range regexp.MustCompile(`(?i)\b(?:`+names+`)\W{0,2}\s+as\s+(\w+)\s*[,\n]`).FindAllStringSubmatch(sql, -1) {
+		names += "|" + match[1]
+	}
+	return "(?:" + names + ")"
+}
+
+const literalPattern = `'[^']*'|-?\d+(?:\.\d+)?|true|false`
+
+var literal = regexp.MustCompile(`(?i)` + literalPattern)
+
+// choose returns a field's valid values: those that the SQL compares it with,
+// those that a seed or fixture has under its name, and then ordinary ones.
+func (f *feed) choose(field *contract.Field, sql string, fixed []target.Input) (values []contract.Value) {
+	add := func(value contract.Value) {
+		if !slices.ContainsFunc(values, func(other contract.Value) bool { return reference.Compare(other, value) == 0 }) {
+			values = append(values, value)
+		}
+	}
+	addText := func(text string) {
+		if value := f.valid(field, text); value != nil {
+			add(value)
+		}
+	}
+	names := `(?i)\b` + namesOf(field, sql) + `\b\W{0,2}?\s*`
+	if isTime(field) {
+		values = append(values, withEvent{})
+	} else {
+		compared := regexp.MustCompile(names + `(=|>=?|in|i?like(?:\s+any)?)\s*\(?((?:\s*(?:` + literalPattern + `)\s*,?)+)`)
+		for _, match := range compared.FindAllStringSubmatch(sql, -1) {
+			for _, text := range literal.FindAllString(match[2], -1) {
+				if number, err := strconv.Atoi(text); err == nil && match[1][0] == '>' {
+					text = strconv.Itoa(max(number+1, ordinaryNumber))
+				}
+				addText(strings.ReplaceAll(strings.Trim(text, "'"), "%", ""))
+			}
+		}
+		for _, input := range fixed {
+			at := slices.IndexFunc(input.Columns, func(column target.Column) bool { return joins(field.Name, input.Name, column.Name) })
+			for i := 0; at >= 0 && i < min(len(input.Rows), 3); i++ {
+				if value := input.Rows[i][at]; value != nil {
+					addText(reference.Text(value))
+				}
+			}
+		}
+		for n := range max(2, len(field.Values)) {
+			add(f.nth(field, n))
+		}
+	}
+	if !field.Required && regexp.MustCompile(names+`is\s+null`).MatchString(sql) {
+		values = append(values, nil)
+	}
+	return values
+}
+
+// joins guesses whether a field is joined to a column: by the same name, or as campaign_id to campaigns.id.
+func joins(field, table, column string) bool {
+	field, table, column = strings.ToLower(field), strings.ToLower(table), strings.ToLower(column)
+	thing, ok := strings.CutSuffix(field, "_"+column)
+	return field == column || ok && strings.Contains(table, strings.TrimSuffix(thing, "y"))
+}
+
+// valid returns the value that a text spells, or nil if the field cannot have it.
+func (f *feed) valid(field *contract.Field, text string) contract.Value {
+	value, fault := reference.ReadText(field.Type, text, time.UTC)
+	if text == "" || fault != "" || len(f.rules.Breaches(field, value)) > 0 || slices.Contains(field.MissingValues, text) {
+		return nil
+	}
+	return value
+}
+
+const ordinaryNumber = 100
+
+// nth returns a field's nth ordinary value. A string is digits where it may be,
+// since a model may cast it to a number.
+func (f *feed) nth(field *contract.Field, n int) contract.Value {
+	text := strconv.Itoa(n + 1)
+	switch {
+	case len(field.Values) > 0:
+		return field.Values[n%len(field.Values)]
+	case field.Type == contract.Boolean:
+		return n%2 == 1
+	case field.Type == contract.JSON:
+		text = `{"n":` + text + `}`
+	case field.Type != contract.String && !slices.Contains(f.own, field):
+		text = strconv.Itoa(ordinaryNumber * (n + 1))
+	}
+	if value := f.valid(field, text); value != nil {
+		return value
+	}
+	return f.maker.Nth(field, n)
+}
+
+// templates returns sets of shared values, the likeliest to pass a filter first.
+func (f *feed) templates() (templates []scenario.Values) {
+	const inStep, most = 4, 40
+	random := rand.New(rand.NewPCG(1, 0))
+	for k := range most {
+		template := scenario.Values{}
+		for _, field := range f.shared {
+			choices := f.choices[field]
+			if template[field] = choices[min(k, len(choices)-1)]; k >= inStep {
+				template[field] = choices[random.IntN(len(choices))*random.IntN(2)]
+			}
+		}
+		if !slices.ContainsFunc(templates, func(other scenario.Values) bool { return maps.Equal(other, template) }) {
+			templates = append(templates, template)
+		}
+	}
+	return templates
+}
+
+// values returns the nth key's values, for an event at a time.
+func (f *feed) values(template scenario.Values, n int, event time.Time) scenario.Values {
+	values := maps.Clone(template)
+	for _, field := range f.own {
+		if values[field] = (withEvent{}); !isTime(field) {
+			values[field] = f.nth(field, n)
+		}
+	}
+	values[f.c.Time.Event] = withEvent{}
+	for field, value := range values {
+		if value == (withEvent{}) {
+			values[field] = f.timeValue(field, event)
+		}
+	}
+	f.makeOrdinary(values)
+	return values
+}
+
+// makeOrdinary sees to it that a row is input, and no delete marker.
+func (f *feed) makeOrdinary(values scenario.Values) {
+	for _, clause := range f.c.Source.Where {
+		f.maker.Arrange(values, clause, true)
+	}
+	if marker := f.c.Delivery.DeleteWhen; len(marker) > 0 {
+		f.maker.Arrange(values, marker[0], false)
+	}
+}
+
+func (f *feed) timeValue(field *contract.Field, t time.Time) contract.Value {
+	if field.Type == contract.Date {
+		return reference.DateIn(t, f.c.Time.Zone)
+	}
+	return t.UTC()
+}
+
+// fact is what a source row says.
+type fact struct {
+	values         scenario.Values
+	key            string
+	event, arrival time.Time // an event that is a date is at the time of day of its arrival
+	valid          bool
+}
+
+func (f *feed) read(row scenario.Row) fact {
+	judged := f.rules.Judge(row.Values)
+	read := fact{values: scenario.Values{}, key: judged.Key, arrival: row.Readable, valid: judged.Valid()}
+	if read.arrival.IsZero() {
+		read.arrival = judged.Arrival
+	}
+	for _, field := range f.c.Fields {
+		read.values[field] = f.rules.Value(judged, field)
+	}
+	switch event := read.values[f.c.Time.Event].(type) {
+	case time.Time:
+		read.event = event
+	case contract.Day:
+		read.event = read.arrival.Add(time.Duration(event-reference.DateIn(read.arrival, f.c.Time.Zone)) * day)
+	default:
+		read.event = read.arrival
+	}
+	return read
+}
+
+// partners returns this feed's rows for a scenario of another contract: one for
+// each of its rows, on time, and with the values that are likely to be joined.
+// They follow from the scenario alone, so a saved one replays with them.
+func (f *feed) partners(other *feed, rows []scenario.Row) (partners []scenario.Row) {
+	template, seen := f.templates()[0], map[string]bool{}
+	for n, row := range rows {
+		theirs := other.read(row)
+		values := f.values(template, n, theirs.event)
+		for _, field := range f.c.Fields {
+			for _, their := range other.c.Fields {
+				// Two tables that both have an id are seldom joined on it.
+				joined := joins(field.Name, other.table(), their.Name) || joins(their.Name, f.table(), field.Name)
+				if value := theirs.values[their]; joined && value != nil && !isTime(field) && (field.Name != "id" || their.Name != "id") {
+					if value = f.valid(field, reference.Text(value)); value != nil {
+						values[field] = value
+					}
+				}
+			}
+		}
+		f.makeOrdinary(values)
+		arrival := theirs.event
+		if theirs.arrival.Before(arrival) {
+			arrival = theirs.arrival
+		}
+		partner := f.maker.Row(values, arrival)
+		// A key's first row stands for all its copies and versions.
+		if ours := f.read(partner); ours.valid && !seen["our "+ours.key] && !seen[theirs.key] {
+			partners, seen["our "+ours.key], seen[theirs.key] = append(partners, partner), true, true
+		}
+	}
+	return partners
+}
+
+func (f *feed) table() string { return cmp.Or(f.c.Source.Ref, f.c.Source.Table) }
