@@ -29,7 +29,7 @@
                 << include "raw value" . >> as _raw_<< .Handle >>
             << if .Origin.InPayload >>
             from {{ tidemark_with_column(
-                feed.name, tidemark_json_document("nullif(" ~ feed.contract.payload.text ~ ", '')"), '_document'
+                feed.name, tidemark_json_document("nullif(" ~ tidemark_uncollated(feed.contract.payload.text) ~ ", '')"), '_document'
             ) }}
             << else >>
             from {{ feed.name }}

@@ -105,6 +105,22 @@
             and not coalesce({{ feed.arrival_date }} >= {{ tidemark_date(first_day) }}, false)
         )
     )
+    {#- Only the stored column prunes. A value that cannot be read lies beyond one of its bounds. #}
+    {%- set contract = feed.contract %}
+    {%- set start = tidemark_latest_start(feed, first_day) %}
+    {%- if contract.arrival_as == 'date' %}
+    and (
+        {{ contract.arrival }} is null
+        or {{ contract.arrival }} <= {{ tidemark_date(first_day) }}
+        or {{ contract.arrival }} >= {{ tidemark_date([time // tidemark_day_length() - 1, first_day] | max) }}
+    )
+    {%- elif contract.arrival_as == 'epoch' %}
+    and (
+        {{ contract.arrival }} is null
+        or {{ contract.arrival }} <= {{ start // contract.epoch_unit }}
+        or {{ contract.arrival }} >= {{ time // contract.epoch_unit }}
+    )
+    {%- endif %}
 {%- endmacro %}
 
 {# Bounds on the time at which a date starts, whatever the zone's offset then is. #}

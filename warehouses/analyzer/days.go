@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -156,4 +157,16 @@ func (s Scan) Filtered() bool { return !slices.Contains(s.values, everything[0])
 // Reads reports whether the scan may read a partition from first to last.
 func (s Scan) Reads(first, last time.Time) bool {
 	return len(s.values.intersect(spans{{first.UnixMicro(), last.UnixMicro()}})) > 0
+}
+
+// Length returns how much of the time from first to last the scan may read.
+func (s Scan) Length(first, last time.Time) time.Duration {
+	read := s.values.intersect(spans{{first.UnixMicro(), last.UnixMicro()}})
+	slices.SortFunc(read, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	micros, reached := int64(0), first.UnixMicro()
+	for _, part := range read {
+		micros += max(0, part.last+1-max(part.first, reached))
+		reached = max(reached, part.last+1)
+	}
+	return time.Duration(micros) * time.Microsecond
 }

@@ -74,7 +74,7 @@ func TestLostBoundsAreFound(t *testing.T) {
 		{`_PARTITIONTIME\W* is null or`, "loaded_at is null or", "clicks_intake: a scan of clicks has no constant bound on _PARTITIONTIME"},
 		{`_arrival_date between date '2026`, "_arrival_date between date '1996", "clicks_intake: a scan of clicks_intake reads history"},
 		{`_arrival_date in \(date`, "_arrival_date + 0 in (date", "clicks_daily: a scan of clicks_intake has no constant bound"},
-		{`_arrival_date >= (date '[-0-9]+')`, "_arrival_date >= (select $1)", "clicks_ledger: a scan of clicks_intake has no constant bound"},
+		{`_arrival_date between (date '[-0-9]+') and (date '2159-12-31')`, "_arrival_date between (select $1) and $2", "clicks_ledger: a scan of clicks_intake has no constant bound"},
 	} {
 		pattern := regexp.MustCompile("`?" + fault.pattern)
 		var found []string

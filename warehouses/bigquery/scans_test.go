@@ -14,11 +14,15 @@ import (
 // History is whatever is older than this. No contract here looks back as far.
 const historyDays = 60
 
+// BigQuery's partitions start in 1960.
+var firstPartition = time.Date(1960, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // statement is one that the analyzer accepted.
 type statement struct {
 	node, sql string
 	scans     []analyzer.Scan
 	routine   bool // not part of a first build
+	now       time.Time
 }
 
 // exception lets a scan go without a bound, or read history.
@@ -29,6 +33,30 @@ type exception struct {
 }
 
 var exceptions = []exception{
+	{documented: "a count of a whole table's rows", covers: func(_ *contract.Contract, _ statement, scan analyzer.Scan) bool {
+		return len(scan.Columns) == 0
+	}},
+	{documented: "the source's oldest arrival date", covers: func(c *contract.Contract, s statement, scan analyzer.Scan) bool {
+		// A date's bounds are widened for its zone, and for a partition column that is not the arrival.
+		const day = 24 * time.Hour
+		allowed, first := 4*day, firstPartition
+		if c.Source.Partition != nil {
+			allowed += 2 * c.Source.Partition.Within
+		}
+		// It counts expired rows by their times alone. In compiled SQL, any retention ends 90 days back.
+		isTime := func(name string) bool { return name == c.Time.Arrival || name == scan.Partition }
+		if c.Source.Retention > 0 && !slices.ContainsFunc(scan.Columns, func(name string) bool { return !isTime(name) }) {
+			first = s.now.Add(allowed - min(c.Source.Retention, 90*day))
+		}
+		return s.node == c.Name+"_conservation" && scan.Table == sourceTable(c) && scan.Filtered() &&
+			scan.Length(first, s.now.AddDate(0, 0, -historyDays)) <= allowed
+	}},
+	{documented: "the source, with `mutable`", covers: func(c *contract.Contract, s statement, scan analyzer.Scan) bool {
+		return c.Source.Mutable && s.node == c.Name+"_conservation" && scan.Table == sourceTable(c) && scan.Filtered()
+	}},
+	{documented: "with `recheck: all`", covers: func(c *contract.Contract, s statement, scan analyzer.Scan) bool {
+		return c.Time.Recheck == contract.RecheckAll && s.node == c.Relations[contract.Intake].Name && scan.Filtered()
+	}},
 	{documented: "the ledger", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return scan.Table == c.Relations[contract.Ledger].Name
 	}},
@@ -79,13 +107,13 @@ func reconciles(c *contract.Contract, s statement, such func(*contract.Model, *c
 // or that reads history in a routine run. It notes the exceptions that it uses.
 func (s statement) faults(c *contract.Contract, now time.Time, excused map[string]bool) []string {
 	var faults []string
+	s.now = now
 	for _, scan := range s.scans {
 		problem := "has no constant bound on " + scan.Partition
 		if scan.Filtered() {
 			problem = "reads history"
 		}
-		// BigQuery's partitions start in 1960.
-		routinelyReadsHistory := s.routine && scan.Reads(time.Date(1960, 1, 1, 0, 0, 0, 0, time.UTC), now.AddDate(0, 0, -historyDays))
+		routinelyReadsHistory := s.routine && scan.Reads(firstPartition, now.AddDate(0, 0, -historyDays))
 		if scan.Partition == "" || scan.Filtered() && !routinelyReadsHistory {
 			continue
 		}

@@ -128,14 +128,17 @@ func dialect(contracts ...*contract.Contract) realdbt.Dialect {
 			if input.Name != sourceTable(c) {
 				continue
 			}
-			column := c.Time.Arrival
-			if c.Source.Partition != nil {
-				column = c.Source.Partition.Column
+			switch partition := c.Source.Partition; {
+			case partition != nil && partition.Type == contract.Date:
+				return "partition by " + backquote(partition.Column)
+			case partition != nil:
+				return "partition by date(" + backquote(partition.Column) + ")"
+			case c.Time.Arrival == "" || c.Time.ArrivalAsText || c.Time.ArrivalEpoch != 0:
+				return "" // there is no column of times to partition by
+			case c.Time.ArrivalIsDate:
+				return "partition by " + backquote(c.Time.Arrival)
 			}
-			if c.Source.Partition != nil && c.Source.Partition.Type == contract.Date {
-				return "partition by " + backquote(column)
-			}
-			return "partition by date(" + backquote(column) + ")"
+			return "partition by date(" + backquote(c.Time.Arrival) + ")"
 		}
 		return ""
 	}

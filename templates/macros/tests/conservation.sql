@@ -55,8 +55,15 @@
                 from {{ feed.name }}
                 where
                     {{ tidemark_not_arrived(feed, recent.readable, recent.cutoff) }}
-                    {%- if contract.partition and not contract.retention %}
-                    and {{ tidemark_partitioned_in(feed, first_read * tidemark_day_length(), tidemark_never() * tidemark_day_length()) }}
+                    {%- if contract.partition %}
+                    and (
+                        {{ tidemark_partitioned_in(feed, first_read * tidemark_day_length(), tidemark_never() * tidemark_day_length()) }}
+                        {%- if contract.retention %}
+                        or {{ tidemark_partitioned_in(
+                            feed, tidemark_earliest_day() * tidemark_day_length(), tidemark_latest_start(feed, recent.readable)
+                        ) }}
+                        {%- endif %}
+                    )
                     {%- endif %}
             )
             - (select coalesce(sum(row_count), 0) from source_dates)

@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"crypto/md5" //nolint:gosec // not for security
 	"fmt"
 	"slices"
 	"strings"
@@ -73,7 +74,8 @@ func (c *compilation) answer(name string) ([][]any, error) {
 	case "oldest date":
 		return [][]any{{today - 60}}, nil
 	case "batch mark":
-		mark := fmt.Sprintf("%s %016d %08d 2159-12-31 11111111 %s", firstNow.Format(time.DateOnly), firstNow.Add(-10*time.Minute).UnixMicro(), 1, pastDigest)
+		mark := fmt.Sprintf("%s %016d %08d 2159-12-31 %s %s",
+			firstNow.Format(time.DateOnly), firstNow.Add(-10*time.Minute).UnixMicro(), 1, c.lineage(), pastDigest)
 		return [][]any{{mark}}, nil
 	case "batch past":
 		return [][]any{{pastDigest}}, nil
@@ -83,6 +85,16 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return nil, nil
 	}
 	return nil, fmt.Errorf("only a warehouse can answer this query: use `dbt compile`")
+}
+
+// lineage is what the first build of a batch model put in its mark. With any other,
+// the second run would be that of a changed model.
+func (c *compilation) lineage() string {
+	definition := ""
+	if c.contract != nil && c.contract.Model(c.node.Name) != nil {
+		definition = c.contract.ModelFingerprint(c.contract.Model(c.node.Name))
+	}
+	return fmt.Sprintf("%.4x", md5.Sum([]byte(firstID+definition))) //nolint:gosec // as the macros' local_md5
 }
 
 // stateOf returns the state row that a table's own SQL wrote: in this run if it has

@@ -14,6 +14,8 @@ import (
 // serves them all.
 var firstNow = time.Date(2026, 5, 10, 11, 0, 0, 0, time.UTC)
 
+const firstID = "11111111-1111-4111-8111-111111111111"
+
 // run is one of the two invocations, on one warehouse.
 type run struct {
 	graph     *dbt.Graph
@@ -30,7 +32,7 @@ func newRuns(project *dbt.Project, c *contract.Contract, warehouse string) (runs
 	first := &run{contract: c, warehouse: warehouse, now: firstNow, compiled: map[string]*compilation{}}
 	second := &run{contract: c, warehouse: warehouse, now: firstNow.AddDate(0, 0, 1), previous: first, compiled: map[string]*compilation{}}
 	var err error
-	if first.graph, err = project.Parse(first.invocation("11111111-1111-4111-8111-111111111111")); err != nil {
+	if first.graph, err = project.Parse(first.invocation(firstID)); err != nil {
 		return runs{}, err
 	}
 	second.graph, err = first.graph.For(second.invocation("22222222-2222-4222-8222-222222222222"))

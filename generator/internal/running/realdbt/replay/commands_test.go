@@ -109,23 +109,27 @@ func (s *shop) follow(clock, message string) {
 	s.dbt(invocation, advice[1])
 }
 
-func TestAChangedDefinitionStopsAndGivesTheCommand(t *testing.T) {
+// These changes lean on dbt itself: on its append_new_columns, and on its
+// materializations calling the project's own should_full_refresh.
+func TestAChangedContractCatchesUpOrGivesTheCommand(t *testing.T) {
 	t.Parallel()
-	s := openShop(t, coupons, nil)
+	withoutMember := strings.Replace(coupons, "  - {name: member_id, type: string}\n", "", 1)
+	s := openShop(t, withoutMember, nil)
 	s.add("a", "01 08:00", "01 08:01", 1)
 	s.add("b", "01 10:00", "01 10:01", 2)
-	s.dbt(at("02 02:00"), "run")
+	s.dbt(at("02 02:00"), onlyTables)
 
+	// A new field, and a model with other columns.
 	s.add("c", "02 10:00", "02 10:01", 4)
-	largest := strings.Replace(coupons, "agg: sum", "agg: max", 1)
-	s.deploy(largest)
-	stopped := s.try(at("03 02:00"), "run")
-	s.expectDaily("01=3")
-	s.follow("03 02:00", stopped.Node("daily").Message)
+	changed := strings.Replace(coupons, "agg: sum, field: discount_yen}", "agg: max, field: discount_yen}, {name: last_member, agg: max, field: member_id}", 1)
+	s.deploy(changed)
+	s.dbt(at("03 02:00"), onlyTables)
 	s.expectDaily("01=2", "02=4")
+	s.expect("daily", "event_date", "last_member", "01=b", "02=c")
 
-	s.deploy(strings.Replace(largest, "Asia/Tokyo", "UTC", 1))
-	stopped = s.try(at("03 03:00"), "run")
+	// Another zone gives every row a new meaning.
+	s.deploy(strings.Replace(changed, "Asia/Tokyo", "UTC", 1))
+	stopped := s.try(at("03 03:00"), onlyTables)
 	s.expectDaily("01=2", "02=4")
 	s.follow("03 03:00", stopped.Node("coupon_redemptions_intake").Message)
 	s.expectDaily("01=2", "02=4", "2024-04-30=1")
