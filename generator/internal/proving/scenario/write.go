@@ -123,9 +123,10 @@ func (w writer) value(column target.Column, value any) *yaml.Node {
 		}
 		return list
 	case time.Time:
-		if column.Type == "date" {
+		switch column.Type {
+		case "date":
 			return w.scalar(contract.DayOf(value))
-		} else if column.Type == "datetime" {
+		case "datetime":
 			return w.scalar(value.Format(localLayout))
 		}
 	}
