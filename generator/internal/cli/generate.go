@@ -40,7 +40,11 @@ func (a *app) generateCommand() *cobra.Command {
 			if err := plan.Write(force); err != nil {
 				return outcome{}, err
 			}
-			return outcome{Diagnostics: append(noContracts(p), p.Findings(selected)...), Text: describeWrites(plan), Data: filesResultOf(plan)}, nil
+			found := append(noContracts(p), p.Findings(selected)...)
+			for _, c := range selected {
+				found = append(found, c.HistoryScans()...)
+			}
+			return outcome{Diagnostics: found, Text: describeWrites(plan), Data: filesResultOf(plan)}, nil
 		}),
 	}
 	command.Flags().BoolVar(&force, "force", false, "replace or remove files that were edited by hand, or that stand in a generated file's place")

@@ -39,6 +39,7 @@ func (a *app) simulateCommand() *cobra.Command {
 			"generates, and show how wrong and how costly each is. It needs no warehouse and no project.",
 		Example: "  tidemark simulate --report report.html\n" +
 			"  tidemark simulate --lag 95%:~1m,5%:1h-30d --sale 20:5\n" +
+			"  tidemark simulate orders --runs-per-day 24\n" +
 			"  tidemark simulate orders --rows orders.parquet",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeContracts,
@@ -76,6 +77,8 @@ func (s *simulation) addSyntheticFlags() {
 func (s *simulation) addComparisonFlags() {
 	o, flags := &s.options, s.flags
 	flags.Var(parsed(&o.RunAt, "HH:MM", parseClock, func(d time.Duration) string { return time.Time{}.Add(d).Format(clockLayout) }), "run-at", "the time of each night's run")
+	flags.IntVar(&o.RunsPerDay, "runs-per-day", o.RunsPerDay, "runs a day, at even steps from that time; 24 is hourly")
+	flags.IntVar(&o.TestsPerWeek, "tests-per-week", o.TestsPerWeek, "how many times a week the routine tests run")
 	flags.IntSliceVar(&o.Lookbacks, "lookbacks", o.Lookbacks, "the lookbacks to compare, in days")
 	flags.IntVar(&o.WeeklyDays, "weekly-days", o.WeeklyDays, "the days that a weekly window covers")
 	flags.Float64Var(&o.DailyRows, "daily-rows", 0, "the rows a day to price (default: 50 million, or with --rows the file's own)")

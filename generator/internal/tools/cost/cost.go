@@ -25,6 +25,7 @@ import (
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 // Statement is one query that BigQuery would run.
@@ -56,6 +57,9 @@ type Read struct {
 type Partition struct {
 	Day         contract.Day
 	Rows, Bytes int64
+	// VersionBytes is the part of Bytes in _version and _batch. A day model fills
+	// those on one row of each day, however many rows the day has.
+	VersionBytes int64
 }
 
 // NoDay is the partition of null dates, and of a table that has no others.
@@ -67,6 +71,26 @@ func (r Read) Bytes() (total int64) {
 		total += partition.Bytes
 	}
 	return total
+}
+
+// SizeOf returns the logical bytes of a value that is not null.
+func SizeOf(column target.Column, value any) (bytes float64) {
+	switch column.Type {
+	case "boolean":
+		return 1
+	case "decimal":
+		return 16
+	case "string", "json":
+		text, _ := value.(string)
+		return float64(2 + len(text))
+	case "struct", "array":
+		members, _ := value.(target.Row)
+		for i, member := range members {
+			bytes += SizeOf(column.Members[min(i, len(column.Members)-1)], member)
+		}
+		return bytes
+	}
+	return 8
 }
 
 const minimumBytes = 10 << 20

@@ -50,6 +50,9 @@ func (m *Meter) table(ctx context.Context, identifier, quotedName string) (*tabl
 func sizeOf(column dbt.Column) string {
 	name := embedded.Quoted(column.Name)
 	kind, _, _ := strings.Cut(column.Type, "(")
+	if strings.HasSuffix(column.Type, "[]") {
+		kind = "STRUCT"
+	}
 	switch kind {
 	case "BOOLEAN":
 		return "count(" + name + ")"
@@ -106,6 +109,9 @@ func (m *Meter) measure(ctx context.Context, t *table, scans ...*scan) (Read, er
 		for i, column := range t.columns {
 			if slices.ContainsFunc(readers, func(s *scan) bool { return s.needed[column.Name] }) {
 				partition.Bytes += row[2+i].(int64)
+				if column.Name == "_version" || column.Name == "_batch" {
+					partition.VersionBytes += row[2+i].(int64)
+				}
 			}
 		}
 		if len(readers) > 0 {

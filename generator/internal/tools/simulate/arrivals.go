@@ -17,7 +17,8 @@ type rowClass struct {
 	repeat          bool // an earlier copy has its key
 }
 
-// night is the rows that one run is the first to see.
+// night is the rows that one run is the first to see. A schedule with several runs
+// a day has one for each run.
 type night struct {
 	at    int64
 	today contract.Day
@@ -30,13 +31,16 @@ type arrivals struct {
 	nights []night
 	rows   int     // those that arrive by the last run
 	first  []int32 // by key, the index of its first copy
+
+	runsPerDay int
+	sizes      rowSizes
 }
 
-func sortIntoNights(w *Workload, clock time.Duration) *arrivals {
-	a := &arrivals{Workload: w, first: firstCopies(w)}
-	times := w.runTimes(clock)
-	for i, at := range times {
-		a.nights = append(a.nights, night{at: at, today: w.Start + contract.Day(i+1), rows: map[rowClass]int{}})
+func sortIntoNights(w *Workload, clock time.Duration, runsPerDay int) *arrivals {
+	a := &arrivals{Workload: w, first: firstCopies(w), runsPerDay: runsPerDay}
+	times := w.runTimes(clock, runsPerDay)
+	for _, at := range times {
+		a.nights = append(a.nights, night{at: at, today: w.dayOf(at), rows: map[rowClass]int{}})
 	}
 	watermarks := eventWatermarks(w.Rows, times)
 	for i, row := range w.Rows {
@@ -57,7 +61,7 @@ func sortIntoNights(w *Workload, clock time.Duration) *arrivals {
 
 func (a *arrivals) isRepeat(index int) bool { return int(a.first[a.Rows[index].Key]) != index }
 
-func (a *arrivals) rowsPerDay() float64 { return float64(a.rows) / float64(len(a.nights)) }
+func (a *arrivals) rowsPerDay() float64 { return float64(a.rows) / float64(a.Nights) }
 
 func firstCopies(w *Workload) []int32 {
 	first := slices.Repeat([]int32{-1}, w.Keys)

@@ -28,7 +28,7 @@ func (r *Report) ErrorAgainstCost() string {
 	}
 	cheapest, costliest, least := math.Inf(1), 0.0, 0.01
 	for _, o := range r.Strategies {
-		cheapest, costliest = min(cheapest, o.totalPerMonth()), max(costliest, o.totalPerMonth())
+		cheapest, costliest = min(cheapest, o.withTests()), max(costliest, o.withTests())
 		if o.Miscounted > 0 {
 			least = min(least, o.Miscounted)
 		}
@@ -44,13 +44,13 @@ func (r *Report) ErrorAgainstCost() string {
 	for _, tick := range x.ticks() {
 		s.column(x.at(tick), bottom, "$"+roundNumber(tick))
 	}
-	s.text((plotLeft+plotRight)/2, bottom+44, "middle", faint, fmt.Sprintf("dollars a month for queries and storage, at %s rows a day and %d days of history",
+	s.text((plotLeft+plotRight)/2, bottom+44, "middle", faint, fmt.Sprintf("dollars a month for models, tests and storage, at %s rows a day and %d days of history",
 		grouped(int(r.Pricing.DailyRows+0.5)), r.Pricing.HistoryDays))
 
 	for i, line := range all {
 		points := make([]point, len(line.outcomes))
 		for j, o := range line.outcomes {
-			points[j] = point{x.at(o.totalPerMonth()), exact}
+			points[j] = point{x.at(o.withTests()), exact}
 			if o.Miscounted > 0 {
 				points[j].y = y.at(min(o.Miscounted, 1))
 			}
@@ -72,10 +72,10 @@ func (s *svg) mark(o Outcome, at point, colour string) {
 	if o.RunsWrong == 0 {
 		radius = 7
 	}
-	s.dot(at, radius, colour, fmt.Sprintf("%s: %s miscounted, %s a month", o.label(), percent(o.Miscounted), dollars(o.totalPerMonth())))
+	s.dot(at, radius, colour, fmt.Sprintf("%s: %s miscounted, %s a month", o.label(), percent(o.Miscounted), dollars(o.withTests())))
 	switch {
 	case o.Family == Generated:
-		s.text(at.x, at.y-24, "middle", colour, "tidemark, with "+dollars(o.StorageDollarsPerMonth)+" of storage")
+		s.text(at.x, at.y-24, "middle", colour, "tidemark, "+dollars(o.withTests()))
 	case o.Family == Touched && o.Miscounted > 0:
 		s.text(at.x+7, at.y-4, "start", colour, strconv.Itoa(o.lookback))
 	}

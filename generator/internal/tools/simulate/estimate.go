@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -12,109 +13,169 @@ import (
 
 // Breakdown is what the generated files are billed for, at the priced volume.
 type Breakdown struct {
-	Statements        []StatementCost `json:"statements"`
+	Statements       []StatementCost `json:"statements"`
+	StatementsPerRun int             `json:"statements_per_run"`
+	// Tests are the routine ones, and Audits those of all history, each for one run of it.
+	Tests             []StatementCost `json:"tests"`
+	Audits            []StatementCost `json:"audits"`
 	TestBytesPerNight float64         `json:"test_bytes_per_night"`
 	IdleRunBytes      float64         `json:"idle_run_bytes"`
 	StoredBytes       float64         `json:"stored_bytes"`
 	SampleRows        int             `json:"sample_rows"`
 }
 
-// StatementCost is the mean bill of one step of one model.
+// StatementCost is the mean bill of one step of one model, or the bill of one test.
 type StatementCost struct {
 	Node          string  `json:"model"`
 	Step          string  `json:"step"`
 	BytesPerNight float64 `json:"bytes_per_night"`
 }
 
+// testStep stands for all the statements of a test.
+const testStep = "test"
+
+func sum(costs []StatementCost) (bytes float64) {
+	for _, c := range costs {
+		bytes += c.BytesPerNight
+	}
+	return bytes
+}
+
+// add keeps the costs in order, with the greatest first.
+func add(costs []StatementCost, node, step string, bytes float64) []StatementCost {
+	i := slices.IndexFunc(costs, func(known StatementCost) bool { return known.Node == node && known.Step == step })
+	if i < 0 {
+		i, costs = len(costs), append(costs, StatementCost{Node: node, Step: step})
+	}
+	costs[i].BytesPerNight += bytes
+	slices.SortStableFunc(costs, func(x, y StatementCost) int { return cmp.Compare(y.BytesPerNight, x.BytesPerNight) })
+	return costs
+}
+
 // billGenerated builds every model on the night before the billed nights, and then
-// runs those nights. The last one also runs the tests. It is then repeated, to
-// bill a run that finds nothing new.
-func (a *arrivals) billGenerated(ctx context.Context, c *contract.Contract, files map[string]string, s sample, p Pricing) (Cost, Breakdown, error) {
-	meter, err := cost.Open(files, cost.Source{Name: c.Source.Name, Table: c.Source.Table, PartitionColumn: c.Time.Arrival})
+// runs those nights. With several runs a day it bills only the last day, which then
+// has all its runs. The last run is repeated with the tests, to bill them and a run
+// that finds nothing new.
+func (a *arrivals) billGenerated(ctx context.Context, priced subject, s sample, o Options) (Cost, Breakdown, error) {
+	files, err := filesOf(priced.Contract)
+	if err != nil {
+		return Cost{}, Breakdown{}, err
+	}
+	meter, err := cost.Open(files, priced.source())
 	if err != nil {
 		return Cost{}, Breakdown{}, err
 	}
 	defer meter.Close()
 	var (
-		t, scale                 = newSampleRun(meter, c, s), newScaler(c, s, p.DailyRows/a.rowsPerDay())
-		billed, last             = a.billedNights(), len(s.nights) - 1
-		b                        = Breakdown{SampleRows: len(s.rows)}
-		rowsRead, total, storage float64
+		t, scale          = newSampleRun(meter, priced, s), newScaler(priced, s, o.DailyRows/a.rowsPerDay())
+		billed            = a.billedNights()
+		nights            = s.nights[len(s.nights)-1-billed:]
+		b                 = Breakdown{SampleRows: len(s.rows)}
+		rowsRead, storage float64
 	)
-	for n := range billed + 2 {
-		tonight := s.nights[min(last-billed+n, last)]
-		if err := t.run(ctx, tonight, n == 0, n == billed); err != nil {
-			return Cost{}, Breakdown{}, err
+	for n, tonight := range nights {
+		times, weight := []int64{tonight.at}, 1/float64(billed)
+		if o.RunsPerDay > 1 && n == billed {
+			times, weight = spread(nights[n-1].at, tonight.at, o.RunsPerDay), 1
+		} else if o.RunsPerDay > 1 || n == 0 {
+			weight = 0
+		}
+		for _, at := range times {
+			if err := t.run(ctx, at, false); err != nil {
+				return Cost{}, Breakdown{}, err
+			}
+			statements := meter.Take()
+			b.StatementsPerRun = len(statements)
+			for _, statement := range statements {
+				if rows, bytes := scale.statement(statement); weight > 0 {
+					b.Statements, rowsRead = add(b.Statements, statement.Node, statement.Step, bytes*weight), rowsRead+rows*weight
+				}
+			}
 		}
 		if n == billed-billed/2 { // the night on which history has its priced length
 			tables, err := meter.Stored(ctx)
 			if err != nil {
 				return Cost{}, Breakdown{}, err
 			}
-			b.StoredBytes, storage = scale.storage(tables, tonight.today, p)
-		}
-		for _, statement := range meter.Take() {
-			switch rows, bytes := scale.statement(statement); {
-			case statement.Test:
-				b.TestBytesPerNight += bytes
-			case n > billed:
-				b.IdleRunBytes += bytes
-			case n > 0:
-				b.add(statement, bytes/float64(billed))
-				rowsRead, total = rowsRead+rows/float64(billed), total+bytes/float64(billed)
-			}
+			b.StoredBytes, storage = scale.storage(tables, tonight.today, o.Pricing)
 		}
 	}
-	slices.SortStableFunc(b.Statements, func(x, y StatementCost) int { return cmp.Compare(y.BytesPerNight, x.BytesPerNight) })
-	bill := p.cost(int(rowsRead*float64(len(a.nights))), total)
+	if err := t.run(ctx, nights[billed].at, true); err != nil {
+		return Cost{}, Breakdown{}, err
+	}
+	b.addIdleRun(meter.Take(), scale)
+	bill := o.cost(int(rowsRead*float64(a.Nights)), sum(b.Statements), b.TestBytesPerNight)
 	bill.StorageDollarsPerMonth = storage
 	return bill, b, nil
 }
 
-func (b *Breakdown) add(s cost.Statement, bytes float64) {
-	i := slices.IndexFunc(b.Statements, func(known StatementCost) bool { return known.Node == s.Node && known.Step == s.Step })
-	if i < 0 {
-		i, b.Statements = len(b.Statements), append(b.Statements, StatementCost{Node: s.Node, Step: s.Step})
+func (b *Breakdown) addIdleRun(statements []cost.Statement, scale scaler) {
+	for _, statement := range statements {
+		switch _, bytes := scale.statement(statement); {
+		case !statement.Test:
+			b.IdleRunBytes += bytes
+		case strings.HasSuffix(statement.Node, "_history"):
+			b.Audits = add(b.Audits, statement.Node, testStep, bytes)
+		default:
+			b.Tests = add(b.Tests, statement.Node, testStep, bytes)
+		}
 	}
-	b.Statements[i].BytesPerNight += bytes
+	b.TestBytesPerNight = sum(b.Tests)
 }
 
 // scaler turns sizes that were measured on the sample into those of the priced table.
 type scaler struct {
 	source string
-	// totals are the tables whose size does not depend on the number of rows.
-	totals []string
-	// local and utc give the weight of a row by its date of arrival in each zone.
-	// The source is partitioned in UTC, and the models in the contract's zone.
-	local, utc map[contract.Day]float64
-	recent     float64 // the weight of a row in a table without partitions
-	volume     float64 // priced rows for each row of the workload
+	// totals are the tables whose size does not depend on the number of rows, and
+	// batches those that hold only the rows of the last run.
+	totals, batches []string
+	// local and sourceDays give the weight of a row by its date of arrival: in the contract's
+	// zone, which the models are partitioned in, and in that of the source's partitions.
+	local, sourceDays map[contract.Day]float64
+	recent, mean      float64 // the weight of the last row, and of all rows on average
+	volume            float64 // priced rows for each row of the workload
 }
 
-func newScaler(c *contract.Contract, s sample, volume float64) scaler {
-	mart := c.Models[0]
-	return scaler{
-		source: c.Source.Table,
-		totals: []string{c.Relations[contract.Ledger].Name, mart.Name, mart.PartialsName()},
-		local:  s.weights(c.Time.Zone), utc: s.weights(time.UTC),
+func newScaler(priced subject, s sample, volume float64) scaler {
+	scale := scaler{
+		source: priced.source().Table, totals: []string{priced.Relations[contract.Ledger].Name},
+		local: s.weights(priced.Time.Zone), sourceDays: s.weights(time.UTC),
 		recent: s.rows[len(s.rows)-1].weight, volume: volume,
 	}
+	if priced.Time.ArrivalIsDate && priced.Source.Partition == nil {
+		scale.sourceDays = scale.local
+	}
+	for _, row := range s.rows {
+		scale.mean += row.weight / float64(len(s.rows))
+	}
+	for _, m := range priced.Models {
+		if m.HasMeasures() {
+			scale.totals = append(scale.totals, m.Name, m.PartialsName())
+		} else if m.Kind == contract.Batch {
+			scale.batches = append(scale.batches, m.Name)
+		}
+	}
+	return scale
 }
 
 // partition returns the workload's rows and the priced bytes of a table's partition.
 func (s scaler) partition(table string, p cost.Partition) (rows, bytes float64) {
 	weights := s.local
 	if table == s.source {
-		weights = s.utc
+		weights = s.sourceDays
 	}
 	weight, grows := weights[p.Day]
-	if p.Day == cost.NoDay {
-		weight, grows = s.recent, true
+	fixed := float64(p.VersionBytes)
+	switch {
+	case slices.Contains(s.batches, table):
+		weight, grows, fixed = s.recent, true, 0
+	case p.Day == cost.NoDay:
+		weight, grows = s.mean, true
 	}
 	if !grows || slices.Contains(s.totals, table) {
 		return 0, float64(p.Bytes)
 	}
-	return float64(p.Rows) * weight, float64(p.Bytes) * weight * s.volume
+	return float64(p.Rows) * weight, (float64(p.Bytes)-fixed)*weight*s.volume + fixed
 }
 
 // statement returns the workload's rows that a statement reads, and the bytes billed for it.

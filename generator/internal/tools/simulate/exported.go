@@ -53,10 +53,11 @@ func refusal(pos diag.Pos, hint, format string, args ...any) error {
 // export gathers the times and keys of a user's rows.
 type export struct {
 	Workload
-	c       *contract.Contract
-	rules   *reference.Rules
-	keys    map[string]int32
-	skipped int
+	c         *contract.Contract
+	rules     *reference.Rules
+	keys      map[string]int32
+	skipped   int
+	textBytes map[string]int // by field
 	// The lines of the earliest and the latest arrival.
 	firstLine, lastLine int
 	first, last         int64
@@ -64,12 +65,13 @@ type export struct {
 
 func newExport(c *contract.Contract) *export {
 	return &export{
-		Workload: Workload{Zone: c.Time.Zone, JudgeFrom: math.MinInt32, JudgeTo: math.MaxInt32},
-		c:        c,
-		rules:    reference.New(c),
-		keys:     map[string]int32{},
-		first:    math.MaxInt64,
-		last:     math.MinInt64,
+		Workload:  Workload{Zone: c.Time.Zone, JudgeFrom: math.MinInt32, JudgeTo: math.MaxInt32},
+		c:         c,
+		rules:     reference.New(c),
+		keys:      map[string]int32{},
+		textBytes: map[string]int{},
+		first:     math.MaxInt64,
+		last:      math.MinInt64,
 	}
 }
 
@@ -90,6 +92,12 @@ func (e *export) add(raw reference.Raw, line int) {
 	}
 	row := Row{Key: key, Event: event.UnixMicro(), Arrival: judged.Arrival.UnixMicro()}
 	e.Rows = append(e.Rows, row)
+	for _, f := range e.c.Fields {
+		if f.Type == contract.String {
+			text, _ := e.rules.Value(judged, f).(string)
+			e.textBytes[f.Name] += len(text)
+		}
+	}
 	if row.Arrival < e.first {
 		e.first, e.firstLine = row.Arrival, line
 	}
@@ -117,6 +125,10 @@ func (e *export) finish(file *datafile.Reader) (*Workload, error) {
 	}
 	if e.c.Delivery.Keep == contract.KeepLatest || e.c.Delivery.Sequence != nil {
 		e.Notes = append(e.Notes, "Each key counts on the day of the copy that arrived first: corrections are replayed as redeliveries.")
+	}
+	e.TextLengths = map[string]int{}
+	for name, bytes := range e.textBytes {
+		e.TextLengths[name] = (bytes + len(e.Rows)/2) / len(e.Rows)
 	}
 	workload := e.Workload // a copy, so that the keys can be freed
 	return &workload, nil

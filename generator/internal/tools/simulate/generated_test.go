@@ -38,6 +38,7 @@ func TestTheGeneratedFilesAreExactAndCheap(t *testing.T) {
 		t.Errorf("%g bytes are stored for a source of %g", r.Tidemark.StoredBytes, source)
 	}
 	near(t, "the storage", ours.StorageDollarsPerMonth, r.Tidemark.StoredBytes/(1<<30)*(90*0.02+310*0.01)/400, 0.1)
+	near(t, "a reconciliation of 14 days of 72-byte rows", r.find(t, "touched-all").TestDollarsPerMonth, 14*50e6*72/(1<<40)*6.25*365/12, 0.01)
 	cheaper := r.find(t, "touched-3-weekly-all").BytesPerNight / ours.BytesPerNight
 	growth := ours.BytesPerNight / young.BytesPerNight
 	t.Logf("%.1f times cheaper than weekly everything; %.3f times the cost at 40 days; %.2f times the cost of weekly 14 days",
@@ -77,6 +78,61 @@ func TestRepeatsBeyondTheContractsWindowAreFoundWrong(t *testing.T) {
 	r := simulated(t, draw(t, s), o)
 	near(t, "the error", r.find(t, "tidemark").TotalError, 0.2*2/3, 0.03)
 	if !strings.Contains(r.Text(), "wrong after 8 of 8 runs") {
+		t.Error(r.Text())
+	}
+}
+
+const payments = `
+name: payments
+version: 1
+source: {ref: raw_payments, payload: data}
+grain: {key: [id], unique: [receipt]}
+time: {event: paid_at, arrival: loaded_at, zone: Asia/Tokyo}
+delivery: {redelivery_within: 1d}
+fields:
+  - {name: id, type: string, pattern: 'p-[0-9a-f]{8}'}
+  - {name: receipt, type: integer, min: 1000}
+  - {name: paid_at, type: timestamp, epoch: seconds}
+  - {name: kind, type: string, values: [sale, refund]}
+  - {name: amount, type: decimal, min: 0}
+models:
+  - {name: revenue, kind: daily, measures: [{name: total, agg: sum, field: amount}]}
+  - {name: payment_rows, kind: current}
+`
+
+func TestAContractIsPricedWithItsOwnFieldsModelsAndSchedule(t *testing.T) {
+	t.Parallel()
+	w, o := draw(t, shortWorkload(t)), Defaults()
+	o.Contract, o.HistoryDays, o.RunsPerDay, o.TestsPerWeek = coupon(t, couponContract, payments), 40, 3, 1
+	r := simulated(t, w, o)
+	ours, b := r.find(t, "tidemark"), r.Tidemark
+	if ours.RunsWrong > 0 || r.Workload.Runs != 3*minNights {
+		t.Errorf("got %+v over %d runs", ours.Accuracy, r.Workload.Runs)
+	}
+	for _, want := range []string{"payment_rows: merge", "revenue_reconciliation", "payments_conservation_history", "The contract is payments."} {
+		if !strings.Contains(r.Text(), want) {
+			t.Errorf("no %q in\n%s", want, r.Text())
+		}
+	}
+	// The intake and the current model each hold the 58 bytes of a row's values and arrival, and some bookkeeping.
+	if rows := 40 * 50e6; b.StoredBytes < 2*58*rows || b.StoredBytes > 3*58*rows {
+		t.Errorf("%g bytes are stored for %g rows", b.StoredBytes, rows)
+	}
+	near(t, "weekly tests", ours.TestDollarsPerMonth, sum(b.Tests)/(1<<40)*6.25*365/12/7, 0.001)
+	o.RunsPerDay = 1
+	nightly := simulated(t, w, o)
+	for _, id := range []string{"tidemark", "touched-all"} {
+		if more := r.find(t, id).BytesPerNight / nightly.find(t, id).BytesPerNight; more < 1.2 || more > 4 {
+			t.Errorf("three runs a day of %s cost %.2f times as much as one", id, more)
+		}
+	}
+}
+
+func TestAContractWithTooFewKeysIsLeftOutWithTheReason(t *testing.T) {
+	t.Parallel()
+	o := Defaults()
+	o.Contract = coupon(t, "event_id, type: string,", "event_id, type: string, values: [a, b],")
+	if r := simulated(t, draw(t, shortWorkload(t)), o); r.Tidemark != nil || !strings.Contains(r.Text(), "few values beyond the first 2") {
 		t.Error(r.Text())
 	}
 }

@@ -35,7 +35,7 @@ func (a *arrivals) replay(s strategy) (Accuracy, []runReads) {
 			}
 		}
 
-		window, fixed := s.window(n, len(a.nights))
+		window, fixed := s.window(n, len(a.nights), a.runsPerDay)
 		log[n].rebuilt = fixed && window == allHistory
 		candidates, from := newRows, source
 		switch {
@@ -82,11 +82,11 @@ func (s strategy) place(k rowClass, rows int) (contract.Day, dayCount) {
 
 // window returns how many days back run n looks, and whether it recomputes them
 // all. The last run is a weekly one, which shows those strategies at their best.
-func (s strategy) window(n, nights int) (days int, fixed bool) {
+func (s strategy) window(n, runs, runsPerDay int) (days int, fixed bool) {
 	switch {
 	case n == 0:
 		return allHistory, true
-	case s.weekly > 0 && (nights-1-n)%week == 0:
+	case s.weekly > 0 && (runs-1-n)%(week*runsPerDay) == 0:
 		return s.weekly, true
 	}
 	return s.lookback, s.fixed

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 const (
@@ -28,6 +29,7 @@ type sample struct {
 
 type sampleRow struct {
 	Row
+	values target.Row // as the source holds it
 	repeat bool
 	weight float64 // how many of the workload's rows it stands for
 }

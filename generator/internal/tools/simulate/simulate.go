@@ -14,13 +14,14 @@ import (
 // Options say which strategies to compare, and how to price them.
 type Options struct {
 	RunAt      time.Duration // the time on the clock of each night's run
+	RunsPerDay int           // that run and others, at even steps
 	Lookbacks  []int
 	WeeklyDays int
 	// A DailyRows of zero prices the workload's own volume.
 	Pricing
 	Budget      float64 // the share of events that a recommendation may miscount
 	CheapEnough float64 // the dollars a month below which a full refresh is advised
-	// Contract, if set, gives the billed contract its time and delivery settings.
+	// Contract, if set, is priced in place of the coupon contract.
 	Contract *contract.Contract
 	// Progress, if set, is called with the current stage and the share of it that is done.
 	Progress func(stage string, done float64)
@@ -30,9 +31,10 @@ type Options struct {
 func Defaults() Options {
 	return Options{
 		RunAt:       2 * time.Hour,
+		RunsPerDay:  1,
 		Lookbacks:   []int{1, 2, 3, 5, 7, 14},
 		WeeklyDays:  14,
-		Pricing:     Pricing{DailyRows: 50_000_000, HistoryDays: 400, DollarsPerTiB: 6.25, StorageDollarsPerGiB: 0.02},
+		Pricing:     Pricing{DailyRows: 50_000_000, HistoryDays: 400, DollarsPerTiB: 6.25, StorageDollarsPerGiB: 0.02, TestsPerWeek: week},
 		Budget:      0.001,
 		CheapEnough: 10,
 	}
@@ -59,6 +61,7 @@ type Summary struct {
 	Repeats     int    `json:"repeats"`
 	Runs        int    `json:"runs"`
 	RunAt       string `json:"run_at"`
+	RunsPerDay  int    `json:"runs_per_day"`
 }
 
 // Report is all that a simulation found.
@@ -94,18 +97,23 @@ func compareHandWritten(w *Workload, o *Options) (*arrivals, *Report, error) {
 		o.Progress = func(string, float64) {}
 	}
 	o.Progress("sorting rows into nights", 0)
-	a := sortIntoNights(w, o.RunAt)
+	a := sortIntoNights(w, o.RunAt, o.RunsPerDay)
 	if a.rows == 0 {
 		return nil, nil, errors.New("no row arrives before the last run")
 	}
+	priced, err := a.subjectOf(o.Contract)
+	if err != nil {
+		return nil, nil, err
+	}
+	a.sizes = priced.sizes(w.Rows[0])
 	if o.DailyRows == 0 {
 		o.DailyRows = a.rowsPerDay()
 	}
 	report := &Report{
-		Workload: Summary{w.Description, w.Zone.String(), len(w.Rows), len(w.Rows) - w.Keys, w.Nights, time.Time{}.Add(o.RunAt).Format("15:04")},
+		Workload: Summary{w.Description, w.Zone.String(), len(w.Rows), len(w.Rows) - w.Keys, len(a.nights), time.Time{}.Add(o.RunAt).Format("15:04"), o.RunsPerDay},
 		Pricing:  o.Pricing,
 		Lag:      a.lag(),
-		Notes:    append([]string{}, w.Notes...),
+		Notes:    append(slices.Clone(w.Notes), priced.describe(a.sizes)),
 	}
 	daily := dailyStrategies(slices.Compact(slices.Sorted(slices.Values(o.Lookbacks))), o.WeeklyDays)
 	for i, s := range daily {
@@ -127,6 +135,10 @@ func (o Options) check() error {
 		return fmt.Errorf("lookbacks must be from 1 to %d days", maxNights)
 	case o.WeeklyDays < week || o.WeeklyDays > maxNights:
 		return fmt.Errorf("the weekly window must be from %d to %d days", week, maxNights)
+	case o.RunsPerDay < 1 || o.RunsPerDay > maxRunsPerDay:
+		return fmt.Errorf("there must be from 1 to %d runs a day", maxRunsPerDay)
+	case o.TestsPerWeek < 0 || o.TestsPerWeek > week*o.RunsPerDay:
+		return fmt.Errorf("the tests can run from 0 to %d times a week, which is after every run", week*o.RunsPerDay)
 	case o.HistoryDays < 1 || o.HistoryDays > maxNights:
 		return fmt.Errorf("history must be from 1 to %d days", maxNights)
 	case !isAmount(o.DailyRows) || !isAmount(o.DollarsPerTiB) || !isAmount(o.StorageDollarsPerGiB) || !isAmount(o.CheapEnough):

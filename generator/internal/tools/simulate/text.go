@@ -15,7 +15,7 @@ type table struct {
 }
 
 func outcomeTable(title string, outcomes []Outcome) table {
-	t := table{Heading: []string{title, "days wrong", "runs wrong", "total", "wrong day", "rows read", "a night", "a month"}}
+	t := table{Heading: []string{title, "days wrong", "runs wrong", "total", "wrong day", "rows read", "a night", "a month", "with tests"}}
 	for i, o := range outcomes {
 		if i == 0 || o.Family != outcomes[i-1].Family && o.Family != Defect {
 			t.Groups = append(t.Groups, nil)
@@ -29,7 +29,8 @@ func outcomeTable(title string, outcomes []Outcome) table {
 			percent(o.WrongDay),
 			grouped(o.RowsRead),
 			byteSize(o.BytesPerNight),
-			dollars(o.totalPerMonth()),
+			dollars(o.withoutTests()),
+			dollars(o.withTests()),
 		})
 	}
 	return t
@@ -44,23 +45,25 @@ func (o Outcome) label() string {
 
 func (b Breakdown) table() table {
 	const listed = 6 // the others cost about BigQuery's minimum
-	var models [][]string
-	others := 0.0
-	for i, s := range b.Statements {
-		if i < listed {
-			models = append(models, []string{s.Node + ": " + s.Step, byteSize(s.BytesPerNight)})
-		} else {
-			others += s.BytesPerNight
+	group := func(title string, costs []StatementCost) [][]string {
+		rows := [][]string{{title, byteSize(sum(costs))}}
+		for _, s := range costs[:min(listed, len(costs))] {
+			rows = append(rows, []string{"  " + strings.TrimSuffix(s.Node+": "+s.Step, ": "+testStep), byteSize(s.BytesPerNight)})
 		}
+		if len(costs) > listed {
+			rows = append(rows, []string{"  all others", byteSize(sum(costs[listed:]))})
+		}
+		return rows
 	}
-	models = append(models, []string{"all other statements", byteSize(others)})
 	return table{
-		Heading: []string{"What tidemark's files are billed for", "a night"},
-		Groups: [][][]string{models, {
-			{"apart from the above: the tests", byteSize(b.TestBytesPerNight)},
-			{"apart from the above: a run with nothing new", byteSize(b.IdleRunBytes)},
-			{"apart from the above: stored in its tables", byteSize(b.StoredBytes)},
-		}},
+		Heading: []string{"What tidemark's files are billed for", "bytes"},
+		Groups: [][][]string{
+			group(fmt.Sprintf("the models, a day (%d statements a run)", b.StatementsPerRun), b.Statements),
+			group("the routine tests, each time", b.Tests),
+			{{"stored in its tables", byteSize(b.StoredBytes)}},
+			append(group("not in the bill: audits of all history, each time", b.Audits),
+				[]string{"not in the bill: a run with nothing new", byteSize(b.IdleRunBytes)}),
+		},
 	}
 }
 
@@ -93,11 +96,16 @@ func (t table) String() string {
 // setting returns the sentences that say what was replayed and priced.
 func (r *Report) setting() []string {
 	w, lag, p := r.Workload, r.Lag, r.Pricing
+	schedule := fmt.Sprintf("%d runs at %s", w.Runs, w.RunAt)
+	if w.RunsPerDay > 1 {
+		schedule = fmt.Sprintf("%d runs, %d a day from %s", w.Runs, w.RunsPerDay, w.RunAt)
+	}
 	return []string{
-		fmt.Sprintf("%s: %s rows, of which %s are repeats; %d runs at %s in %s.", w.Description, grouped(w.Rows), grouped(w.Repeats), w.Runs, w.RunAt, w.Zone),
+		fmt.Sprintf("%s: %s rows, of which %s are repeats; %s in %s.", w.Description, grouped(w.Rows), grouped(w.Repeats), schedule, w.Zone),
 		fmt.Sprintf("Lag in hours: p50 %.2f, p90 %.2f, p99 %.1f, p99.9 %.1f, longest %.1f.", lag.P50, lag.P90, lag.P99, lag.P999, lag.Max),
 		fmt.Sprintf("Bytes and dollars are for %s rows a day and %d days of history, at %s a TiB read and $%s a month for a GiB stored.",
 			grouped(int(p.DailyRows+0.5)), p.HistoryDays, dollars(p.DollarsPerTiB), roundNumber(p.StorageDollarsPerGiB)),
+		fmt.Sprintf("Tests run %d times a week. For a hand-written strategy they are one reconciliation of %d days with the source.", p.TestsPerWeek, reconciledDays),
 	}
 }
 

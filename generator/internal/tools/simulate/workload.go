@@ -15,6 +15,8 @@ const (
 	// A bill needs a first build and one whole week after it.
 	minNights = 1 + week
 	maxNights = 20 * 366
+
+	maxRunsPerDay = 24
 )
 
 // Row is one delivery of an event. Times are microseconds since 1970.
@@ -34,7 +36,9 @@ type Workload struct {
 	Nights int
 	// Error is judged on the days from JudgeFrom to JudgeTo, both inclusive.
 	JudgeFrom, JudgeTo contract.Day
-	Notes              []string
+	// TextLengths has the mean length of each text field, where the rows are real.
+	TextLengths map[string]int
+	Notes       []string
 }
 
 func (w *Workload) dayOf(micros int64) contract.Day {
@@ -43,12 +47,23 @@ func (w *Workload) dayOf(micros int64) contract.Day {
 
 func (w *Workload) judges(d contract.Day) bool { return w.JudgeFrom <= d && d <= w.JudgeTo }
 
-// runTimes returns when each night's run starts, given the time on the clock.
-func (w *Workload) runTimes(clock time.Duration) []int64 {
-	times := make([]int64, w.Nights)
-	for i := range times {
-		year, month, date := (w.Start + contract.Day(i+1)).UTC().Date()
-		times[i] = time.Date(year, month, date, 0, int(clock/time.Minute), 0, 0, w.Zone).UnixMicro()
+// runTimes returns when each run starts: every night at a time on the clock, and
+// the day's other runs at even steps before that.
+func (w *Workload) runTimes(clock time.Duration, runsPerDay int) (times []int64) {
+	nightly := func(night int) int64 {
+		year, month, date := (w.Start + contract.Day(night)).UTC().Date()
+		return time.Date(year, month, date, 0, int(clock/time.Minute), 0, 0, w.Zone).UnixMicro()
+	}
+	for night := range w.Nights {
+		times = append(times, spread(nightly(night), nightly(night+1), runsPerDay)...)
+	}
+	return times
+}
+
+// spread returns the times of some runs after one time, of which the last is at another.
+func spread(after, last int64, runs int) (times []int64) {
+	for left := runs - 1; left >= 0; left-- {
+		times = append(times, last-(last-after)/int64(runs)*int64(left))
 	}
 	return times
 }

@@ -1,0 +1,100 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// Traffic makes up many ordinary rows of a contract's source, for a caller that
+// decides their keys and times. All copies of a key have the same values.
+type Traffic struct {
+	st     *story
+	source *Source
+	length func(*contract.Field) int
+	values map[int]map[*contract.Field]contract.Value
+	taken  map[string]bool // the keys so far, as the evaluator writes them
+}
+
+// NewTraffic returns a source with no rows yet. length gives the length of a text
+// field's values, where its rules leave that open.
+func NewTraffic(c *contract.Contract, length func(*contract.Field) int) *Traffic {
+	st := newStory(c, nil, 1)
+	return &Traffic{
+		st: st, source: st.Source(c, st.rules), length: length,
+		values: map[int]map[*contract.Field]contract.Value{}, taken: map[string]bool{},
+	}
+}
+
+// Input returns the source table, without rows.
+func (t *Traffic) Input() target.Input { return t.source.Input(nil) }
+
+// Row returns a valid row of a numbered key. It fails if the contract's rules allow
+// no such row, or no further key.
+func (t *Traffic) Row(key int, happened, arrived time.Time) (target.Row, error) {
+	const attempts = 100
+	c, problem := t.st.c, ""
+	for attempt := range attempts {
+		values, isCopy := t.values[key]
+		if !isCopy {
+			values = t.invent(key, attempt)
+		}
+		raw := t.st.encode(t.st.happened(&event{values: values, arrival: arrived}, happened))
+		if p := c.Source.Partition; p != nil && !isFieldColumn(c, p.Column) {
+			raw[p.Column] = partitionValue(p, arrived)
+		}
+		switch row := t.st.rules.Judge(raw); {
+		case !row.Valid():
+			problem = "its rows are quarantined as " + strings.Join(row.Reasons, ", ")
+		case row.Excluded || row.Delete:
+			problem = "its rows fail source.where or meet delete_when"
+		case !isCopy && t.taken[row.Key]:
+			problem = fmt.Sprintf("its key has few values beyond the first %d", len(t.taken))
+		default:
+			t.values[key], t.taken[row.Key] = values, true
+			return positional(t.source.Columns, raw), nil
+		}
+	}
+	return nil, fmt.Errorf("cannot make up rows for %s: %s", c.Name, problem)
+}
+
+func (t *Traffic) invent(key, attempt int) map[*contract.Field]contract.Value {
+	const groups = 20 // the values of a field that does not identify a row
+	c, values := t.st.c, map[*contract.Field]contract.Value{}
+	for _, f := range c.Fields {
+		identifies := slices.Contains(c.Grain.Key, f) || slices.Contains(c.Grain.Unique, f)
+		number := key
+		if !identifies {
+			number %= groups
+		}
+		var value contract.Value
+		switch {
+		case f == c.Time.Event:
+			continue
+		case f.Type == contract.String && (identifies || len(t.st.named(f)) == 0):
+			value = fmt.Sprintf("%0*d", t.length(f), number)
+		case f.Type == contract.Integer && identifies:
+			least, _ := f.Min.(int64)
+			value = least + int64(number)
+		}
+		if !t.allows(f, value) && identifies {
+			value = t.st.candidate(f, key*(attempt+1))
+		}
+		if !t.allows(f, value) {
+			value = t.st.common(f)
+		}
+		values[f] = value
+	}
+	if len(c.Delivery.DeleteWhen) > 0 {
+		t.st.arrange(values, pick(t.st.Rand, c.Delivery.DeleteWhen...), false)
+	}
+	return values
+}
+
+func (t *Traffic) allows(f *contract.Field, value contract.Value) bool {
+	return value != nil && len(t.st.rules.Breaches(f, value)) == 0 && t.st.isInput(f, value)
+}
