@@ -81,6 +81,9 @@
         << with .Delivery.RedeliveryWithin >>
         redelivery={'micros': << .Microseconds >>, 'dates': << $.DatesIn . >>},
         << end >>
+        << if .Delivery.SameDay >>
+        same_day=true,
+        << end >>
         << if .Delivery.DeleteWhen >>
         kept_on_delete=<< names .KeptOnDelete >>,
         << end >>

@@ -17,6 +17,7 @@
    safety, retention               in seconds
    days_ahead       how many dates before its day a row can arrive
    redelivery       how far back to look for a copy, in microseconds and dates
+   same_day         whether rows are copies only if their days are equal too
    kept_on_delete   the fields that a delete marker keeps
    has_warnings     whether a field has on_violation: warn
    hold             the shares, as fractions, above which publication stops #}
@@ -42,6 +43,7 @@
         'keep': 'first',
         'sequence': [],
         'redelivery': none,
+        'same_day': false,
         'kept_on_delete': none,
         'unique': [],
         'hold': none,
@@ -63,6 +65,9 @@
         'has_deletes': contract.kept_on_delete is not none,
         'replaceable': contract.keep == 'latest' or (contract.sequence | length) > 0
     }) %}
+    {# Under keep: latest, grain.unique and `per` make a verdict depend on other days. #}
+    {% do contract.update({'searches_by_day': contract.same_day and not contract.redelivery
+        and not (contract.replaceable and (contract.unique or per_fields))}) %}
     {{ return(contract) }}
 {% endmacro %}
 

@@ -1,7 +1,8 @@
 {# The rest of an intake under keep: latest or a sequence. A new row can replace a
    copy from any date, so all rows are ranked again, and the dates whose verdicts
    changed are rewritten. Each row records when it was replaced, which lets a hold
-   show the tables as they stood. #}
+   show the tables as they stood. With delivery.same_day only recent dates are read,
+   and their rows of untouched days keep their verdicts. #}
 {% macro tidemark_keep_best(contract, run) -%}
     {% set columns = tidemark_carried_columns(contract, run.retired) -%}
     {% set changeable = [('_replaced_at', 'timestamp'), ('_has_versions', 'boolean')]
@@ -10,8 +11,9 @@
         {% do changeable.append(('_owner_from_' ~ field.handle, 'date')) -%}
     {% endfor -%}
     {% set copies = tidemark_partition(
-        contract.key, tidemark_all_present(contract.key) if contract.mutable else '_reasons is null'
+        tidemark_identity(contract), tidemark_all_present(contract.key) if contract.mutable else '_reasons is null'
     ) -%}
+    {% set untouched = run.get('untouched') -%}
     {% set is_rechecked = run.kind == 'mutable recheck' -%}
     {% set is_added = is_rechecked or run.after is not none -%}
     {% if is_added -%}
@@ -30,6 +32,9 @@
             {%- endfor %}
             true as _is_new
         from {{ 'unseen_rows' if is_added else 'judged_rows' }}
+        {%- if untouched %}
+        where not {{ untouched }}
+        {%- endif %}
         {%- if is_incremental() and not run.is_total %}
         union all
         select
@@ -41,6 +46,12 @@
         {%- if is_rechecked %}
         from rechecked_rows
         where not _is_gone
+        {%- elif untouched %}
+        from {{ this }}
+        where
+            {{ tidemark_within('_arrival_date', run.rewrote) }}
+            and ({{ run.kept }} or {{ untouched }})
+            and _checksum is not null
         {%- else %}
         from {{ this }}
         where {{ run.kept }} and _checksum is not null
@@ -52,14 +63,14 @@
     ranked_rows as (
         select
             *,
-            min(_arrived_at) over (
+            {{ 'case when ' ~ untouched ~ ' then _stored_replaced_at else ' if untouched else '' }}min(_arrived_at) over (
                 {{ copies }}
                 order by
                     {{ tidemark_list(tidemark_best_first(contract)) }},
                     _checksum asc,
                     _stored_replaced_at desc nulls first
                 rows between unbounded preceding and 1 preceding
-            ) as _better_copy_at,
+            ) {{ 'end ' if untouched else '' }}as _better_copy_at,
             count(*) over (
                 {{ copies }}
             ) as _copy_count
@@ -71,7 +82,11 @@
             *,
             _reasons is null and _better_copy_at is null as _is_accepted,
             _reasons is null and _better_copy_at is not null as _is_duplicate,
+            {%- if untouched %}
+            case when {{ untouched }} then _stored_has_versions else _reasons is null and _copy_count > 1 end as _has_versions,
+            {%- else %}
             _reasons is null and _copy_count > 1 as _has_versions,
+            {%- endif %}
             case
                 when _reasons is null and _better_copy_at is not null
                     then greatest(_better_copy_at, _arrived_at)
@@ -100,6 +115,9 @@
             {%- for column, type in changeable %}
             or {{ column }} is distinct from _stored{{ column }}
             {%- endfor %}
+            {%- if untouched %}
+            or not ({{ run.kept }})
+            {%- endif %}
             {%- if contract.keep_for %}
             or (_reasons is not null and {{ run.expiring }})
             {%- endif %}

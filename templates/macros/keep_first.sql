@@ -25,10 +25,18 @@
     ),
 
     {% endif -%}
+    {% set step = 'all_rows' if run.redone else 'judged_rows' -%}
+    {% if 'untouched' in run -%}
+    touched_rows as (
+        select * from {{ step }} where not {{ run.untouched }}
+    ),
+
+    {% endif -%}
     -- When the previous valid copy of each row's key arrived.
     {{ tidemark_look_back(
-        contract, run, 'copy', 'all_rows' if run.redone else 'judged_rows', contract.key, '_arrived_at', '_reasons is null',
-        takes_part='_reasons is null', days=redelivery.dates if redelivery else none
+        contract, run, 'copy', 'touched_rows' if 'untouched' in run else step, tidemark_identity(contract),
+        '_arrived_at', '_reasons is null', takes_part='_reasons is null',
+        days=run.first_day - run.search_from if 'untouched' in run else redelivery.dates if redelivery else none
     ) }},
 
     {% set is_copy -%}

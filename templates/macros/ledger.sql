@@ -54,7 +54,7 @@
             coalesce(sum(amount), 0) as amount
         from intake_rows
         group by {{ tidemark_positions(group | length) }}
-        {%- if is_incremental() and not contract.replaceable %}
+        {%- if is_incremental() and (contract.searches_by_day or not contract.replaceable) %}
         union all
         select
             {{ tidemark_list(group) }},
@@ -113,13 +113,13 @@
             'integer'
         ) }} as final_before,
         {{ tidemark_cast(tidemark_text(contract.producer), 'string') }} as producer,
-        {{ tidemark_cast(tidemark_text(definition), 'string') }} as _definition,
+        {{ tidemark_cast(tidemark_text(definition ~ (' recounted' if plan.get('is_recounted') else '')), 'string') }} as _definition,
         {{ tidemark_date(tidemark_never()) }} as _slot
     from held_counts
 {%- endmacro %}
 
 {# Which arrival dates the ledger counts again, and which it keeps. It counts them all
-   if a new row can change an old verdict, if its filters changed, or if it has
+   if a new row can change a verdict of any age, if its filters changed, or if it has
    format 1, which did not count markers. A full refresh accepts an intake that has
    lost rows, and an intake built in this invocation has been checked already. #}
 {% macro tidemark_plan_ledger(contract, intake, definition) %}
@@ -133,9 +133,16 @@
     {% set must_recount = ours and not flags.FULL_REFRESH and theirs.intake.runs[-1] != invocation_id[:8]
         and tidemark_guard_lost_rows(contract, intake, theirs.intake, {'table': this, 'state': ours}) %}
     {% set can_keep = ours and ours.definition.split(' ')[1:] == definition.split(' ')[1:] and 'format' in ours.intake
-        and not contract.replaceable and not must_recount %}
+        and (contract.searches_by_day or not contract.replaceable) and not must_recount %}
     {% set rewritten = tidemark_within('_arrival_date', tidemark_dates_to_take(ours if can_keep else none, theirs)) %}
+    {# A ledger that is built without its intake may be accepting an erasure, after which
+       another version of a key can win. Saying so makes the intake rank all days once. #}
+    {% set is_recounted = contract.searches_by_day and contract.replaceable and (
+        ours.text == theirs.text and ours.definition.endswith(' recounted') if ours
+        else theirs.intake.runs[-1] != invocation_id[:8]
+    ) %}
     {{ return({
+        'is_recounted': is_recounted,
         'rewritten': rewritten,
         'kept': 'not (' ~ rewritten ~ ')',
         'state': theirs.text,

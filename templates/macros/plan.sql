@@ -37,6 +37,10 @@
         contract, this, dict(previous, expired=clock.expired), ledger, run.trusted
     ) %}
     {% do tidemark_log_run(run, previous, clock) %}
+    {% if contract.searches_by_day %}
+        {% do tidemark_limit_search(feed, run, previous, ledger) %}
+        {% do tidemark_note_ranked_dates(contract, run, previous, clock) if contract.replaceable else none %}
+    {% endif %}
 
     {% set state = tidemark_next_state(contract, previous, clock, run, must_recount) %}
     {% do run.update({

@@ -5,17 +5,21 @@
     {% set tied = (key + (
         tidemark_columns(contract.sequence) or (['_arrived_at'] if contract.replaceable else [])
     )) | unique | list -%}
+    {% set day = ['_event_day'] if contract.same_day else [] -%}
     with distinct_copies as (
         select distinct
+            {%- if day %}
+            {{ tidemark_event_day(contract) }} as _event_day,
+            {%- endif %}
             {{ tidemark_list((tied + tidemark_columns(contract.fields)) | unique | list) }}
         from {{ ref(contract.intake).render() }}
         where {{ tidemark_arrivals_from(recent.first_day) }} and (_is_accepted or _is_duplicate)
     ),
 
     differing_keys as (
-        select {{ tied | join(', ') }}
+        select {{ (tied + day) | join(', ') }}
         from distinct_copies
-        group by {{ tidemark_positions(tied | length) }}
+        group by {{ tidemark_positions((tied + day) | length) }}
         having count(*) > 1
     )
 

@@ -10,7 +10,7 @@
     {% set recent = tidemark_recent(contract) -%}
     {% set first_read = [recent.first_day - contract.days_ahead, recent.readable] | max -%}
     {% set is_running = mart.kind == 'running' -%}
-    {% set needs_history = owned or (is_running and not mart.partials) -%}
+    {% set needs_history = owned or (is_running and not (mart.partials and contract.redelivery)) -%}
     {% set compared = mart.by + tidemark_columns(mart.measures) if totals else tidemark_row_columns(contract) -%}
     with {{ tidemark_recomputed_rows(contract, recent, first_read, needs_history, tidemark_named(contract.fields, owned)) }},
 
@@ -96,6 +96,7 @@
     {% set intake = ref(contract.intake).render() -%}
     {% set redelivery = contract.redelivery -%}
     {% set columns = tidemark_list(['_arrival_date', '_arrived_at', '_day', '_reasons'] + tidemark_columns(contract.fields)) -%}
+    {% set reach = none if needs_history else redelivery.dates if redelivery else 0 if contract.same_day else none -%}
     {% set until = tidemark_never() * tidemark_day_length() if contract.mutable else recent.cutoff -%}
     {{ tidemark_judged_rows(feed, tidemark_arrived_since(feed, first_read, until)) }},
 
@@ -133,7 +134,7 @@
         where
             ({{ tidemark_between(
                 '_arrival_date',
-                recent.first_day - contract.days_ahead - redelivery.dates if redelivery and not needs_history else recent.floor,
+                recent.floor if reach is none else recent.first_day - contract.days_ahead - reach,
                 first_read - 1
             ) }}{{ ' or ' ~ tidemark_arrivals_from(recent.open_from) if contract.arrives_by_date else '' }})
             and (_is_accepted or _is_duplicate)
@@ -141,7 +142,7 @@
     ),
 
     {% set copies -%}
-        partition by {{ tidemark_columns(contract.key) | join(', ') }}
+        partition by {{ tidemark_columns(tidemark_identity(contract)) | join(', ') }}
         order by
             {{ tidemark_list(tidemark_best_first(contract)) }}
     {%- endset -%}

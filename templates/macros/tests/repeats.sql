@@ -1,5 +1,7 @@
 {% macro tidemark_test_repeats(contract, history=false) -%}
     {% set recent = tidemark_recent(contract) -%}
+    {% set advice = (['If its copies are on two days, remove delivery.same_day.'] if contract.same_day else [])
+        + (['Widen delivery.redelivery_within.'] if contract.redelivery else []) -%}
     with repeated_keys as (
         select {{ tidemark_columns(contract.key) | join(', ') }}
         from {{ ref(contract.intake).render() }}
@@ -11,6 +13,6 @@
     select
         {{ tidemark_list(tidemark_columns(contract.key)) }},
         {{ tidemark_describe_values(contract.key) }}
-        || ' counts twice. Widen delivery.redelivery_within.' as message
+        || ' counts twice. {{ advice | join(' ') }}' as message
     from repeated_keys
 {%- endmacro %}

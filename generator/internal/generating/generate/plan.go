@@ -111,6 +111,9 @@ func (p *plan) KeptOnDelete() []*contract.Field {
 }
 
 func (p *plan) dropsFromDelete(f *contract.Field) bool {
+	if p.Delivery.SameDay && f == p.Contract.Time.Event {
+		return false
+	}
 	inCondition := slices.ContainsFunc(p.Delivery.DeleteWhen, func(c contract.Clause) bool { return c.Field == f })
 	return len(p.Delivery.DeleteWhen) > 0 && !inCondition && !slices.Contains(p.Delivery.Sequence, f) && !slices.Contains(p.Grain.Key, f)
 }

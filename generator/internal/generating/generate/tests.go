@@ -46,7 +46,7 @@ func (p *plan) tests() (tests []test) {
 		{"warnings", "warn", p.HasWarnings(), false},
 		{"lateness", "warn", p.Time.LateWithin > 0, false},
 		{"silence", "warn", p.Time.MaxSilence > 0, false},
-		{"repeats", "warn", p.Delivery.RedeliveryWithin > 0, true},
+		{"repeats", "warn", p.Delivery.RedeliveryWithin > 0 || p.Delivery.SameDay, true},
 	} {
 		if t.applies {
 			tests = append(tests, test{Contract: p, Severity: t.severity, template: t.template})

@@ -16,7 +16,7 @@ func RandomContract(seed uint64) (*contract.Contract, string, error) {
 	d.payload, d.latest = d.IntN(3) == 0, d.IntN(2) == 0
 	d.stamped = d.IntN(10) > 0
 	d.mutable = d.stamped && d.latest && d.IntN(4) == 0
-	d.per = d.IntN(4) == 0
+	d.per, d.sameDay = d.IntN(4) == 0, seed%3 == 2
 	text := strings.Join([]string{
 		"name: c", "version: 1", d.source(), d.grain(), d.clocks(), d.delivery(), d.violations(), d.fields(), d.models(), "",
 	}, "\n")
@@ -26,8 +26,8 @@ func RandomContract(seed uint64) (*contract.Contract, string, error) {
 
 type dice struct {
 	*rand.Rand
-	payload, latest, mutable, per bool
-	stamped                       bool // the source has an arrival column
+	payload, latest, mutable, sameDay, per bool
+	stamped                                bool // the source has an arrival column
 }
 
 func (d *dice) any(choices ...string) string { return choices[d.IntN(len(choices))] }
@@ -82,12 +82,13 @@ func (d *dice) clocks() string {
 }
 
 func (d *dice) delivery() string {
+	sameDay := when(d.sameDay && !d.mutable, "same_day: true")
 	sequence := d.any("sequence: seq", "sequence: seq", "sequence: [seq, part_no]")
 	if d.latest {
-		return "delivery: " + braces("keep: latest", when(!d.stamped || !d.mutable && d.IntN(2) == 0, sequence),
+		return "delivery: " + braces("keep: latest", sameDay, when(!d.stamped || !d.mutable && d.IntN(2) == 0, sequence),
 			d.maybe(2, "delete_when: {op: [delete]}", "delete_when: {op: [delete, purge]}", "delete_when: {op: {not: [put, null]}}"))
 	}
-	return "delivery: " + braces("keep: first", d.maybe(2, sequence, when(d.stamped, "redelivery_within: 1d"), when(d.stamped, "redelivery_within: 90m")))
+	return "delivery: " + braces("keep: first", sameDay, d.maybe(2, sequence, when(d.stamped, "redelivery_within: 1d"), when(d.stamped, "redelivery_within: 90m")))
 }
 
 func (d *dice) violations() string {

@@ -82,8 +82,8 @@ func (b *Rebuild) PredictTests(s TestInputs) map[string]Prediction {
 	add(c.Name+"_differing_copies", "warn", b.differingCopies())
 	add(c.Name+"_stale_days", "warn", stale)
 	add(c.Name+"_final_days", "warn", b.finalDays())
-	add(c.Name+"_repeats", "warn", Prediction{Fires: repeats(filter(b.Accepted, b.recent))})
-	add(c.Name+"_repeats_history", "warn", Prediction{Fires: s.FullHistory && repeats(b.Accepted)})
+	add(c.Name+"_repeats", "warn", Prediction{Fires: b.repeats(filter(b.Accepted, b.recent))})
+	add(c.Name+"_repeats_history", "warn", Prediction{Fires: s.FullHistory && b.repeats(b.Accepted)})
 	add(c.Name+"_lateness", "warn", b.lateness())
 	add(c.Name+"_silence", "warn", b.silence())
 	return predictions
@@ -219,8 +219,8 @@ func (b *Rebuild) isOrdinaryUpdate(version *Row, versions []*Row) bool {
 	})
 }
 
-func repeats(accepted []*Row) bool {
-	return len(groups(accepted, func(row *Row) string { return row.Key })) < len(accepted)
+func (r *Rules) repeats(accepted []*Row) bool {
+	return len(r.groupsBy(accepted, r.c.Grain.Key)) < len(accepted)
 }
 
 func (b *Rebuild) lateness() (test Prediction) {

@@ -32,7 +32,8 @@ type Row struct {
 	ArrivalDate contract.Day
 	// Values has one value for each field: nil if missing or unreadable.
 	Values []contract.Value
-	// Key is equal for the copies of a key, and empty if it cannot be read.
+	// Key is equal for the copies of a key, and empty if it cannot be read. With
+	// delivery.same_day, that of a valid row also has the day of its event.
 	Key string
 	// Day is set for a valid row that is not a delete marker.
 	Day     contract.Day
@@ -128,8 +129,13 @@ func (r *Rules) applyRules(row *Row, faults []Fault, payloadFault Fault) *Row {
 	row.Key = r.Group(row, c.Grain.Key)
 	if !row.Valid() {
 		row.Warnings = nil
-	} else if !row.Delete {
+		return row
+	}
+	if !row.Delete {
 		row.Day = r.dayOf(r.Value(row, c.Time.Event))
+	}
+	if c.Delivery.SameDay {
+		row.Key = identity(row.Key, r.dayOf(r.Value(row, c.Time.Event)))
 	}
 	return row
 }
@@ -166,6 +172,7 @@ func (r *Rules) dayOf(event contract.Value) contract.Day {
 
 func (r *Rules) keptInMarker(f *contract.Field) bool {
 	return slices.Contains(r.c.Grain.Key, f) || slices.Contains(r.c.Delivery.Sequence, f) ||
+		r.c.Delivery.SameDay && f == r.c.Time.Event ||
 		slices.ContainsFunc(r.c.Delivery.DeleteWhen, func(clause contract.Clause) bool { return clause.Field == f })
 }
 

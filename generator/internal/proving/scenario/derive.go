@@ -22,6 +22,7 @@ var themes = []struct {
 	{"crashes", (*story).crashes},
 	{"late rows and outages", (*story).lateRows},
 	{"copies and corrections", (*story).copies},
+	{"copies on one day", (*story).sameDay},
 	{"every rule", (*story).everyRule},
 	{"rows that are not input", (*story).otherRows},
 	{"arrival forms", (*story).arrivalForms},

@@ -189,7 +189,7 @@ func (st *story) remove(e *event) *event {
 	marker := st.correct(e)
 	if !st.oneIn(3) {
 		maps.DeleteFunc(marker.values, func(f *contract.Field, _ contract.Value) bool {
-			return !slices.Contains(c.Delivery.Sequence, f) && !slices.Contains(c.Grain.Key, f)
+			return !slices.Contains(c.Delivery.Sequence, f) && !slices.Contains(c.Grain.Key, f) && (!c.Delivery.SameDay || f != c.Time.Event)
 		})
 	}
 	for _, clause := range c.Delivery.DeleteWhen {

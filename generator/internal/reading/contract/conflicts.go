@@ -32,6 +32,10 @@ func (p *parser) checkDelivery() {
 		p.conflict(source.Key("mutable"), "source.mutable needs delivery.keep: latest",
 			"an update erases the first version, so a rebuild could not find it; write delivery: {keep: latest}")
 	}
+	if p.c.Delivery.SameDay {
+		p.conflict(delivery.Key("same_day"), "delivery.same_day does not go with source.mutable",
+			"an update overwrites its key's row even if it has no readable event, so every day must be searched; remove same_day")
+	}
 	p.conflict(delivery.Key("sequence"), "delivery.sequence does not go with source.mutable",
 		"the source holds only the version written last, whatever its sequence; remove sequence, or remove mutable if each version is a row of its own")
 	if p.c.Time.ArrivalIsDate && clocks.Get("recheck") == nil {

@@ -108,6 +108,7 @@ type Delivery struct {
 	Sequence         []*Field
 	RedeliveryWithin time.Duration // zero: all history
 	DeleteWhen       Condition
+	SameDay          bool // rows are copies only if their key and their day are equal
 }
 
 // Field is one value of a row, with its rules.

@@ -228,6 +228,7 @@ func (p *parser) delivery(n *node) {
 		Sequence:         p.fieldsOfType(n.Get("sequence"), "the sequence", typesBut(JSON)...),
 		RedeliveryWithin: p.positiveDuration(n.Get("redelivery_within")),
 		DeleteWhen:       p.condition(n.Get("delete_when")),
+		SameDay:          p.Bool(n.Get("same_day")),
 	}
 	p.notEmpty(n.Get("sequence"), "delivery.sequence needs at least one field")
 	p.notEmpty(n.Get("delete_when"), "an empty delete_when would delete every key")

@@ -93,6 +93,7 @@ var refusals = []struct{ keys, want string }{
 	{inTime("final_after: »36h"), "whole number of days"},
 	{inTime("recheck: »0d"), "more than zero"},
 	{inTime("earliest: »2026-02-30"), "real date"},
+	{inSource("mutable: true") + "delivery: {keep: latest, »same_day: true}", "does not go with source.mutable"},
 	{"delivery: {keep: »last}", `did you mean "latest"?`},
 	{"delivery: {sequence: »extra}", "cannot be the sequence"},
 	{"delivery: {keep: latest, »redelivery_within: 1d}", "only with plain keep: first"},

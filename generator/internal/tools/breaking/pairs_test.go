@@ -84,6 +84,7 @@ func pairs() []pair {
 
 		same("top", "", "delivery: {guarantee: exactly_once}", "text-changed"),
 		same("top", "", latest+"}", "winner-changed"),
+		same("top", "", "delivery: {same_day: true}", "winner-changed"),
 		same("top", "", "delivery: {sequence: at}", "winner-changed"),
 		same("top", latest+"}", latest+", delete_when: {status: [gone]}}", "winner-changed"),
 		differing("top", "", "delivery: {redelivery_within: 1d}", "promise-tightened", "promise-loosened"),

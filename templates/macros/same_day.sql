@@ -1,0 +1,62 @@
+{# With delivery.same_day, the copies of a row are on its own day. #}
+
+{# The day of a valid row's event. A delete marker has one too, though its _day is null. #}
+{% macro tidemark_event_day(contract) %}
+    {% set event = contract.event %}
+    {% if not contract.has_deletes %}
+        {{ return('_day') }}
+    {% endif %}
+    {{ return(event.column if event.type == 'date' else tidemark_local_date(event.column, contract.zone)) }}
+{% endmacro %}
+
+{# What the copies of a row have in common, as fields. #}
+{% macro tidemark_identity(contract) %}
+    {{ return(contract.key + ([{'column': tidemark_event_day(contract)}] if contract.same_day else [])) }}
+{% endmacro %}
+
+{# Limits an ordinary run to the days from the earliest that it touches. No row arrives
+   more than time.max_ahead before its day, so older arrival dates need not be read.
+
+   search_from   the first arrival date that can hold a row of those days
+   untouched     a condition for the rows of earlier days. One that reaches the source after
+                 this query is left for the next run, as if it had come a moment later. #}
+{% macro tidemark_limit_search(feed, run, previous, ledger) %}
+    {% set contract = feed.contract %}
+    {% if run.kind not in ['resume', 'reread'] or previous.get('is_recovered')
+        or (contract.replaceable and (ledger is none or ledger.state.definition.endswith(' recounted'))) %}
+        {{ return(none) }}
+    {% endif %}
+    {% set day = tidemark_event_day(contract) %}
+    {% set sql -%}
+        with {{ tidemark_judged_rows(feed, run.arrived) }}
+
+        select {{ tidemark_day_number('min(_touched)') }} as day_number
+        from (
+            select {{ day }} as _touched from judged_rows where _reasons is null
+            union all
+            select {{ day }} as _touched
+            from {{ this }}
+            where {{ tidemark_arrivals_from(run.first_day) }} and _reasons is null
+            {%- if ledger %}
+            union all
+            -- The intake may have lost rows of the dates that it replaces.
+            select _day as _touched from {{ ledger.table.render() }} where {{ tidemark_arrivals_from(run.first_day) }}
+            {%- endif %}
+        ) as touched_days
+    {%- endset %}
+    {% set first = ((tidemark_query('first touched day', sql)[0] | reject('none') | map('int') | list) + [run.first_day]) | min %}
+    {% do run.update({
+        'search_from': [first - contract.days_ahead, tidemark_earliest_day()] | max,
+        'untouched': 'coalesce(_reasons is null and ' ~ day ~ ' < ' ~ tidemark_date(first) ~ ', false)'
+    }) %}
+{% endmacro %}
+
+{# Under keep: latest a verdict can change on any date that is searched, and the dates whose
+   raw values expire are rewritten too. The ledger counts just those dates again. #}
+{% macro tidemark_note_ranked_dates(contract, run, previous, clock) %}
+    {% set ranges = [[run.get('search_from', tidemark_earliest_day()), tidemark_never()]] %}
+    {% if previous and contract.keep_for and previous.raw_from < clock.day - contract.keep_for %}
+        {% do ranges.append([previous.raw_from, clock.day - contract.keep_for - 1]) %}
+    {% endif %}
+    {% do run.update({'rewrote': ranges, 'first_day': ranges | map('first') | min}) %}
+{% endmacro %}
