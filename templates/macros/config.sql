@@ -3,15 +3,16 @@
 
    A config() in the file wins over a properties file, so `unless_set` lists the
    defaults that the contract replaces there. `odd_names` says that a column's name
-   has a space or punctuation in it. Other arguments go to config(). #}
-{% macro tidemark_config(insert_overwrite, cluster_by=[], unless_set=[], is_intake=false, odd_names=false) %}
+   has a space or punctuation in it. With `by_row` a run replaces single rows of
+   those dates. Other arguments go to config(). #}
+{% macro tidemark_config(insert_overwrite, cluster_by=[], unless_set=[], is_intake=false, odd_names=false, by_row=false) %}
     {# The last three undo what dbt_project.yml may set for all models. With a predicate
        a day would keep its old rows, and dbt reads one under either name. #}
     {% set settings = {
         'materialized': 'incremental',
         'incremental_strategy': tidemark_strategy(),
         'partition_by': tidemark_partition_by(insert_overwrite),
-        'unique_key': tidemark_unique_key(insert_overwrite),
+        'unique_key': [insert_overwrite, '_checksum'] if by_row else tidemark_unique_key(insert_overwrite),
         'on_schema_change': 'append_new_columns' if is_intake else 'fail',
         'incremental_predicates': [],
         'predicates': [],

@@ -1,4 +1,8 @@
 -- One row for each key. A run replaces each day that gained or lost a row.
+<< with .Table.ByRowOn >>
+-- On the warehouses named here, it writes only the rows of those days that differ.
+{% set by_row = target.type in << texts . >> %}
+<< end >>
 << include "config" .Table >>
 << include "contract" .Contract >>
 {% set touched = tidemark_touched_days(contract) %}
@@ -16,4 +20,4 @@ with input_rows as (
 
 )
 
-{{ tidemark_versioned_rows('input_rows', contract, touched) }}
+{{ tidemark_versioned_rows('input_rows', contract, touched<< if .Table.ByRowOn >>, by_row<< end >>) }}

@@ -23,7 +23,10 @@
     <<- if .LogsHold >>,
     post_hook="{{ tidemark_log_hold() }}"
     <<- end >>
-    <<- if .ClearsEmptyDays >>,
+    <<- if .ByRowOn >>,
+    by_row=by_row,
+    post_hook=["{{ tidemark_clear_gone_rows() }}", "{{ tidemark_clear_empty_days('<< .Partition >>') }}"]
+    <<- else if .ClearsEmptyDays >>,
     post_hook="{{ tidemark_clear_empty_days('<< .Partition >>') }}"
     <<- end >>
 ) %}

@@ -31,6 +31,7 @@ func Files(p *project.Project) (map[string]string, error) {
 	for i, c := range p.Contracts {
 		group.Go(func() error {
 			writers[i] = &writer{plan: newPlan(c, warehouses), project: p, files: map[string]string{}}
+			writers[i].plan.listed = warehouse.Named(p.Settings.Warehouses...)
 			return writers[i].writeAll(declarers[c])
 		})
 	}

@@ -15,6 +15,9 @@ type plan struct {
 	*contract.Contract
 	Fields     []field
 	warehouses warehouse.List
+	// listed leaves out the embedded warehouse, unless the project lists it. There
+	// verify then runs the same strategy as the project's own warehouses do.
+	listed warehouse.List
 }
 
 func newPlan(c *contract.Contract, warehouses warehouse.List) *plan {

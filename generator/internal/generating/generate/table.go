@@ -16,6 +16,8 @@ type table struct {
 	UnlessSet                             []string
 	IsIntake, HasOddNames                 bool
 	SetsUpJSON, LogsHold, ClearsEmptyDays bool
+	// ByRowOn lists the warehouses on which a run writes only the rows that differ.
+	ByRowOn []string
 }
 
 // replaceableDefaults are the options of tidemark_table_options that a contract may set.
@@ -73,6 +75,11 @@ func (m mart) Table() table {
 	}
 	t := m.Contract.newTable(partition, contract.FieldNames(cluster), m.Config)
 	t.ClearsEmptyDays = true
+	for _, w := range m.Contract.listed {
+		if m.Kind == contract.Current && w.RewritesRows {
+			t.ByRowOn = append(t.ByRowOn, w.Name)
+		}
+	}
 	return t
 }
 

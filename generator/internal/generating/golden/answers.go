@@ -71,6 +71,8 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return [][]any{{int64(0)}}, nil
 	case "any source row":
 		return [][]any{{int64(1)}}, nil
+	case "first touched day":
+		return [][]any{{lateDay}}, nil
 	case "oldest date":
 		return [][]any{{today - 60}}, nil
 	case "batch mark":

@@ -130,7 +130,7 @@ var deliveryKey = key{name: "delivery", form: formMap, about: "How copies of a k
 		needsArrival: true, instead: "remove it, and all history is searched for a copy",
 		value: func(v view) any { return unlessZero(v.Delivery.RedeliveryWithin) }, grade: promise, in: intakeFormat1},
 	{name: "same_day", form: formBool, about: "All copies and versions of a key have their event on one day, so a run searches only recent arrivals.",
-		value: func(v view) any { return v.Delivery.SameDay }, grade: always(grade.WinnerChanged), in: InIntake},
+		value: func(v view) any { return unlessZero(v.Delivery.SameDay) }, grade: always(grade.WinnerChanged), in: InIntake},
 }}
 
 const warnInstead = "a hold stops at an arrival date; on_violation.warn_above warns without one"

@@ -20,6 +20,7 @@ type Warehouse struct {
 	CutsLongNames    bool   // whether it silently shortens a name to 63 bytes
 	NeedsJSONSetup   bool   // whether reading JSON needs a function to be created first
 	NeedsNameMapping bool   // whether a space in a column's name needs a table property
+	RewritesRows     bool   // whether writing a few rows costs less than writing their day
 }
 
 // Embedded is the warehouse that verify runs on, which every project's files support.
@@ -28,10 +29,10 @@ const Embedded = "duckdb"
 // All lists the supported warehouses. The first is the default.
 var All = List{
 	{Name: "bigquery", Dialect: "bigquery", Strategy: "insert_overwrite", Quote: "`", QuotesRelations: true, HasDatabases: true, BackslashEscapes: true},
-	{Name: "duckdb", Dialect: "duckdb", Strategy: "delete+insert", Quote: `"`, QuotesRelations: true, HasDatabases: true},
+	{Name: "duckdb", Dialect: "duckdb", Strategy: "delete+insert", Quote: `"`, QuotesRelations: true, HasDatabases: true, RewritesRows: true},
 	{
 		Name: "postgres", Dialect: "postgres", Strategy: "delete+insert", Quote: `"`, QuotesRelations: true, HasDatabases: true,
-		CutsLongNames: true, NeedsJSONSetup: true,
+		CutsLongNames: true, NeedsJSONSetup: true, RewritesRows: true,
 	},
 	{Name: "snowflake", Dialect: "snowflake", Strategy: "delete+insert", Quote: `"`, HasDatabases: true, BackslashEscapes: true},
 	{Name: "spark", Dialect: "spark", Strategy: "insert_overwrite", Quote: "`", BackslashEscapes: true},

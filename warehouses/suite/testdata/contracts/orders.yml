@@ -4,7 +4,7 @@ version: 1
 source: {name: shop, table: orders}
 grain: {key: [order]}
 time: {event: OrderedAt, arrival: LoadedAt, zone: Asia/Tokyo, recheck: 7d}
-delivery: {keep: latest, sequence: seq, delete_when: {op: [削除]}}
+delivery: {keep: latest, same_day: true, sequence: seq, delete_when: {op: [削除]}}
 fields:
   - {name: order, type: string}
   - {name: seq, type: integer, stored_as: text}
