@@ -125,6 +125,10 @@
     {% if execute and feed.contract.retention and not is_incremental() %}
         {% do tidemark_guard_history(tidemark_earliest_day(), tidemark_cutoff(feed.contract, none).expired) %}
     {% endif %}
+    {% set stored = tidemark_own_columns() if execute and is_incremental() else none %}
+    {% for column in tidemark_carried_columns(feed.contract, []) if stored and tidemark_bare(column) not in stored %}
+        {% do tidemark_stop(model.name ~ ' has yet to catch up with its changed contract. First use dbt run without --empty.') %}
+    {% endfor %}
     {% set run = tidemark_run('empty', tidemark_earliest_day(), tidemark_earliest_day()) %}
     {% do run.update({
         'feed': feed,

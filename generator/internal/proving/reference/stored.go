@@ -90,7 +90,7 @@ func (r *Rules) judgeStored(in *Intake, old *Row) *Row {
 	}
 	if amount, former := c.OnViolation.HoldAmount, older.OnViolation.HoldAmount; amount != nil {
 		if row.Weight = old.Weight; former == nil || former.Field != predecessor(older, c, amount.Field) {
-			row.Weight = weigh(amount.Field, held.values[amount.Field.Name])
+			row.Weight = weigh(amount.Field, r.Value(row, amount.Field))
 		}
 	}
 	return row
@@ -109,6 +109,10 @@ func (r *Rules) applyRulesAgain(row, old *Row) {
 		}
 	}
 	r.applyRules(row, faults, "")
+	// A value that no longer fits its type is lost, and so the row's verdict stands for good.
+	if slices.ContainsFunc(row.Reasons, func(reason string) bool { return strings.HasPrefix(reason, string(BadType)+":") }) {
+		row.stored.values, row.stored.unreadable = nil, true
+	}
 }
 
 // converted returns a stored value as a field's type has it.

@@ -91,10 +91,7 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 			p.dropped, p.intakes, p.want, p.lost = p.intakes[0], []*reference.Intake{nil}, nil, nil
 		}
 	case target.Redefine:
-		// The ledger simply counts everything again, and an empty model has no definition.
-		if d.Table != ledger && (m == nil || p.days[m] != nil && len(p.days[m].versions) > 0) {
-			p.mustStop[d.Table] = "it was built from another definition"
-		}
+		// The table catches up, as after a change of contract.
 	case target.NewerFormat:
 		p.mustStop[d.Table] = "a later release wrote its state"
 	case target.Lose:

@@ -291,7 +291,8 @@ func (p *playback) checkErrors(refusal string, wasComplete bool) error {
 		}
 	}
 	// After a failure, a model that is built alone may find its inputs unfit.
-	if len(p.run.Select) > 0 && !wasComplete {
+	// So may a run with --empty, which cannot catch up with a changed contract.
+	if len(p.run.Select) > 0 && !wasComplete || p.run.Empty && p.deployed && !wasComplete {
 		return nil
 	}
 	stopped := slices.ContainsFunc(p.models, func(model string) bool { return p.mayStopWith(p.result.Errors[model]) })
