@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/upgrade"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
@@ -35,6 +36,13 @@ func TestPrimitivesAndLimits(t *testing.T) {
 	w, g := start(t, examples(t).Contracts...)
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
 	t.Run("long history", func(t *testing.T) { testLongHistory(t, w, g) })
+}
+
+// Google's analyzer checks each statement of a catch-up on its way to the emulator.
+func TestChanges(t *testing.T) {
+	t.Parallel()
+	w, _ := start(t, must(cases.Edited(suite.Changing)))
+	suite.Changes(t, w)
 }
 
 func TestUpgrade(t *testing.T) {

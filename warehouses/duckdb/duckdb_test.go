@@ -16,6 +16,8 @@ func TestPrimitives(t *testing.T) { suite.Primitives(t, oldest) }
 
 func TestScenarios(t *testing.T) { suite.Scenarios(t, oldest) }
 
+func TestChanges(t *testing.T) { suite.Changes(t, oldest) }
+
 func TestWiderColumn(t *testing.T) { suite.WiderColumn(t, oldest) }
 
 func TestCaseInsensitiveColumns(t *testing.T) { suite.CaseInsensitiveColumns(t, oldest, "nocase") }

@@ -20,6 +20,7 @@ func TestSuite(t *testing.T) {
 	// A payload that repeats a key is quarantined.
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w, `,"a":2}`) })
 	t.Run("scenarios", func(t *testing.T) { suite.Scenarios(t, w) })
+	t.Run("changes", func(t *testing.T) { suite.Changes(t, w) })
 	t.Run("tables", func(t *testing.T) { testTables(t, w) })
 	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
 }
