@@ -16,6 +16,8 @@ import (
 // reviewFlags are shared by breaking and check.
 type reviewFlags struct {
 	against, announced, summary string
+	// tried says, by contract, how check's trial of the deployment went.
+	tried map[string]string
 }
 
 func (f *reviewFlags) addTo(command *cobra.Command) {
@@ -29,7 +31,7 @@ func (a *app) breakingCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "breaking --against REF [CONTRACT...]",
 		Short: "Grade the changes to the contracts since a git ref or a folder",
-		Long: "Grade each change to the contracts, say who it hurts and which models need a rebuild.\n" +
+		Long: "Grade each change to the contracts, say who it hurts and what deploying it will do.\n" +
 			"A change that hurts is a finding unless the version rises and change.effective and\n" +
 			"change.migration respect the agreed notice and migration periods.",
 		Example:           "  tidemark breaking --against origin/main",
@@ -71,6 +73,9 @@ func (f *reviewFlags) review(ctx context.Context, p *project.Project, named []*c
 	found := outcome{Diagnostics: report.Diagnostics(), Text: verdict(report), Data: report}
 	if f.summary == "" {
 		return found, nil
+	}
+	for _, c := range report.Contracts {
+		c.Tried = f.tried[c.Name]
 	}
 	markdown, err := summary.Markdown(report)
 	if err != nil {

@@ -29,7 +29,7 @@ type check struct {
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	c := &check{results: map[string]any{"diff": nil, "verify": nil, "breaking": nil}}
+	c := &check{results: map[string]any{"diff": nil, "verify": nil, "deployment": nil, "breaking": nil}}
 	command := &cobra.Command{
 		Use:               "check [CONTRACT...]",
 		Short:             "Run diff and verify, and breaking when given --against: the one line for CI",
@@ -100,6 +100,10 @@ func (c *check) verify(ctx context.Context, p *project.Project, selected []*cont
 	if len(current) > 0 {
 		found, err := options.verify(ctx, p, current, c.progress)
 		c.record("verify", found, err)
+		if err == nil && c.against != "" {
+			found, err = c.tryDeployments(ctx, p, current)
+			c.record("deployment", found, err)
+		}
 	}
 	if skipped := len(selected) - len(current); skipped > 0 {
 		c.found.Text += "Not verified until the files are up to date: " + count(skipped, "contract") + ".\n"

@@ -146,6 +146,21 @@ func openFromDisk(p *project.Project, c *contract.Contract, paths []string) (ver
 		// Before the first generate every file is missing, and one says as much as all.
 		return nil, nil, diag.From(err)[:1]
 	}
+	version, err := versionOf(p, "", c, files)
+	if err != nil {
+		return nil, nil, err
+	}
+	return embeddedOpener(files), version.Models, nil
+}
+
+func embeddedOpener(files map[string]string) verify.Opener {
+	return func() (target.Target, error) {
+		return embedded.Open(files, embedded.Autocommit(), embedded.WithoutOptimizer())
+	}
+}
+
+// versionOf adds to a contract's files a stand-in for each hand-written consumer, and lists their models.
+func versionOf(p *project.Project, name string, c *contract.Contract, files map[string]string) (*scenario.Version, error) {
 	for _, batch := range c.ModelsOfKind(contract.Batch) {
 		for _, consumer := range batch.Consumers {
 			if c.Model(consumer) == nil {
@@ -153,16 +168,13 @@ func openFromDisk(p *project.Project, c *contract.Contract, paths []string) (ver
 			}
 		}
 	}
-	open := func() (target.Target, error) {
-		return embedded.Open(files, embedded.Autocommit(), embedded.WithoutOptimizer())
-	}
-	t, err := open()
+	t, err := embeddedOpener(files)()
 	if errors.Is(err, embedded.ErrNeedsFullBuild) {
-		return nil, nil, diag.List{diag.Errorf(diag.Pos{}, "needs-full-build", "verify needs the full build of tidemark, which has DuckDB in it").
+		return nil, diag.List{diag.Errorf(diag.Pos{}, "needs-full-build", "verify needs the full build of tidemark, which has DuckDB in it").
 			WithHint("this one was built without cgo; install a full release, or build with CGO_ENABLED=1 and a C compiler")}
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	models := t.Models()
-	return open, models, t.Close()
+	version := &scenario.Version{Name: name, Contract: c, Files: files, Models: t.Models()}
+	return version, t.Close()
 }

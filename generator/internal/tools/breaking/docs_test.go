@@ -34,7 +34,7 @@ func TestTheDocsListEveryRuleUnderItsGrade(t *testing.T) {
 	}
 	for _, id := range []string{
 		versionLowered, versionNotRaised, effectiveMissing, noticeTooShort, migrationMissing, migrationTooShort, notRetired,
-		migrationCutShort, historyAtRisk, fixturesQuarantine, fixtureUnread, rebuildNeeded,
+		migrationCutShort, historyAtRisk, fixturesQuarantine, fixtureUnread, rebuildNeeded, deployment,
 	} {
 		if !strings.Contains(string(data), "`"+id+"`") {
 			t.Errorf("the docs lack %s", id)

@@ -23,6 +23,7 @@ const (
 	fixturesQuarantine = "fixtures-quarantined"
 	fixtureUnread      = "fixture-unread"
 	rebuildNeeded      = "rebuild-needed"
+	deployment         = "deployment"
 )
 
 func days(n int) string { return fmt.Sprintf("%dd", n) }
@@ -128,24 +129,27 @@ func (r *ContractReport) strictFrom(c contract.Edit, end contract.Day) (from *co
 	case grade.RulesEnforced, grade.ReadingChanged:
 		return nil, "it applies to rows whenever they arrived: run tidemark validate on an export of the source first", true
 	case grade.FieldMoved:
-		if f.RenamedFrom != nil && r.readBefore(f, f.RenamedFrom.Origin) {
+		if f.RenamedFrom != nil && r.before(f).Origin.Equal(f.RenamedFrom.Origin) {
 			from = &f.RenamedFrom.Until
 		}
 		return from, fmt.Sprintf("give the field renamed_from with its present place, until %s", end), true
 	case grade.FormerNameDropped:
 		return nil, "keep renamed_from for as long as the source holds rows with the former name", true
 	case grade.FieldRetyped, grade.StorageChanged, grade.ClockChanged:
+		if c.Rule == grade.FieldRetyped && f.Type == contract.Decimal && r.before(f).Type == contract.Integer {
+			return nil, "only an integer of 19 digits is at risk, because a decimal is below 10^18", true
+		}
 		return nil, "a value that cannot be read is quarantined whenever it arrived: add a new field, and remove the old one later", true
 	}
 	return nil, "", false
 }
 
-// readBefore reports whether the old contract read a new field from that place.
-func (r *ContractReport) readBefore(f *contract.Field, origin contract.Origin) bool {
+// before returns what a field was in the old contract: the zero Field if it is new.
+func (r *ContractReport) before(f *contract.Field) *contract.Field {
 	for old, successor := range r.successor {
 		if successor == f {
-			return old.Origin.Equal(origin)
+			return old
 		}
 	}
-	return false
+	return &contract.Field{}
 }

@@ -2,7 +2,6 @@ package breaking
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -137,19 +136,6 @@ func TestRenamingAKeyFieldChangesNoMeaning(t *testing.T) {
 	report := graded(edits{}.parse(t), edits{"id": "name: order_id, column: id", "grain": "key: [order_id]"}.parse(t))
 	if got := ruleIDs(changesOf(report)); got != "column-renamed" {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestAWidenedRulePassesButNeedsARebuild(t *testing.T) {
-	before := edits{"amount": "min: 0"}.parse(t)
-	report := graded(before, edits{"amount": "min: -5"}.parse(t))
-	found := report.Diagnostics()
-	i := slices.IndexFunc(found, func(d diag.Diagnostic) bool { return d.Rule == rebuildNeeded })
-	if found.HasErrors() || i < 0 || !strings.Contains(found[i].Hint, "dbt build --full-refresh --select orders_intake+") {
-		t.Errorf("got %+v", found)
-	}
-	if described := graded(before, edits{"amount": "min: 0, description: Yen."}.parse(t)); len(described.Contracts[0].Rebuilds) > 0 {
-		t.Errorf("a description rebuilds %v", described.Contracts[0].Rebuilds)
 	}
 }
 

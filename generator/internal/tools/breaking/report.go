@@ -46,10 +46,14 @@ type ContractReport struct {
 	Unmet    diag.List
 	Warnings diag.List
 	// Rebuilds lists the dbt models that stop until they get a full refresh.
-	Rebuilds []string
+	Rebuilds   []string
+	Deployment Deployment
+	// Tried is for a caller that has played the deployment, to say how that went.
+	Tried    string
 	Fixtures []Fixture
 
 	successor contract.Successors
+	format1   bool // the first release wrote the base's files
 }
 
 // Against compares the project with a base. Its error is a diag.List.
@@ -61,6 +65,11 @@ func Against(ctx context.Context, p *project.Project, o Options) (*Report, error
 			return err
 		}
 		report = Compare(base, p, o)
+		for _, c := range report.Contracts {
+			if c.format1 = c.Old != nil && isFormat1(files, base, c.Old); c.format1 {
+				c.planDeployment(p.Settings.Warehouses)
+			}
+		}
 		return report.tryFixtures(files)
 	})
 	if err != nil {
@@ -83,6 +92,7 @@ func Compare(base, current *project.Project, o Options) *Report {
 	for _, r := range byName {
 		today := contract.DayOf(time.Now().In(cmp.Or(r.New, r.Old).Time.Zone))
 		r.grade(*cmp.Or(o.Announced, &today))
+		r.planDeployment(current.Settings.Warehouses)
 		if len(r.Changes)+len(r.Rebuilds) > 0 {
 			report.Contracts = append(report.Contracts, r)
 		}
@@ -172,7 +182,24 @@ func (r *ContractReport) Diagnostics() (all diag.List) {
 		}
 		all = append(all, d)
 	}
-	return slices.Concat(all.Sorted(), r.Warnings, r.rebuildWarning(), r.Unmet)
+	return slices.Concat(all.Sorted(), r.Warnings, r.deploymentNotice(), r.rebuildWarning(), r.Unmet)
+}
+
+func (r *ContractReport) deploymentNotice() diag.List {
+	var lines []string
+	for _, part := range r.Deployment.Parts() {
+		lines = append(lines, part[0]+":\n- "+strings.Join(part[1:], "\n- "))
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	message := "the next plain run takes the change in, with no full refresh"
+	if len(r.Rebuilds) > 0 {
+		message = "the change needs a full refresh"
+	}
+	return diag.List{{
+		Pos: r.New.At("name"), Severity: diag.Notice, Rule: deployment, Message: r.Name + ": " + message, Detail: strings.Join(lines, "\n"),
+	}}
 }
 
 func (r *ContractReport) rebuildWarning() diag.List {
@@ -180,17 +207,14 @@ func (r *ContractReport) rebuildWarning() diag.List {
 		return nil
 	}
 	hint := "once it is deployed, run: " + r.RebuildCommand()
-	stopped := strings.Join(r.Rebuilds, ", ")
-	if slices.Contains(r.Rebuilds, r.New.Relations[contract.Intake].Name) {
-		downstream := []string{r.New.Relations[contract.Ledger].Name}
-		for _, m := range r.New.Models {
-			downstream = append(downstream, m.Name)
-		}
-		stopped += " and all that reads it, including " + strings.Join(downstream, ", ")
-		if r.New.Source.Retention > 0 {
-			hint += "; that is refused if the source has expired rows, unless tidemark_allow_history_loss gives them up"
-		}
+	if r.New.Source.Retention > 0 {
+		hint += "; it keeps the rows that the source has expired, and logs what it could not recover"
 	}
+	downstream := []string{r.New.Relations[contract.Ledger].Name}
+	for _, m := range r.New.Models {
+		downstream = append(downstream, m.Name)
+	}
+	stopped := strings.Join(r.Rebuilds, ", ") + " and all that reads it, including " + strings.Join(downstream, ", ")
 	return diag.List{{
 		Pos: r.New.At("name"), Severity: diag.Warning, Rule: rebuildNeeded, Hint: hint,
 		Message: fmt.Sprintf("%s: runs stop until there is a full refresh of %s", r.Name, stopped),
@@ -215,6 +239,6 @@ func (r *ContractReport) MarshalJSON() ([]byte, error) {
 	return json.Marshal(map[string]any{
 		"name": r.Name, "old_version": version(r.Old), "new_version": version(r.New),
 		"passes": len(r.Unmet) == 0, "effects": r.Effect().Words(), "changes": changes,
-		"rebuilds": append([]string{}, r.Rebuilds...), "rebuild_command": r.RebuildCommand(),
+		"rebuilds": append([]string{}, r.Rebuilds...), "rebuild_command": r.RebuildCommand(), "deployment": r.Deployment,
 	})
 }

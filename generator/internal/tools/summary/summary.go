@@ -89,8 +89,24 @@ func (p *page) contract(c *breaking.ContractReport) {
 	for _, d := range c.Warnings {
 		p.finding("Warning", d)
 	}
+	p.deployment(c)
+}
+
+// deployment says what happens once the change is deployed, and whether that was tried.
+func (p *page) deployment(c *breaking.ContractReport) {
+	for _, part := range c.Deployment.Parts() {
+		p.add("\n**%s:**\n\n", part[0])
+		for _, item := range part[1:] {
+			p.add("- %s\n", prose(item))
+		}
+	}
 	if command := c.RebuildCommand(); command != "" {
-		p.add("\nOnce this is deployed, some models stop until they are rebuilt:\n\n%s", codeBlock("sh", command))
+		p.add("\n%s", codeBlock("sh", command))
+	} else if len(c.Deployment.Automatic) > 0 && len(c.Deployment.Steps) == 0 {
+		p.add("\n**Left to you:** nothing. The next plain run does all this.\n")
+	}
+	if c.Tried != "" {
+		p.add("\n**Tried on DuckDB:** %s.\n", prose(c.Tried))
 	}
 }
 

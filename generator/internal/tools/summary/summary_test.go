@@ -113,7 +113,8 @@ func TestTheSummaryHasChangesNumbersAndSQL(t *testing.T) {
 		"**Some changes do not meet their contract's terms.**",
 		"- `models.sales.measures.total.agg` changes from sum to max: **changes meaning; affects finance** (`measure-redefined`, `contracts/orders.yml:14:69`)",
 		"| `may` | `sales` | `2026-05-01 shop=\"north\"` | `total` | `3` | `2` |",
-		"dbt build --full-refresh --select sales",
+		"**By itself:**\n\n- sales is rebuilt from stored tables\n",
+		"**Left to you:** nothing.",
 		"+++ b/models/tidemark/orders/sales.sql",
 	} {
 		if !strings.Contains(markdown, want) {
