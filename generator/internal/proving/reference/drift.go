@@ -52,9 +52,19 @@ func (b *Rebuild) differingDates(in *Intake, source, drift []*Row) (dates []cont
 
 func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
 	differing := b.differingDates(s.Intake, s.Source, drift)
+	oldest, hasRows := b.oldestUnexpiredDate()
+	test.Repairs = map[contract.Day]int{}
 	for _, date := range differing {
-		if date >= b.firstRecentDate() || b.c.Source.Mutable {
-			test.name(date)
+		if date < b.firstRecentDate() && !b.c.Source.Mutable && (!hasRows || date != oldest) {
+			continue
+		}
+		test.name(date)
+		from := date
+		if hasRows && date <= b.firstRecentDate() {
+			from = min(date, oldest)
+		}
+		if !b.c.Source.Mutable { // there any reread is of everything
+			test.Repairs[date] = int(b.CutoffDate() - from)
 		}
 	}
 	test.MayFire = len(drift) > 0
@@ -87,7 +97,16 @@ func (b *Rebuild) seesOldDrift(in *Intake, source []*Row, differing []contract.D
 	if counts && len(stored) != len(filter(in.within(source), unexpired)) {
 		return true
 	}
-	return len(stored) > 0 && slices.Contains(differing, slices.MinFunc(stored, b.ByArrival).ArrivalDate)
+	oldest, hasRows := b.oldestUnexpiredDate()
+	return hasRows && slices.Contains(differing, oldest)
+}
+
+func (b *Rebuild) oldestUnexpiredDate() (date contract.Day, hasRows bool) {
+	stored := filter(b.Rows, arrivedFrom(b.firstUnexpiredDate(b.Cutoff)))
+	if len(stored) == 0 {
+		return 0, false
+	}
+	return slices.MinFunc(stored, b.ByArrival).ArrivalDate, true
 }
 
 func (b *Rebuild) conservationHistory(s TestInputs, drift []*Row) (test Prediction) {

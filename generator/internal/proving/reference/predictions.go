@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,6 +18,8 @@ type Prediction struct {
 	Names []string
 	// Details holds further texts that the rows must mention, beside their subjects.
 	Details []string
+	// Repairs says, for a date that the rows name, how many days their repair must reread at least.
+	Repairs map[contract.Day]int
 	// MayFire means that the rules allow it to fire as well as to pass, and to name more.
 	MayFire bool
 	// Severity is warn or error. It is empty where it is not to be checked.
@@ -52,6 +55,8 @@ func (b *Rebuild) PredictTests(s TestInputs) map[string]Prediction {
 	var stale, hold, grain Prediction
 	if b.Hold != nil {
 		hold.name(*b.Hold)
+		tally := b.Audit[*b.Hold]
+		hold.Details = []string{fmt.Sprintf(" %d of %d rows", tally.Quarantined, tally.Input)}
 	}
 	for _, days := range s.Stale {
 		for _, day := range days {

@@ -403,6 +403,8 @@ func (st *story) expiry() {
 	}
 	st.run().Vars[RereadDays] = 2 * retention
 	st.run().FullRefresh = true
+	empty := st.run()
+	empty.FullRefresh, empty.Empty = true, true
 	st.run().SkipTests = true
 	allowed := st.run()
 	allowed.FullRefresh, allowed.Vars[AllowHistoryLoss] = true, true

@@ -31,13 +31,6 @@ func (st *story) dayModels() (models, partials []string) {
 	return models, partials
 }
 
-func damageAll(kind target.DamageKind, tables ...string) (damage []Damage) {
-	for _, table := range tables {
-		damage = append(damage, Damage{Kind: kind, Table: table})
-	}
-	return damage
-}
-
 // resync stamps every row anew, as a loader does that copies its whole table again.
 func (st *story) resync() {
 	events := slices.DeleteFunc(slices.Clone(st.events), func(e *event) bool { return !e.erased.IsZero() })
@@ -93,20 +86,13 @@ func (st *story) mishaps() {
 	}
 	st.runAfter(Damage{Kind: target.Restore, Table: intake})
 
-	if len(models) > 0 {
-		st.runAfter(slices.Concat(damageAll(target.BackUp, models...), damageAll(target.Redefine, models...))...).Select = models
-		damage := damageAll(target.Restore, models...)
-		for _, table := range partials {
-			damage = append(damage, Damage{target.Lose, table, lostDate, lostDate})
-		}
-		share(st.onTime(), lost, st.c.Time.Event)
-		st.runAfter(damage...).Vars[LookbackDays] = 30
-	}
+	// The day of the lost date gets a late row, and is recomputed from its partials.
 	if len(partials) > 0 {
-		st.runAfter(damageAll(target.Redefine, partials...)...).Select = partials
+		share(st.onTime(), lost, st.c.Time.Event)
+		st.runAfter(Damage{target.Lose, partials[0], lostDate, lostDate}).Vars[LookbackDays] = 30
 	}
 	st.runAfter(Damage{Kind: target.NewerFormat, Table: intake}).Select = []string{intake}
-	st.runAfter(Damage{Kind: target.Restore, Table: intake}, Damage{Kind: target.Redefine, Table: intake}).Select = []string{intake}
+	st.runAfter(Damage{Kind: target.Restore, Table: intake}, Damage{Kind: target.Rekey, Table: intake}).Select = []string{intake}
 
 	// Somebody tries a time far ahead, and the schedule then runs as usual.
 	st.startOn(contract.DayOf(time.Date(FarFuture+1, 1, 1, 0, 0, 0, 0, time.UTC)))

@@ -200,6 +200,8 @@ func (st *story) testLimits() {
 	st.erase(extra)
 	st.erase(oldest)
 	st.backdate(st.onTime(), int(st.today()-suspects)+1)
+	// Drift on the first recent date may reach further back, so its repair must too.
+	st.backdate(st.onTime(), c.Reconcile.Days)
 	st.run().Vars[FullHistory] = true
 
 	if c.Time.MaxSilence > 0 {

@@ -36,7 +36,7 @@ func WithArrivalType(c *contract.Contract, input target.Input, kind target.Type)
 
 var damageKinds = []string{
 	string(target.Lose), string(target.LoseState), string(target.Drop), string(target.BackUp),
-	string(target.Restore), string(target.Redefine), string(target.NewerFormat),
+	string(target.Restore), string(target.Redefine), string(target.Rekey), string(target.NewerFormat),
 }
 
 // FarFuture is a year that the real clock will not reach while a scenario is in use.
@@ -93,6 +93,8 @@ func (r *reader) damage(n *yamldoc.Node) (damage Damage) {
 	switch m := r.c.Model(damage.Table); {
 	case isView(r.c, damage.Table) || m != nil && m.Kind == contract.Batch:
 		r.Errorf(table, invalid, "only the intake, the ledger, partials and models of days can be damaged, and %s is none of them", diag.Quote(damage.Table))
+	case damage.Kind == target.Rekey && damage.Table != r.c.Relations[contract.Intake].Name:
+		r.Errorf(table, invalid, "only the intake, %s, stores the key", r.c.Relations[contract.Intake].Name)
 	case m != nil && (damage.Kind == target.LoseState || damage.Kind == target.NewerFormat):
 		r.Errorf(table, invalid, "%s has no state row", damage.Table)
 	}

@@ -102,6 +102,8 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 				p.mustStop[ledger] = lostRows
 			}
 		}
+	case target.Rekey:
+		p.mustStop[d.Table] = "it was built with another key"
 	case target.LoseState:
 		if isIntake && p.current[ledger] {
 			p.mustStop[ledger] = lostRows

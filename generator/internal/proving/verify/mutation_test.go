@@ -53,7 +53,7 @@ var defects = []defect{
 	{"a sum goes through a float", "six_purchases", "midnights", "daily", []edit{
 		{"daily_partials.sql", "tidemark_wide('amount_jpy')", "tidemark_wide('cast(amount_jpy as double)')"},
 	}},
-	{"a ref's lag is ignored", "first_copies", "a ref", "stg_c", []edit{{"tidemark_plan.sql", "contract.ref is not none or", ""}}},
+	{"a ref's lag is ignored", "first_copies", "a ref", "stg_c", []edit{{"tidemark_intake_state.sql", "contract.ref is not none or", ""}}},
 	{"a ref's watermark has no margin", "first_copies", "a ref", "stg_c", []edit{{"tidemark_watermark.sql", "' - ' ~ contract.safety", "' - ' ~ 0"}}},
 	{"the cutoff moves back", "outage", "copies", "plain_audit", []edit{{"tidemark_watermark.sql", "[now, previous.cutoff] | max", "now"}}},
 	{"a lookback drops rows for good", "outage", "late rows", "daily", []edit{{
@@ -100,9 +100,14 @@ var defects = []defect{
 	guardOff("check_in_step", "state", "outage", "crashes", "daily"),
 	{"the intake does not look for lost rows", "outage", "mishaps", "stg_plain", []edit{{"tidemark_plan.sql", "previous and tidemark_guard_lost_rows(", "false and tidemark_guard_lost_rows("}}},
 	{"a newer format is read", "outage", "mishaps", "plain_intake", []edit{{"tidemark_state.sql", "intake.get('format', 1) > tidemark_format()", "false"}}},
-	{"an intake mixes definitions", "outage", "mishaps", "plain_intake", []edit{{"tidemark_plan.sql", "stored.definition != contract.definition", "false"}}},
-	{"partials mix definitions", "outage", "mishaps", "daily_partials", []edit{{"tidemark_partials.sql", "ours.definition != mart.definition", "false"}}},
-	{"a model mixes definitions", "outage", "mishaps", "daily", []edit{{"tidemark_touched_days.sql", "if due.changed", "if false"}}},
+	{"an intake mixes keys", "outage", "mishaps", "plain_intake", []edit{{"tidemark_changes.sql", "old.meaning != new.meaning and", "false and"}}},
+	{"an empty full refresh loses history", "expired_source", "expiry", "expiring_intake", []edit{
+		{"tidemark_plan.sql", "execute and feed.contract.retention and not is_incremental()", "false"},
+	}},
+	{"the repair of the first recent date stops there", "outage", "limits", "plain_conservation", []edit{
+		{"tidemark_conservation.sql", "when _arrival_date <= {{", "when _arrival_date < {{"},
+	}},
+	{"a hold's message miscounts", "six_purchases", "holds", "purchases_hold", []edit{{"tidemark_hold.sql", "sum.rows + (", "sum.rows - ("}}},
 }
 
 // guardOff puts a macro that does nothing in a guard's place.
@@ -115,9 +120,9 @@ func guardOff(guard, file, contractOf, scenario, subject string) defect {
 
 // TestEveryGuardIsPlanted makes a new guard come with a mishap that needs it.
 func TestEveryGuardIsPlanted(t *testing.T) {
-	// One is for a limit that DuckDB does not have. The other is for hand-written
-	// models, which verify does not run; TestOneModelCannotFollowTwoContracts needs it.
-	elsewhere := []string{"guard_partitions", "guard_second_contract"}
+	// No scenario can need these. They are for a limit that DuckDB does not have, and for
+	// hand-written models and a project's settings, neither of which verify reads.
+	elsewhere := []string{"guard_partitions", "guard_second_contract", "guard_predicates", "guard_sample"}
 	for _, text := range generated(t, testContract(t, "first_copies")) {
 		for _, found := range regexp.MustCompile(`macro tidemark_(guard_\w+)`).FindAllStringSubmatch(text, -1) {
 			if !slices.Contains(elsewhere, found[1]) && !slices.ContainsFunc(defects, func(d defect) bool { return d.name == found[1]+" is off" }) {

@@ -15,6 +15,17 @@ import (
 
 var rereadAdvice = regexp.MustCompile(scenario.RereadDays + `: ([0-9]+)`)
 
+// longestReread returns the most days that a text advises to read again, or -1.
+func longestReread(text string) int {
+	longest := -1
+	for _, found := range rereadAdvice.FindAllStringSubmatch(text, -1) {
+		if days, err := strconv.Atoi(found[1]); err == nil {
+			longest = max(longest, days)
+		}
+	}
+	return longest
+}
+
 // advice is the repair that the messages of a run give, and what it is for.
 type advice struct {
 	rereadDays       *int
@@ -28,7 +39,7 @@ type advice struct {
 }
 
 // readAdvice takes the repair from a run's messages. Where they give several, it
-// takes the longest reread, and a costlier way out only if there is no reread.
+// takes the longest reread, and a full refresh only if there is no reread.
 func (p *playback) readAdvice() (a advice) {
 	a.stops = maps.Clone(p.result.Errors)
 	maps.DeleteFunc(a.stops, func(_, message string) bool { return !wayOut.MatchString(message) })
@@ -37,14 +48,12 @@ func (p *playback) readAdvice() (a advice) {
 	for _, test := range p.result.Tests {
 		messages = append(messages, test.Messages...)
 	}
-	for _, found := range rereadAdvice.FindAllStringSubmatch(strings.Join(messages, "\n"), -1) {
-		if days, err := strconv.Atoi(found[1]); err == nil && (a.rereadDays == nil || days > *a.rereadDays) {
-			a.rereadDays = &days
-		}
+	if days := longestReread(strings.Join(messages, "\n")); days >= 0 {
+		a.rereadDays = &days
 	}
-	if a.rereadDays == nil {
-		a.fullRefresh, a.allowHistoryLoss = strings.Contains(stops, "--full-refresh"), strings.Contains(stops, scenario.AllowHistoryLoss)
-	}
+	a.allowHistoryLoss = strings.Contains(stops, scenario.AllowHistoryLoss)
+	// A refresh that leaves out the intake accepts an erasure, and repairs nothing.
+	a.fullRefresh = a.rereadDays == nil && strings.Contains(stops, "--full-refresh") && !strings.Contains(stops, "--exclude")
 	if result, _ := p.test(p.c.Name + "_conservation"); len(result.Messages) > 0 && p.want != nil {
 		a.drift = p.want.NoticedDrift(p.intakes[0], p.rows)
 	}
@@ -72,8 +81,9 @@ func (p *playback) checkRepair(context.Context) error {
 	if !p.run.Repair {
 		return nil
 	}
+	followed := p.advice.rereadDays != nil || p.advice.fullRefresh || p.advice.allowHistoryLoss
 	for _, model := range p.models {
-		if message := p.advice.stops[model]; message != "" && message == p.result.Errors[model] {
+		if message := p.advice.stops[model]; followed && message != "" && message == p.result.Errors[model] {
 			return &Mismatch{Subject: model, Problem: "stopped again after the repair that it gave", Got: []string{message}}
 		}
 	}

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -63,6 +64,11 @@ func (p *playback) checkTest(name string, test reference.Prediction) *Mismatch {
 		}
 	}
 	for _, message := range result.Messages {
+		for date, days := range test.Repairs {
+			if mentions(message, date.String()) && longestReread(message) < days {
+				return &Mismatch{Subject: name, Problem: "gave too short a repair", Want: []string{fmt.Sprint(days, " days or more")}, Got: []string{message}}
+			}
+		}
 		named := slices.ContainsFunc(test.Names, func(text string) bool { return mentions(message, text) })
 		if !named && !test.MayFire && len(test.Names) > 0 {
 			return &Mismatch{Subject: name, Problem: "reported too much", Want: test.Names, Got: []string{message}}

@@ -204,6 +204,12 @@ func (p *playback) advance() (refusal string) {
 		p.exists[model] = true
 	}
 	if p.run.Empty {
+		refresh := reference.Run{Now: p.run.At, FullRefresh: true, AllowHistoryLoss: p.run.Vars[scenario.AllowHistoryLoss] == true}
+		if p.run.FullRefresh && p.built(intake) && len(p.lost) == 0 {
+			if _, err := p.rules.Read(p.intakes[0], p.rows, refresh); errors.Is(err, reference.ErrHistoryLoss) {
+				return scenario.AllowHistoryLoss
+			}
+		}
 		// Views are now empty, so nothing counts as built. Nothing was read, either.
 		if clear(p.current); p.run.FullRefresh && p.built(intake) {
 			p.intakes = []*reference.Intake{nil}

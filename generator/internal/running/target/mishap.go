@@ -31,6 +31,7 @@ const (
 	BackUp      DamageKind = "back_up"      // the table is copied, and stays as it is
 	Restore     DamageKind = "restore"      // the last copy takes its place
 	Redefine    DamageKind = "redefine"     // it claims to come from another definition of the contract
+	Rekey       DamageKind = "rekey"        // an intake claims to have been built with another key
 	NewerFormat DamageKind = "newer_format" // its state claims to come from a later release
 )
 
@@ -72,6 +73,8 @@ func (d Damage) Statements(table, backup string) []string {
 			return []string{"update " + table + " set _version = substr(_version, 1, 11) || '00000000' || substr(_version, 20) where _version is not null"}
 		}
 		return []string{"update " + table + " set _definition = '00000000' where _state is not null"}
+	case Rekey:
+		return []string{"update " + table + ` set _definition = '00000000', _state = replace(_state, '"meaning": "', '"meaning": "0') where _state is not null`}
 	case NewerFormat:
 		return []string{"update " + table + ` set _state = replace(_state, '"format": ', '"format": 99') where _state is not null`}
 	}
