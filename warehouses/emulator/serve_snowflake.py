@@ -38,9 +38,11 @@ FUNCTIONS = {
     "to_json": "(v) AS v::VARCHAR",
     "to_timestamp_ltz": "(n, scale) AS make_timestamptz(n::BIGINT)",
     "to_timestamp_ntz": "(n, scale) AS make_timestamp(n::BIGINT)",
+    # Of a date or a float. DuckDB cannot choose between overloads for an aggregate.
     "to_varchar": """
-        (d DATE, format) AS strftime(d, '%Y-%m-%d'),
-        (x DOUBLE, format) AS printf('%+.' || (length(format) - length('S0.EE')) || 'E', x)""",
+        (v, format) AS CASE WHEN format = 'YYYY-MM-DD' THEN v::VARCHAR ELSE printf(
+            '%+.' || (length(format) - length('S0.EE')) || 'E', try_cast(v::VARCHAR AS DOUBLE)
+        ) END""",
     "try_parse_json": "(text) AS _parse_json(json(try_cast(text AS JSON)))::JSON",
     "try_to_date": "(text, format) AS try_cast(text AS DATE)",
     "typeof": """
