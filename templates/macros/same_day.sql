@@ -1,9 +1,10 @@
 {# With delivery.same_day, the copies of a row are on its own day. #}
 
-{# The day of a valid row's event. A delete marker has one too, though its _day is null. #}
-{% macro tidemark_event_day(contract) %}
+{# The day of a valid row's event. A delete marker has one too, though its _day is null.
+   A query that reads_event anyway is spared the column _day. #}
+{% macro tidemark_event_day(contract, reads_event=false) %}
     {% set event = contract.event %}
-    {% if not contract.has_deletes %}
+    {% if not contract.has_deletes and not reads_event %}
         {{ return('_day') }}
     {% endif %}
     {{ return(event.column if event.type == 'date' else tidemark_local_date(event.column, contract.zone)) }}

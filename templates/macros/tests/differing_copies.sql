@@ -9,7 +9,7 @@
     with distinct_copies as (
         select distinct
             {%- if day %}
-            {{ tidemark_event_day(contract) }} as _event_day,
+            {{ tidemark_event_day(contract, reads_event=true) }} as _event_day,
             {%- endif %}
             {{ tidemark_list((tied + tidemark_columns(contract.fields)) | unique | list) }}
         from {{ ref(contract.intake).render() }}
