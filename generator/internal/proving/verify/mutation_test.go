@@ -80,6 +80,12 @@ var defects = []defect{
 		{"tidemark_conservation.sql", "tidemark_reread_days: 99999", "tidemark_reread_days: 15"},
 		{"tidemark_conservation.sql", "recent.readable < first_read", "false"},
 	}},
+	{"the search misses rows that arrived ahead of their day", "versions_on_one_day", "copies on one day", "stg_same_day", []edit{
+		{"tidemark_same_day.sql", "first - contract.days_ahead", "first"},
+	}},
+	{"the ledger misses a verdict that changed on an earlier date", "versions_on_one_day", "copies on one day", "same_day_audit", []edit{
+		{"tidemark_ledger.sql", "tidemark_dates_to_take(ours if can_keep else none, theirs)", "[[ours.intake.cutoff_day if ours else 0, tidemark_never()]]"},
+	}},
 	{"an emptied day keeps its rows", "a_day_empties", "copies", "daily", []edit{{"daily.sql", "{{ tidemark_clear_empty_days('event_date') }}", "select 1"}}},
 	{"a lookback defers a day that is not late", "outage_with_lookback", "lookback", "daily", []edit{
 		{"tidemark_touched_days.sql", "days_late > {{ lookback }}", "days_late >= {{ lookback }}"},

@@ -12,7 +12,7 @@ time:
   arrival: {column: load_id, type: timestamp, stored_as: text, epoch: seconds}
   zone: UTC
   recheck: all
-delivery: {keep: latest, sequence: [file, pos], delete_when: {op: d}}
+delivery: {keep: latest, same_day: false, sequence: [file, pos], delete_when: {op: d}}
 fields:
   - {name: id, type: integer, path: after.id, fallback: before.id}
   - {name: created_at, type: timestamp, path: after.created_at}
