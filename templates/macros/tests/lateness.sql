@@ -10,7 +10,7 @@
     from {{ ref(contract.intake).render() }}
     where
         {{ tidemark_arrivals_from(recent.first_day) }}
-        and _is_accepted
+        and _is_accepted{{ ' and not _is_delete' if contract.has_deletes and contract.same_day else '' }}
         {%- if contract.event.type == 'date' %}
         and {{ tidemark_day_number('_arrival_date') }} - {{ tidemark_day_number(event) }} - 1 > {{ within // 86400 }}
         {%- else %}
