@@ -1,6 +1,6 @@
 -- One row for each key. A run replaces each day that gained or lost a row.
 << with .Table.ByRowOn >>
--- On the warehouses named here, it writes only the rows of those days that differ.
+-- On the warehouses named here, it writes only the rows that differ.
 {% set by_row = target.type in << texts . >> %}
 << end >>
 << include "config" .Table >>

@@ -25,7 +25,10 @@
     <<- end >>
     <<- if .ByRowOn >>,
     by_row=by_row,
-    post_hook=["{{ tidemark_clear_gone_rows() }}", "{{ tidemark_clear_empty_days('<< .Partition >>') }}"]
+    post_hook=[
+        "{{ tidemark_clear_gone_rows() }}",
+        "{{ tidemark_clear_empty_days('<< .Partition >>') }}"
+    ]
     <<- else if .ClearsEmptyDays >>,
     post_hook="{{ tidemark_clear_empty_days('<< .Partition >>') }}"
     <<- end >>
