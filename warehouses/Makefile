@@ -16,8 +16,9 @@ PYTHON_FILES = $(shell cd .. && git ls-files '*.py' | sed 's|^|../|')
 
 .PHONY: test setup servers lint pin $(ENVIRONMENTS)
 
+# The slowest packages start first, so that no core waits for one of them at the end.
 test: setup
-	go test -timeout 60m $(TESTFLAGS) ./...
+	go test -timeout 60m $(TESTFLAGS) ./spark ./bigquery ./conventions ./snowflake ./...
 
 setup: $(ENVIRONMENTS) servers
 

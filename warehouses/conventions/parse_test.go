@@ -41,7 +41,8 @@ models:
       - {name: total, agg: sum, field: amount, dbt: {data_tests: [{not_null: {config: {severity: warn}}}], tags: [money]}}
 `
 
-// suiteFiles returns a dbt project of the suite's contracts, which use every feature.
+// suiteFiles returns a dbt project with every kind of model and test. The suite's
+// other contracts differ from these in their macros, which sqlfluff does not lint.
 func suiteFiles(t *testing.T, warehouse, output string) map[string]string {
 	t.Helper()
 	p := suite.Project(t, warehouse)
@@ -49,7 +50,7 @@ func suiteFiles(t *testing.T, warehouse, output string) map[string]string {
 	if problems.HasErrors() {
 		t.Fatal(problems)
 	}
-	files := p.Files(t, append(p.Contracts, own)...)
+	files := p.Files(t, p.Contract(t, "accounts"), p.Contract(t, "orders"), p.Contract(t, "payments"), own)
 	files["models/finance_totals.sql"] = "select\n    0 as net,\n    current_date as event_date\n"
 	files["models/raw_accounts.sql"] = "select current_timestamp as updated_at\n"
 	files["dbt_project.yml"] = "name: shop\nprofile: shop\n"
