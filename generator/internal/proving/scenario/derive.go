@@ -112,6 +112,12 @@ func (st *story) copies() {
 	st.wait(1)
 	st.correct(removed)
 	st.spoil(st.correct(kept))
+	if intake := st.relation(contract.Intake); st.c.Source.Mutable {
+		// Two runs that add the same versions at once must not add them twice.
+		st.runAfter().Select = []string{intake}
+		second := st.runAfter()
+		second.Select, second.During = []string{intake}, intake
+	}
 	st.run()
 }
 

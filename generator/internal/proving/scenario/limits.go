@@ -169,7 +169,7 @@ func (st *story) holds() {
 // that is just good enough, and one that is just not.
 func (st *story) testLimits() {
 	c := st.c
-	oldest := st.onTime()
+	oldest, settled := st.onTime(), st.late(c.Time.FinalAfter+2)
 	st.wait(1)
 	// This date is the first recent one in the first run, and too old in the second.
 	suspects := st.today()
@@ -191,6 +191,7 @@ func (st *story) testLimits() {
 
 	// A row turns up on an old date, which only the count of all rows shows.
 	st.wait(1)
+	st.correct(settled) // in a mutable source, an ordinary update to a final day
 	extra := st.onTime()
 	st.backdate(extra, int(st.today()-suspects))
 	st.stampedAhead(st.run().At, c.Time.Safety+time.Microsecond)

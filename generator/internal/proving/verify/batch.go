@@ -52,6 +52,12 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 		consumers = []string{""}
 	}
 	if p.written(m.Name) {
+		for _, consumer := range consumers {
+			// A consumer that is refreshed with the batch starts again from nothing.
+			if p.run.FullRefresh && (consumer == "" || p.built(consumer)) {
+				h.has[consumer] = nil
+			}
+		}
 		before := *h
 		pinnedRows, pinned := p.pinnedRows(p.want)
 		h.pinned, h.published, h.rows = pinned, nil, nil

@@ -113,6 +113,9 @@ var defects = []defect{
 	{"the repair of the first recent date stops there", "outage", "limits", "plain_conservation", []edit{
 		{"tidemark_conservation.sql", "when _arrival_date <= {{", "when _arrival_date < {{"},
 	}},
+	{"a version is added twice", "updated_rows", "copies", "c_quarantine", []edit{{"tidemark_keep_best.sql", "_occurrence > coalesce", "_occurrence >= coalesce"}}},
+	{"an update disturbs a final day", "updated_rows", "limits", "c_final_days", []edit{{"tidemark_final_days.sql", "if contract.mutable", "if false"}}},
+	{"a refreshed batch sends only what is new", "updated_rows", "rereads", "delta", []edit{{"tidemark_batch.sql", "{% if not is_incremental() %}", "{% if false %}"}}},
 	{"a hold's message miscounts", "six_purchases", "holds", "purchases_hold", []edit{{"tidemark_hold.sql", "sum.rows + (", "sum.rows - ("}}},
 }
 
