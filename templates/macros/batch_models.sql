@@ -3,11 +3,12 @@
 {% macro tidemark_plan_batch(contract) %}
     {% set mart = tidemark_model_of(contract, model.name) %}
     {% set state = tidemark_state(ref(contract.ledger)) %}
+    {% do tidemark_guard_caught_up(state, contract.terms()) %}
     {% if state and is_incremental() %}
         {# A mark's lineage covers the definition that wrote it. #}
         {% set mark = tidemark_greatest_mark(this) %}
         {% set is_current = mark and mark.split(' ')[4] == local_md5(state.intake.build ~ mart.definition)[:8] %}
-        {% if not is_current and (mark or not tidemark_has_columns(tidemark_model_columns(contract, mart)))
+        {% if not is_current and (mark or tidemark_may_be_outdated(tidemark_model_columns(contract, mart), state))
             and tidemark_can_decide_build() %}
             {% do tidemark_rebuild_changed_model() %}
         {% endif %}

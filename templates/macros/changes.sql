@@ -23,7 +23,7 @@
         ) %}
         {% set run = tidemark_catch_up_some_dates(feed, previous, clock, ledger, usual, old, new) %}
     {% else %}
-        {% set run = tidemark_catch_up_all_dates(feed, floor, clock, stored) %}
+        {% set run = tidemark_catch_up_all_dates(feed, previous, floor, clock, stored) %}
     {% endif %}
     {% do run.update({'stored': stored, 'missing': missing, 'origins': tidemark_stored_origins(contract, old, new, stored)}) %}
     {% if run.retired is none %}
@@ -243,9 +243,11 @@
 {# Any other change reads every date that the source still has, and judges the rest again.
    The table is replaced, since its columns may change type. Where a table cannot be
    replaced by a select of itself, its dates are replaced instead, and no type can change. #}
-{% macro tidemark_catch_up_all_dates(feed, floor, clock, stored) %}
+{% macro tidemark_catch_up_all_dates(feed, previous, floor, clock, stored) %}
     {% set contract = feed.contract %}
-    {% set run = tidemark_run('catch-up', floor, [floor, clock.expired + 1] | max) %}
+    {% set oldest = [floor, clock.expired + 1] | max %}
+    {# After an outage longer than the retention, a plain run still resumes where the last one ended. #}
+    {% set run = tidemark_run('catch-up', floor, oldest if tidemark_decided_build() else [oldest, previous.cutoff_day] | min) %}
     {# In another zone, the first date that has not expired can hold rows that have. #}
     {% set last_kept = tidemark_never() - 1 if contract.mutable else clock.expired + 1 %}
     {% set keeps_rows = (contract.mutable or contract.retention) and tidemark_stored_rows(tidemark_earliest_day(), last_kept) > 0 %}

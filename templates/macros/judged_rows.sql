@@ -127,10 +127,8 @@
         {%- if contract.has_warnings %}
         case when {{ is_valid }} then _warnings end as _warnings,
         {%- endif %}
-        {%- for column, is_masked in tidemark_raw_columns(contract) %}
-        {%- if has_no_raw_values %}
-        null as {{ column }},
-        {%- elif is_masked %}
+        {%- for column, is_masked in tidemark_raw_columns(contract) if not has_no_raw_values %}
+        {%- if is_masked %}
         case when _reasons is not null and {{ column }} is not null then '***' end as {{ column }},
         {%- else %}
         case when _reasons is not null then {{ column }} end as {{ column }},

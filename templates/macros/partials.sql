@@ -5,6 +5,7 @@
     {% set mart = (contract.models | selectattr('partials', 'eq', model.name) | list)[0] %}
     {% set intake = ref(contract.intake) %}
     {% set theirs = tidemark_state(intake) %}
+    {% do tidemark_guard_caught_up(theirs, contract.terms()) %}
     {% if theirs is none %}
         {{ return({'mart': mart, 'rows': 'false', 'markers': tidemark_markers(none, none, none)}) }}
     {% endif %}

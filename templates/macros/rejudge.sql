@@ -65,12 +65,17 @@
         {%- if contract.mutable %}
         where _arrived_at <= {{ tidemark_time(run.cutoff) }}
         {%- endif %}
-        {%- for step in ['rejudged_raw_rows', 'rejudged_typed_rows'] %}
         union all
         select
             {{ columns }}
-        from {{ step }}
-        {%- endfor %}
+        from rejudged_raw_rows
+        union all
+        {#- A null takes the type of the source's column only if it stands in the union itself. #}
+        select
+            {{ tidemark_stored_items(
+                tidemark_carried_columns(contract, run.retired), tidemark_raw_columns(contract) | map('first') | list
+            ) }}
+        from rejudged_typed_rows
         union all
         {{ tidemark_keep_verdicts(contract, run, kinds.kept) }}
     )

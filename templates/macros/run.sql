@@ -111,3 +111,9 @@
     {% set stored = tidemark_own_columns() | reject('in', ['_version', '_checksum', '_slot', '_is_deleted']) | list %}
     {{ return((stored | sort) == (wanted | sort)) }}
 {% endmacro %}
+
+{# Whether an empty model is to be replaced. Its columns may also have the right names
+   and the wrong types, if the intake has ever caught up with a change. #}
+{% macro tidemark_may_be_outdated(columns, state) %}
+    {{ return(state.intake.get('changed_day') is not none or not tidemark_has_columns(columns)) }}
+{% endmacro %}

@@ -50,6 +50,17 @@
     {{ return({'text': rows[0][0], 'intake': intake, 'definition': rows[0][1]}) }}
 {% endmacro %}
 
+{# A model that is selected alone may get to a changed contract before the intake does.
+   It would store its new definition over the old rows and their types. #}
+{% macro tidemark_guard_caught_up(state, terms) %}
+    {% if state and terms and state.intake.get('terms', terms) != terms %}
+        {% do tidemark_stop(
+            'The tables that ' ~ model.name ~ ' reads have yet to catch up with its changed contract.'
+            ~ ' Build them first: dbt run --select +' ~ model.name
+        ) %}
+    {% endif %}
+{% endmacro %}
+
 {% macro tidemark_format() %}
     {{ return(2) }}
 {% endmacro %}

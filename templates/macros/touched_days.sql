@@ -15,14 +15,14 @@
    model passes the contract itself, which has the other arguments. #}
 {% macro tidemark_touched_days(
     contract, lookback=none, cumulative=false, intake=none, ledger=none,
-    definition=none, filter=none, partials=none, columns=none
+    definition=none, filter=none, partials=none, columns=none, terms=none
 ) %}
     {% if contract is mapping %}
         {% set mart = tidemark_model_of(contract, model.name) %}
         {% set touched = tidemark_touched_days(
             contract.name, mart.lookback, mart.kind == 'running', contract.intake, contract.ledger,
             mart.definition, mart.filter, ref(mart.partials) if mart.partials else none,
-            tidemark_model_columns(contract, mart)
+            tidemark_model_columns(contract, mart), contract.terms()
         ) %}
         {% do touched.update({'mart': mart}) %}
         {{ return(touched) }}
@@ -42,6 +42,7 @@
         'salt': model.checksum.checksum if definition is none and execute else ''
     } %}
     {% set committed = tidemark_state(scope.ledger) %}
+    {% do tidemark_guard_caught_up(committed, terms) %}
     {% do tidemark_check_in_step(intake_table, committed) %}
     {% if partials is not none %}
         {% do tidemark_check_in_step(partials, committed, definition) %}
@@ -106,7 +107,7 @@
     {% for row in tidemark_query('touched days', sql) %}
         {% do due[row[0]].append(row[1] | int) %}
     {% endfor %}
-    {% if (due.changed or (due.empty and not tidemark_has_columns(scope.columns))) and tidemark_rebuild_changed_model() %}
+    {% if (due.changed or (due.empty and tidemark_can_decide_build() and tidemark_may_be_outdated(scope.columns, committed))) and tidemark_rebuild_changed_model() %}
         {{ return(tidemark_ask_ledger(scope, committed, lookback)) }}
     {% endif %}
     {{ return(due) }}

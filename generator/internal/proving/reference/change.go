@@ -40,7 +40,7 @@ func meaning(c *contract.Contract) string {
 		[]string{source.Name, source.Table, source.Schema, source.Database, source.Ref, source.Payload}, source.PayloadIsJSON, source.Mutable, where,
 		contract.FieldNames(c.Grain.Key), clocks.Event.Name, clocks.Zone,
 		clocks.Arrival, clocks.ArrivalEpoch, clocks.ArrivalAsText, clocks.ArrivalIsDate,
-		c.Delivery.Keep, contract.FieldNames(c.Delivery.Sequence), clauses(c.Delivery.DeleteWhen...))
+		c.Delivery.Keep, c.Delivery.SameDay, contract.FieldNames(c.Delivery.Sequence), clauses(c.Delivery.DeleteWhen...))
 }
 
 // predecessor returns the field of the older contract that a field of the newer

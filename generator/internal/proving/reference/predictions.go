@@ -115,9 +115,11 @@ func (b *Rebuild) quarantined() (test Prediction) {
 }
 
 func (b *Rebuild) warnings() (test Prediction) {
+	// A value that could not be read is stored as null, so its warning lasts only until a change affects its date.
+	test.MayFire = slices.ContainsFunc(b.Accepted, func(row *Row) bool { return row.stored != nil && b.recent(row) })
 	warned := filter(b.Accepted, func(row *Row) bool { return len(row.Warnings) > 0 && b.recent(row) })
 	for _, rows := range groups(warned, func(row *Row) string { return row.ArrivalDate.String() }) {
-		if test.name(rows[0].ArrivalDate); len(rows) == 1 {
+		if test.name(rows[0].ArrivalDate); len(rows) == 1 && rows[0].stored == nil {
 			test.Details = append(test.Details, rows[0].Warnings...)
 		}
 	}
@@ -143,12 +145,12 @@ func (b *Rebuild) unknownFields(s TestInputs) (test Prediction) {
 		}
 		return test
 	}
-	// A row that only the source or only the intake has may count or not.
+	// A row that only the source or only the intake has may count or not, and so may one of an expired date.
 	unsettled := difference(b.Rows, s.Source)
 	for _, row := range filter(slices.Concat(b.Rows, s.Source), b.recent) {
 		for _, name := range b.UnknownNames(row.Raw) {
 			test.MayFire = true
-			if !slices.Contains(unsettled, row) {
+			if !slices.Contains(unsettled, row) && row.ArrivalDate >= b.firstUnexpiredDate(b.Cutoff) {
 				test.name(name)
 			}
 		}

@@ -71,7 +71,7 @@ func (r *Rules) judgeStored(in *Intake, old *Row) *Row {
 	}
 	switch {
 	case held.values != nil:
-		r.applyRulesAgain(row, old)
+		r.applyRulesAgain(row)
 	case held.unreadable:
 		// The verdict stands. A version of a mutable source still hides the older ones of its key.
 		for i, f := range c.Fields {
@@ -97,16 +97,10 @@ func (r *Rules) judgeStored(in *Intake, old *Row) *Row {
 }
 
 // applyRulesAgain judges a row by the typed values that the intake holds.
-func (r *Rules) applyRulesAgain(row, old *Row) {
+func (r *Rules) applyRulesAgain(row *Row) {
 	faults := make([]Fault, len(r.c.Fields))
 	for i, f := range r.c.Fields {
 		row.Values[i], faults[i] = converted(f, row.stored.values[f.Name])
-		// A value that could not be read was stored as null, and only its warning tells.
-		for _, warning := range old.Warnings {
-			if fault, name, _ := strings.Cut(warning, ":"); name == f.Name && f.Warns && row.Values[i] == nil && Fault(fault) != Missing {
-				faults[i] = Fault(fault)
-			}
-		}
 	}
 	r.applyRules(row, faults, "")
 	// A value that no longer fits its type is lost, and so the row's verdict stands for good.

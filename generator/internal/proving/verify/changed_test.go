@@ -283,6 +283,22 @@ rows:
 	})
 }
 
+// An empty table stores no definition, and one that is built before the intake would store the wrong one.
+func TestAWiderTypeReachesAnEmptyModelAndWaitsForTheIntake(t *testing.T) {
+	t.Parallel()
+	follows(t, cases.Changing{
+		Contract: sales + "  - {name: delta, kind: batch}\n  - {name: unsold, kind: batch, where: {shop: [z]}}\n" +
+			"  - {name: nothing, kind: daily, where: {shop: [z]}, measures: [{name: total, agg: sum, field: amount}]}\n",
+		Source: salesSource,
+		Stages: []cases.Stage{
+			{Runs: "[{at: 2026-05-23 02:00, tests: false}]"},
+			{Edits: []string{"type: integer", "type: decimal"}, Runs: `[
+				{at: 2026-05-23 03:00, select: delta, expect: {refused: "dbt run --select +delta"}},
+				{at: 2026-05-23 04:00, tests: false, expect: {models: {nothing: [], ` + daily("1 4 16.5 32 64 0") + "}}}]"},
+		},
+	})
+}
+
 func TestALookbackDoesNotDeferAChange(t *testing.T) {
 	t.Parallel()
 	follows(t, cases.Changing{

@@ -67,6 +67,8 @@ func (c *Contract) Terms() Terms {
 		groups.add(f.Name, len(f.Per) > 0, describeNames(f.Per))
 		terms.Fields = append(terms.Fields, c.fieldTerms(f))
 	}
+	// One sensitive field masks the payload of every quarantined row.
+	groups.add("_payload", c.Source.Payload != "" && slices.ContainsFunc(c.Fields, func(f *Field) bool { return f.Sensitive }), "masked")
 	terms.Shape = fingerprint(shape.IntakeFingerprint() + groups.String())
 	return terms
 }

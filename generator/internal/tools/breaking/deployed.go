@@ -15,7 +15,7 @@ import (
 // Deployed is a contract as the base has it, and so as it runs today.
 type Deployed struct {
 	Contract *contract.Contract
-	// Committed holds the models and macros that the base has for it, and is nil if
+	// Committed holds the dbt files that the base has for it, and is nil if
 	// any is missing. Generated is what this tidemark makes of the base's contract.
 	Committed, Generated map[string]string
 	// Format1 says that the first release wrote the committed files.
@@ -38,7 +38,7 @@ func LoadDeployed(ctx context.Context, p *project.Project, against string, names
 					d.Generated[file] = content
 				}
 			}
-			d.Committed = committedFiles(files, base, d.Generated)
+			d.Committed = committedFiles(files, base, d)
 			all[c.Name] = d
 		}
 		return err
@@ -57,18 +57,18 @@ func isFormat1(files fs.FS, p *project.Project, c *contract.Contract) bool {
 	return shared == nil && own != nil
 }
 
-// committedFiles reads a contract's models from where they are generated, and
-// whatever macros the release that wrote them had. The tests are not needed.
-func committedFiles(files fs.FS, p *project.Project, generated map[string]string) map[string]string {
+// committedFiles reads a contract's files from where they are generated, and whatever
+// macros the release that wrote them had. The first release had other tests, which are left out.
+func committedFiles(files fs.FS, p *project.Project, d Deployed) map[string]string {
 	var names []string
-	for file := range generated {
+	for file := range d.Generated {
 		inside := func(folder string) bool { return strings.HasPrefix(file, folder+"/") }
-		if !inside(p.Settings.MacrosDir) && !inside(p.Settings.TestsDir) && slices.Contains([]string{".sql", ".yml"}, path.Ext(file)) {
+		if !inside(p.Settings.MacrosDir) && (!d.Format1 || !inside(p.Settings.TestsDir)) && slices.Contains([]string{".sql", ".yml"}, path.Ext(file)) {
 			names = append(names, file)
 		}
 	}
 	err := fs.WalkDir(files, p.Settings.MacrosDir, func(file string, entry fs.DirEntry, err error) error {
-		_, isOwn := generated[file]
+		_, isOwn := d.Generated[file]
 		if err == nil && !entry.IsDir() && path.Ext(file) == ".sql" && (isOwn || path.Base(path.Dir(file)) != "contracts") {
 			names = append(names, file)
 		}

@@ -111,7 +111,7 @@ func (r *ContractReport) whyAllDates() string {
 	case r.New.Source.Mutable:
 		return "it is mutable"
 	case before.Shape != after.Shape:
-		return "the change bears on copies, groups or amounts of any date"
+		return "the change bears on copies, groups, amounts or masked payloads of any date"
 	case !slices.Equal(kept(r.Old, r.New), kept(r.New, r.Old)):
 		return "the order of the fields decides between tied copies"
 	case hasGroups && len(kept(r.Old, r.New)) < len(r.Old.Fields):
