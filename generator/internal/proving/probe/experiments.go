@@ -39,6 +39,7 @@ func (p *prober) tryOneDay() {
 func (p *prober) tryManyDays() {
 	const history, runs, aside = 33, 3, 4 * time.Hour
 	d := p.newDraft()
+	d.past(100 * day) // beyond most windows, for a first visit or a running total
 	for days := history; days > 0; days-- {
 		d.past(time.Duration(days)*day + aside)
 		d.past(time.Duration(days)*day - aside)
@@ -192,6 +193,7 @@ func (p *prober) lateRows(delays []time.Duration, company bool) (s *scenario.Sce
 func (p *prober) tryLateRows() (counted, kept []time.Duration) {
 	p.progress("late rows")
 	delays := p.delays()
+	p.latecomer = p.template
 	// A model may well ignore old events altogether. Only rows that a rebuild counts say anything.
 	// One that keeps the newest row of each group counts them only in a group of their own.
 	counts := func(values scenario.Values) bool {
@@ -202,14 +204,19 @@ func (p *prober) tryLateRows() (counted, kept []time.Duration) {
 	for len(delays) > 0 && !counts(p.template) && !counts(p.stranger()) {
 		delays = delays[:len(delays)-1]
 	}
-	s, _ := p.lateRows(delays, false)
-	if finding, _ := p.judge(s); finding != nil {
-		return delays, p.findLimit(delays)
+	// A row of today can make the model recompute a whole group, late rows and all.
+	for _, p.latecomer = range []scenario.Values{p.latecomer, p.stranger()} {
+		s, _ := p.lateRows(delays, false)
+		if finding, _ := p.judge(s); finding != nil {
+			return delays, p.findLimit(delays)
+		}
 	}
+	p.latecomer = p.template
 	return delays, delays
 }
 
-func (p *prober) tryLateRowsOfStoredDays(counted, kept []time.Duration) {
+// tryKeptLateRows looks for what else goes wrong with the late rows that are not simply lost.
+func (p *prober) tryKeptLateRows(counted, kept []time.Duration) {
 	if len(counted) == 0 {
 		p.attempted("late rows", "the contract allows none, or "+filteredOut)
 		return
@@ -219,9 +226,15 @@ func (p *prober) tryLateRowsOfStoredDays(counted, kept []time.Duration) {
 	if longest == p.c.Time.LateWithin {
 		what += ", which is time.late_within"
 	}
-	if len(kept) > 0 {
-		p.progress(what)
-		skipped = p.try(p.lateRows(kept, true))
+	p.progress(what)
+	for _, company := range []bool{false, true} {
+		if len(kept) == 0 {
+			break
+		}
+		// That such rows can count is known already, so only a failure is news.
+		if reason := p.try(p.lateRows(kept, company)); reason != filteredOut {
+			skipped = cmp.Or(skipped, reason)
+		}
 	}
 	p.attempted(what, skipped)
 }

@@ -157,7 +157,8 @@ func (p *prober) judgeOverwrite(s *scenario.Scenario, states []table, want table
 		if start == 0 || start == len(rows) {
 			continue
 		}
-		if alone := p.rebuild(s, rows[start:], lastRun(s)).last(); got.minus(want).within(alone) && got.overlaps(alone) {
+		alone := p.rebuild(s, rows[start:], lastRun(s)).last()
+		if !alone.equals(want) && got.minus(want).within(alone) && got.overlaps(alone) {
 			return p.found(s, DayOverwritten, "replaces what it held for a day by what the newest rows alone give", want, got)
 		}
 	}

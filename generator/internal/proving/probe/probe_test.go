@@ -94,6 +94,7 @@ func TestEachRuleIsFoundShrunkAndReplayed(t *testing.T) {
 		"appended":       {NotIdempotent: {1, 2}, EmptyStart: {1, 2}},
 		"undeleted":      {StaleRow: {2, 2}},
 		"numbered":       {DiffersFromRebuild: {2, 2}},
+		"first_paid":     {DiffersFromRebuild: {2, 2}},
 		"null_key":       {NotIdempotent: {1, 2}},
 		"paid_orders":    {LateRowLost: {2, 2}},
 		"fixed_offset":   {WrongZone: {1, 1}},

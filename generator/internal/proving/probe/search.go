@@ -41,7 +41,7 @@ func (p *prober) search() bool {
 	p.tryCopies()
 	p.tryNulls()
 	p.tryCorrections()
-	p.tryLateRowsOfStoredDays(counted, kept)
+	p.tryKeptLateRows(counted, kept)
 	p.tryMidnights()
 	return true
 }
@@ -159,7 +159,7 @@ func (p *prober) calibrate(s *scenario.Scenario) {
 	soon, nextDay := later(2 * day)[last], later(2*day + aDayAndABit)[last]
 	rebuilt := p.rebuild(s, s.Rows, lastRun(s)).last()
 	leftOut = append(leftOut, rebuilt.replacedColumns(p.rebuild(s, s.Rows, later(aDayAndABit)[last]).last())...)
-	leftOut = append(leftOut, p.rebuild(s, s.Rows, soon).last().replacedColumns(p.rebuild(s, s.Rows, nextDay).last())...)
+	leftOut = append(leftOut, p.rebuild(s, s.Rows, soon).last().movedColumns(p.rebuild(s, s.Rows, nextDay).last())...)
 	if p.generated {
 		leftOut = append(leftOut, "_version", "_batch") // these say which run wrote a day
 	}
@@ -168,7 +168,7 @@ func (p *prober) calibrate(s *scenario.Scenario) {
 		read := p.read(row)
 		delayed = append(delayed, p.maker.Row(read.values, read.arrival.Add(2*day)))
 	}
-	p.fromArrival = p.rebuild(s, s.Rows, nextDay).last().replacedColumns(p.rebuild(s, delayed, nextDay).last())
+	p.fromArrival = p.rebuild(s, s.Rows, nextDay).last().movedColumns(p.rebuild(s, delayed, nextDay).last())
 	kept := rebuilt.without(leftOut).columns
 	if len(kept) == 0 && len(rebuilt.columns) > 0 && p.err == nil {
 		p.err = diag.List{diag.Errorf(diag.Pos{File: p.model.path}, "cannot-probe", "every column of %s follows the time of the run, so there is nothing to compare", p.model.name)}

@@ -98,6 +98,15 @@ func (t table) differingColumns(other table) []string {
 	})
 }
 
+// movedColumns lists the columns that differ between two builds from the same rows. Where one
+// build has more rows every column differs, and only those that were replaced whole count.
+func (t table) movedColumns(other table) []string {
+	if len(t.rows) == len(other.rows) {
+		return t.differingColumns(other)
+	}
+	return t.replacedColumns(other)
+}
+
 // replacedColumns lists the columns that have no value in common in two tables with rows.
 func (t table) replacedColumns(other table) []string {
 	return slices.DeleteFunc(slices.Clone(t.columns), func(name string) bool {

@@ -20,6 +20,7 @@ from building import Builder
 from dbt.adapters.factory import get_adapter_by_type
 from dbt.cli.main import dbtRunner
 from dbt.clients.jinja import get_rendered
+from dbt.config.runtime import RuntimeConfig
 from dbt.flags import get_flags
 from dbt.parser.manifest import ManifestLoader
 from dbt.parser.schema_generic_tests import SchemaGenericTestParser
@@ -60,6 +61,8 @@ def spare_work() -> None:
     SchemaGenericTestParser.parse_test = lambda *_, **__: None
     SourcePatcher.get_source_tests = lambda *_, **__: ()
     ManifestLoader.process_docs = lambda *_, **__: None
+    # With no tests, their configs would pass for unused, which `warn_error` makes an error.
+    RuntimeConfig.warn_for_unused_resource_config_paths = lambda *_, **__: None
     compile_template = jinja2.Environment.compile
     compiled: dict[tuple[Any, ...], Any] = {}
 
@@ -93,7 +96,6 @@ class Server:
             "log-path": scratch / "logs",
             "log-level": "none",
             "log-level-file": "none",
-            "warn-error-options": "{}",
             "vars": json.dumps(variables),
         }
         switches = ("partial-parse", "write-json", "send-anonymous-usage-stats", "version-check")
