@@ -118,9 +118,9 @@ func (p *prober) stranger() scenario.Values {
 var changeStamp = regexp.MustCompile(`(?i)updat|modif|chang|sync|load|ingest|insert|extract`)
 
 // correct delivers a later version of a key, after edit has changed its values.
-func (d *draft) correct(values scenario.Values, edit func(scenario.Values)) scenario.Values {
+func (d *draft) correct(values scenario.Values, edit func(scenario.Values)) {
 	if values == nil {
-		return nil
+		return
 	}
 	now, version := d.tick(), maps.Clone(values)
 	d.made++
@@ -135,10 +135,9 @@ func (d *draft) correct(values scenario.Values, edit func(scenario.Values)) scen
 	}
 	edit(version)
 	read, limit := d.read(d.maker.Row(version, now)), d.c.Time.LateWithin
-	if limit > 0 && now.Sub(read.event) > limit || !d.keys[read.key] || !d.deliver(version, now) {
-		return nil
+	if d.keys[read.key] && (limit == 0 || now.Sub(read.event) <= limit) {
+		d.deliver(version, now)
 	}
-	return version
 }
 
 // run adds a run a little after the last row. It waits for time.safety only if
