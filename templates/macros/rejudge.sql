@@ -130,7 +130,8 @@
     {% set event = run.origins[contract.event.name].typed %}
     {% set was_valid = '(' ~ (([event ~ ' is not null' if event else 'false'] + no_raw_values) | join(' and ')) ~ ')' %}
     {% set typed = '(_reasons is null or (' ~ was_valid ~ " and _reasons not like '%type:%'))" %}
-    {% set lost = '(' ~ was_valid ~ ' or coalesce(' ~ (masked | join(' or ')) ~ ', false) or _arrival_date < '
+    {% set did_not_fit = '(' ~ ((["_reasons like '%type:%'"] + no_raw_values) | join(' and ')) ~ ')' %}
+    {% set lost = '(' ~ did_not_fit ~ ' or coalesce(' ~ (masked | join(' or ')) ~ ', false) or _arrival_date < '
         ~ tidemark_date(run.raw_was_from) ~ ')' %}
     {{ return({'typed': typed, 'raw': 'not ' ~ typed ~ ' and not ' ~ lost, 'kept': 'not ' ~ typed ~ ' and ' ~ lost}) }}
 {% endmacro %}

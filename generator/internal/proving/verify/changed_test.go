@@ -283,6 +283,17 @@ rows:
 	})
 }
 
+// The amount of e is freed on an expired date, and is then lost to the narrower type.
+func TestAValueThatANarrowerTypeLosesStaysQuarantined(t *testing.T) {
+	t.Parallel()
+	stages := salesChange{edits: []string{"type: integer", "type: decimal"}}.stages("audit: {quarantined: 2}")
+	for i, at := range []string{"05:00", "06:00"} {
+		stages = append(stages, cases.Stage{Edits: stages[1+i].Edits, Runs: "[{at: 2026-05-23 " + at +
+			", tests: false, expect: {reasons: ['enum:kind', 'range:amount', 'type:amount']}}]"})
+	}
+	follows(t, cases.Changing{Contract: expiring(sales), Source: salesSource, Stages: stages})
+}
+
 // An empty table stores no definition, and one that is built before the intake would store the wrong one.
 func TestAWiderTypeReachesAnEmptyModelAndWaitsForTheIntake(t *testing.T) {
 	t.Parallel()
