@@ -93,6 +93,22 @@ func (p *Project) Columns(name string) []string {
 	return nil
 }
 
+// AddColumn gives project.dataset.name a column, unless it has one of that name.
+func (p *Project) AddColumn(name, column, typeName string) error {
+	engine.Lock()
+	defer engine.Unlock()
+	r, l := p.relations[name], bigQuery()
+	if r == nil || slices.ContainsFunc(r.columns, func(known string) bool { return strings.HasPrefix(known, column+" ") }) {
+		return nil
+	}
+	kind, err := gsql.AnalyzeType(typeName, l.options, l.builtins, l.types)
+	if err != nil {
+		return err
+	}
+	r.columns = append(r.columns, column+" "+must(kind.CapitalizedName()))
+	return r.table.AddColumn2(must(gsql.NewSimpleColumn(name, column, kind, false, true)), true)
+}
+
 // declare makes a variable a constant, which is what it is within a statement.
 func (s *script) declare(name, typeName string) {
 	kind := must(gsql.AnalyzeType(typeName, s.options, s.builtins, s.types))

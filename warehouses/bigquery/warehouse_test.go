@@ -33,7 +33,7 @@ type gate struct {
 }
 
 func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodPost {
+	if r.Method == http.MethodPost || r.Method == http.MethodPatch {
 		if err := g.admit(r); err != nil {
 			w.WriteHeader(http.StatusBadRequest)
 			_ = json.NewEncoder(w).Encode(map[string]any{"error": map[string]any{
@@ -54,9 +54,18 @@ func (g *gate) admit(r *http.Request) error {
 	var job struct {
 		Query         string
 		Configuration struct{ Query struct{ Query string } }
+		Schema        struct{ Fields []struct{ Name, Type string } }
 	}
 	if err := json.Unmarshal(body, &job); err != nil {
 		return err
+	}
+	// dbt adds a column through the API, and not with a statement.
+	if table := tablePath.FindStringSubmatch(r.URL.Path); table != nil {
+		for _, field := range job.Schema.Fields {
+			if err := g.project.AddColumn(strings.Join(table[1:], "."), field.Name, field.Type); err != nil {
+				return err
+			}
+		}
 	}
 	sql := cmp.Or(job.Query, job.Configuration.Query.Query)
 	if sql == "" {
@@ -71,6 +80,8 @@ func (g *gate) admit(r *http.Request) error {
 	g.statements = append(g.statements, statement{node: nodeOf(sql), sql: sql, scans: scans})
 	return nil
 }
+
+var tablePath = regexp.MustCompile(`/projects/([^/]+)/datasets/([^/]+)/tables/([^/]+)$`)
 
 var nodeComment = regexp.MustCompile(`"node_id": "\w+\.\w+\.(\w+)`)
 
