@@ -71,7 +71,8 @@ func TestACatchUpReadsOnlyTheDatesThatItNames(t *testing.T) {
 			if log := strings.Join(result.Log, "\n"); len(result.Errors) > 0 || !strings.Contains(log, "catch-up: reads the rows that arrived "+change.reads) {
 				t.Fatalf("want a catch-up %s, got %v and:\n%s", change.reads, result.Errors, log)
 			}
-			from, earlier := strings.Fields(change.reads)[1], change.reads[strings.Index(change.reads, "UTC"):]
+			from := strings.Fields(change.reads)[1]
+			_, earlier, _ := strings.Cut(change.reads, "UTC")
 			for _, row := range must(db.Query(t.Context(), "select _arrival_date::text, coalesce(id, _raw_id) from c_intake where _checksum is not null"))(t).Values {
 				date, id := fmt.Sprint(row[0]), fmt.Sprint(row[1])
 				if named := date >= from || strings.Contains(earlier, date); named != strings.HasPrefix(id, "again") {

@@ -99,7 +99,9 @@ func (p *playback) restate(judged func(*reference.Row) *reference.Row) {
 // followCatchUp restates the past once more when the intake has caught up, since
 // only then is it known which rows were judged without the source.
 func (p *playback) followCatchUp(context.Context) error {
-	p.format1 = p.format1 && !(p.deployed && p.built(p.name(contract.Intake)))
+	if p.deployed && p.built(p.name(contract.Intake)) {
+		p.format1 = false
+	}
 	if !p.catchingUp || p.want == nil {
 		return nil
 	}
