@@ -114,7 +114,7 @@ func (p *plan) KeptOnDelete() []*contract.Field {
 }
 
 func (p *plan) dropsFromDelete(f *contract.Field) bool {
-	if p.Delivery.SameDay && f == p.Contract.Time.Event {
+	if p.Delivery.SameDay && f == p.Time.Event {
 		return false
 	}
 	inCondition := slices.ContainsFunc(p.Delivery.DeleteWhen, func(c contract.Clause) bool { return c.Field == f })
