@@ -171,3 +171,17 @@ func TestARowDeletedFromTheIntakeLeavesTheModels(t *testing.T) {
 		})
 	}
 }
+
+func TestAModelBuiltAloneWaitsForTheIntakeToCatchUp(t *testing.T) {
+	s := openSite(t)
+	s.add(1, 1, 1)
+	s.nightly(2)
+	s.files = generated(t, parseContract(t, strings.Replace(damageable, "type: integer", "type: decimal", 1)))
+	s.check(s.db.SetFiles(s.files))
+	for _, model := range []string{"daily_partials", "daily"} {
+		s.run(3, target.Invocation{Select: []string{model}}, "yet to catch up")
+	}
+	s.add(2, 2, 2)
+	s.nightly(3)
+	s.expect("1=1", "2=2")
+}

@@ -129,9 +129,9 @@ func guardOff(guard, file, contractOf, scenario, subject string) defect {
 
 // TestEveryGuardIsPlanted makes a new guard come with a mishap that needs it.
 func TestEveryGuardIsPlanted(t *testing.T) {
-	// No scenario can need these. They are for a limit that DuckDB does not have, and for
-	// hand-written models and a project's settings, neither of which verify reads.
-	elsewhere := []string{"guard_partitions", "guard_second_contract", "guard_predicates", "guard_sample"}
+	// No scenario can need these. They are for a limit that DuckDB does not have, for a
+	// deployment, and for hand-written models and a project's settings, which verify does not read.
+	elsewhere := []string{"guard_partitions", "guard_second_contract", "guard_predicates", "guard_sample", "guard_caught_up"}
 	for _, text := range generated(t, testContract(t, "first_copies")) {
 		for _, found := range regexp.MustCompile(`macro tidemark_(guard_\w+)`).FindAllStringSubmatch(text, -1) {
 			if !slices.Contains(elsewhere, found[1]) && !slices.ContainsFunc(defects, func(d defect) bool { return d.name == found[1]+" is off" }) {

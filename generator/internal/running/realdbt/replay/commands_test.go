@@ -84,7 +84,12 @@ func TestAHoldStopsBuildAndRunAlike(t *testing.T) {
 		s.expectDaily("01=1")
 
 		s.deploy(strings.Replace(coupons, "40%", "40%, waived: [2024-05-02]", 1))
-		s.dbt(at("04 03:00"), command)
+		// A waiver ends the hold, and not the warning of the quarantined row.
+		for _, n := range s.try(at("04 03:00"), command).Nodes {
+			if warns := n.Name == "coupon_redemptions_quarantined"; warns != (n.Status == "warn") || !warns && n.Status != "success" && n.Status != "pass" {
+				t.Errorf("after the waiver, %s ended as %q: %s", n.Name, n.Status, n.Message)
+			}
+		}
 		s.expectDaily("01=5", "02=2")
 	}
 }

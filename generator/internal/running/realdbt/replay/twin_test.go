@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +25,7 @@ import (
 type twin struct {
 	*realdbt.Target
 	embedded embedded.Target
+	singular map[string]bool // the names of the files; the embedded runner has no generic tests
 }
 
 func openTwin(t *testing.T, files map[string]string) twin {
@@ -34,7 +36,11 @@ func openTwin(t *testing.T, files map[string]string) twin {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = runner.Close() })
-	return twin{dbt, runner}
+	singular := map[string]bool{}
+	for file := range files {
+		singular[strings.TrimSuffix(path.Base(file), ".sql")] = true
+	}
+	return twin{dbt, runner, singular}
 }
 
 func (w twin) Load(ctx context.Context, input target.Input) error {
@@ -51,7 +57,7 @@ func (w twin) Run(ctx context.Context, invocation target.Invocation) (target.Res
 	if err := errors.Join(err, embeddedErr); err != nil {
 		return want, err
 	}
-	if diff := cmp.Diff(summary(want), summary(got)); diff != "" {
+	if diff := cmp.Diff(w.summary(invocation, want), w.summary(invocation, got)); diff != "" {
 		return want, fmt.Errorf("the results differ (-dbt +embedded):\n%s", diff)
 	}
 	for _, model := range want.Built {
@@ -62,17 +68,24 @@ func (w twin) Run(ctx context.Context, invocation target.Invocation) (target.Res
 	return want, nil
 }
 
-func summary(result target.Result) []string {
+func (w twin) summary(invocation target.Invocation, result target.Result) []string {
+	// A model that is made to fail has been compiled by dbt, and not by the embedded runner.
+	logged := slices.DeleteFunc(slices.Clone(result.Log), func(line string) bool {
+		model, _, _ := strings.Cut(line, ":")
+		return slices.Contains(invocation.Skip, model)
+	})
 	var lines []string
 	for label, names := range map[string][]string{
-		"built ": result.Built, "failed ": slices.Collect(maps.Keys(result.Errors)), "logged ": result.Log,
+		"built ": result.Built, "failed ": slices.Collect(maps.Keys(result.Errors)), "logged ": logged,
 	} {
 		for _, name := range names {
 			lines = append(lines, label+name)
 		}
 	}
 	for _, test := range result.Tests {
-		lines = append(lines, fmt.Sprintln(test.Name, test.Severity, slices.Sorted(slices.Values(test.Messages))))
+		if w.singular[test.Name] {
+			lines = append(lines, fmt.Sprintln(test.Name, test.Severity, slices.Sorted(slices.Values(test.Messages))))
+		}
 	}
 	slices.Sort(lines)
 	return lines
