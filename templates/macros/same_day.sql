@@ -23,7 +23,7 @@
                  this query is left for the next run, as if it had come a moment later. #}
 {% macro tidemark_limit_search(feed, run, previous, ledger) %}
     {% set contract = feed.contract %}
-    {% if run.kind not in ['resume', 'reread'] or previous.get('is_recovered')
+    {% if run.kind not in ['resume', 'reread'] or not tidemark_can_limit_search() or previous.get('is_recovered')
         or (contract.replaceable and (ledger is none or ledger.state.definition.endswith(' recounted'))) %}
         {{ return(none) }}
     {% endif %}
@@ -50,6 +50,12 @@
         'search_from': [first - contract.days_ahead, tidemark_earliest_day()] | max,
         'untouched': 'coalesce(_reasons is null and ' ~ day ~ ' < ' ~ tidemark_date(first) ~ ', false)'
     }) %}
+{% endmacro %}
+
+{# Spark moves the condition on untouched days below every step of reading a row, and then
+   takes exponential time to plan the statement. So it searches all dates. #}
+{% macro tidemark_can_limit_search() %}
+    {{ return(target.type not in ['spark', 'databricks']) }}
 {% endmacro %}
 
 {# Under keep: latest a verdict can change on any date that is searched, and the dates whose
