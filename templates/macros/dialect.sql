@@ -227,6 +227,15 @@
     {{ return(true) }}
 {% endmacro %}
 
+{# Whether a statement that leaves out the rows of untouched days can be planned. #}
+{% macro tidemark_can_limit_search() %}
+    {{ return(adapter.dispatch('tidemark_can_limit_search')()) }}
+{% endmacro %}
+
+{% macro default__tidemark_can_limit_search() %}
+    {{ return(true) }}
+{% endmacro %}
+
 {# The most partitions that one statement may write, or none. #}
 {% macro tidemark_partition_limit() %}
     {{ return(adapter.dispatch('tidemark_partition_limit')()) }}

@@ -52,12 +52,6 @@
     }) %}
 {% endmacro %}
 
-{# Spark moves the condition on untouched days below every step of reading a row, and then
-   takes exponential time to plan the statement. So it searches all dates. #}
-{% macro tidemark_can_limit_search() %}
-    {{ return(target.type not in ['spark', 'databricks']) }}
-{% endmacro %}
-
 {# Under keep: latest a verdict can change on any date that is searched, and the dates whose
    raw values expire are rewritten too. The ledger counts just those dates again. #}
 {% macro tidemark_note_ranked_dates(contract, run, previous, clock) %}

@@ -172,3 +172,9 @@
 {% macro spark__tidemark_can_replace_from_itself() %}
     {{ return(target.type == 'databricks' and (config.get('file_format') or 'delta') == 'delta') }}
 {% endmacro %}
+
+{# Spark moves that condition below every step of reading a row, and then takes
+   exponential time to plan the statement. So it searches all dates. #}
+{% macro spark__tidemark_can_limit_search() %}
+    {{ return(false) }}
+{% endmacro %}
