@@ -22,6 +22,8 @@ type Contract struct {
 	Time        Time
 	Delivery    Delivery
 	Fields      []*Field
+	Computed    []*Field
+	Lookups     []*Lookup
 	OnViolation OnViolation
 	Change      Change
 	Reconcile   Reconcile
@@ -49,6 +51,7 @@ type Source struct {
 	Partition        *Partition
 	Retention        time.Duration // zero: kept for ever
 	Mutable          bool
+	NoCopy           bool     // copy: false, so accepted rows are read from the source
 	Ignore           []string // columns or payload keys that are known and unused
 	// A row is input only if it meets Where and PayloadWhere, which are both
 	// written under source.where. PayloadWhere has no Field: it compares the
@@ -111,7 +114,8 @@ type Delivery struct {
 	SameDay          bool // rows are copies only if their key and their day are equal
 }
 
-// Field is one value of a row, with its rules.
+// Field is one value of a row: read from the source and held to its rules, or
+// else computed or looked up.
 type Field struct {
 	Name        string
 	Type        Type
@@ -138,6 +142,9 @@ type Field struct {
 	MissingStored []Value
 	Fallback      *Origin        // read where Origin has no value
 	DBT           map[string]any // plain YAML values for the generated properties
+
+	Expr   *Expr   // of a computed field
+	Lookup *Lookup // of a looked-up field, whose Origin is then its column there
 }
 
 // Origin is where a field's raw value sits. In the payload, Path is the JSON
@@ -161,11 +168,13 @@ type Rename struct {
 type Condition []Clause
 
 // Clause holds when the field equals one of Values, where nil matches a
-// missing value. With Not it holds exactly when that is not so.
+// missing value. With Not it holds exactly when that is not so. A clause with an
+// Expr has nothing else, and holds when that is true.
 type Clause struct {
 	Field  *Field
 	Values []Value
 	Not    bool
+	Expr   *Expr
 }
 
 // OnViolation says when publication stops. Shares are fractions of one.
@@ -214,56 +223,6 @@ type Against struct {
 type AgainstMeasure struct {
 	Measure *Measure
 	Column  string
-}
-
-// Kind is a kind of model.
-type Kind string
-
-// The values of a model's kind.
-const (
-	Daily   Kind = "daily"
-	Running Kind = "running"
-	Current Kind = "current"
-	Batch   Kind = "batch"
-)
-
-// Model is a table that users read.
-type Model struct {
-	Relation
-	Kind        Kind
-	Description string
-	Day         string // the name of the day column
-	By          []*Field
-	Measures    []*Measure
-	Where       Condition
-	Lookback    *int           // days
-	From        *Model         // the batch that a current model reads
-	Consumers   []string       // of a batch: every model that reads it, generated or not
-	DBT         map[string]any // as Field.DBT
-}
-
-// Agg is an aggregate function.
-type Agg string
-
-// The values of a measure's agg.
-const (
-	Count         Agg = "count"
-	CountDistinct Agg = "count_distinct"
-	Sum           Agg = "sum"
-	Min           Agg = "min"
-	Max           Agg = "max"
-	Avg           Agg = "avg"
-)
-
-// Measure is one aggregated column of a model.
-type Measure struct {
-	Name        string
-	Description string
-	Agg         Agg
-	Field       *Field // nil only for a count of rows
-	Where       Condition
-	NegateWhen  Condition      // empty: never
-	DBT         map[string]any // as Field.DBT
 }
 
 // Role names a relation that every contract can generate beside its models.

@@ -128,6 +128,7 @@ func (p *parser) model(n *node) *Model {
 		Kind:        word(n.Get("kind"), Kind("")),
 		Description: p.prose(n.Get("description")),
 		Day:         defaultDayColumn,
+		Period:      word(n.Get("period"), ByDay),
 		By:          p.groupFields(n.Get("by"), "grouped by"),
 		Where:       p.condition(n.Get("where")),
 		DBT:         p.properties(n.Get("dbt")),
@@ -150,7 +151,7 @@ func (p *parser) model(n *node) *Model {
 		p.notEmpty(n.Get("measures"), "the model needs at least one measure")
 	}
 	for _, k := range modelsKey.keys {
-		if k.kinds != nil && slices.Contains([]Kind{Daily, Running, Current, Batch}, model.Kind) && !slices.Contains(k.kinds, model.Kind) {
+		if k.kinds != nil && slices.Contains(allKinds, model.Kind) && !slices.Contains(k.kinds, model.Kind) {
 			p.conflict(n.Key(k.name), fmt.Sprintf("a %s model cannot have %s", model.Kind, k.name), k.instead)
 		}
 	}

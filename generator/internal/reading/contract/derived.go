@@ -1,0 +1,145 @@
+package contract
+
+import "slices"
+
+// Expr is an expression, with the fields or the measures that it names.
+type Expr struct {
+	Text     string
+	Fields   []*Field
+	Measures []*Measure
+}
+
+// Lookup is a left join to another relation: a dbt model or seed (Ref), or a
+// source that the project declares (Source and Table).
+type Lookup struct {
+	Name          string
+	Ref           string
+	Source, Table string
+	Match         []Match
+	Valid         *Validity
+	Fields        []*Field
+	// Relation names the table into which each run copies it.
+	Relation string
+	// uses lists what a row needs to find its match.
+	uses []*Field
+}
+
+// Match pairs a field with the other relation's column.
+type Match struct {
+	Field  *Field
+	Column string
+}
+
+// Validity names the columns between which a lookup's row holds. From is included, and To is not.
+type Validity struct {
+	From, To string
+	Type     Type // Timestamp or Date
+}
+
+// DayField stands for a row's day, which expressions and lookups can use like a field.
+var DayField = &Field{Name: "_day", Type: Date}
+
+// Uses lists the fields that a row needs to find its match.
+func (l *Lookup) Uses() []*Field { return l.uses }
+
+// IsDerived reports whether the field is computed or looked up.
+func (f *Field) IsDerived() bool { return f.Expr != nil || f.Lookup != nil }
+
+// Uses lists the fields from which a derived field is worked out.
+func (f *Field) Uses() []*Field {
+	switch {
+	case f.Expr != nil:
+		return f.Expr.Fields
+	case f.Lookup != nil:
+		return f.Lookup.uses
+	}
+	return nil
+}
+
+// Closure returns the fields with all that they use, each once and after those that it uses.
+func Closure(fields ...*Field) (all []*Field) {
+	seen := map[*Field]bool{nil: true}
+	var visit func(*Field)
+	visit = func(f *Field) {
+		if !seen[f] {
+			seen[f] = true
+			for _, used := range f.Uses() {
+				visit(used)
+			}
+			all = append(all, f)
+		}
+	}
+	for _, f := range fields {
+		visit(f)
+	}
+	return all
+}
+
+// NeedsLookup reports whether the field is looked up, or computed from one that is.
+func (f *Field) NeedsLookup() bool { return len(lookupsIn(f)) > 0 }
+
+func lookupsIn(fields ...*Field) (lookups []*Lookup) {
+	for _, f := range Closure(fields...) {
+		if f.Lookup != nil && !slices.Contains(lookups, f.Lookup) {
+			lookups = append(lookups, f.Lookup)
+		}
+	}
+	return lookups
+}
+
+// Fields lists the fields that the condition names.
+func (c Condition) Fields() (fields []*Field) {
+	for _, clause := range c {
+		if clause.Expr != nil {
+			fields = append(fields, clause.Expr.Fields...)
+		} else if clause.Field != nil {
+			fields = append(fields, clause.Field)
+		}
+	}
+	return fields
+}
+
+// NeedsLookup reports whether the condition rests on a looked-up field.
+func (c Condition) NeedsLookup() bool { return len(lookupsIn(c.Fields()...)) > 0 }
+
+// Derived lists the computed fields, and then the looked-up ones.
+func (c *Contract) Derived() []*Field {
+	derived := slices.Clone(c.Computed)
+	for _, lookup := range c.Lookups {
+		derived = append(derived, lookup.Fields...)
+	}
+	return derived
+}
+
+// ShownDerived lists the derived fields that a model of rows shows after its arrival column.
+func (c *Contract) ShownDerived(m *Model) []*Field {
+	switch {
+	case m.Kind == Current && m.From == nil:
+		return c.Derived()
+	case m.Kind == History:
+		return slices.DeleteFunc(c.Derived(), (*Field).NeedsLookup)
+	}
+	return nil
+}
+
+// ShownFields lists all the fields of a current, history or batch model.
+func (c *Contract) ShownFields(m *Model) []*Field { return slices.Concat(c.Fields, c.ShownDerived(m)) }
+
+// MeasuredFields lists the fields that the model's measures name.
+func (m *Model) MeasuredFields() (fields []*Field) {
+	for _, measure := range m.Measures {
+		if measure.Field != nil {
+			fields = append(fields, measure.Field)
+		}
+		fields = slices.Concat(fields, measure.Where.Fields(), measure.NegateWhen.Fields())
+	}
+	return fields
+}
+
+// UsedBy lists the fields that a model names, and the derived ones that it shows.
+func (c *Contract) UsedBy(m *Model) []*Field {
+	return slices.Concat(m.Where.Fields(), m.By, m.MeasuredFields(), c.ShownDerived(m))
+}
+
+// LookupsOf lists the lookups that a model depends on, each after those that it uses.
+func (c *Contract) LookupsOf(m *Model) []*Lookup { return lookupsIn(c.UsedBy(m)...) }

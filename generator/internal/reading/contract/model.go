@@ -1,0 +1,86 @@
+package contract
+
+// Kind is a kind of model.
+type Kind string
+
+// The values of a model's kind.
+const (
+	Daily   Kind = "daily"
+	Running Kind = "running"
+	Current Kind = "current"
+	Batch   Kind = "batch"
+	History Kind = "history"
+	SQL     Kind = "sql"
+)
+
+var allKinds = []Kind{Daily, Running, Current, Batch, History, SQL}
+
+// Period is the span of days that one row of a model covers.
+type Period string
+
+// The values of a model's period. A week starts on Monday.
+const (
+	ByDay   Period = "day"
+	ByWeek  Period = "week"
+	ByMonth Period = "month"
+)
+
+// Model is a table that users read.
+type Model struct {
+	Relation
+	Kind        Kind
+	Description string
+	Day         string // the name of the day column
+	By          []*Field
+	Measures    []*Measure
+	Where       Condition
+	Lookback    *int           // days
+	From        *Model         // the batch that a current model reads
+	Consumers   []string       // of a batch: every model that reads it, generated or not
+	DBT         map[string]any // as Field.DBT
+
+	Period    Period
+	Window    int    // days; zero: all earlier days
+	AsOf      *int   // days after a period's last
+	ValidFrom *Field // of a history; nil: the arrival
+
+	File   string // of a select, from the contract's folder
+	Select string // that file's text, which the project fills in
+	Inputs []Input
+}
+
+// Input is a contract that a select reads. A day of the result depends on the
+// input's rows from Before days earlier to After days later.
+type Input struct {
+	Name          string
+	Contract      *Contract // the project fills it in
+	Before, After int       // days, or AllDays
+}
+
+// AllDays is an input's reach of all. It is more days than a contract can write.
+const AllDays = 99999
+
+// Agg is an aggregate function.
+type Agg string
+
+// The values of a measure's agg.
+const (
+	Count         Agg = "count"
+	CountDistinct Agg = "count_distinct"
+	Sum           Agg = "sum"
+	Min           Agg = "min"
+	Max           Agg = "max"
+	Avg           Agg = "avg"
+)
+
+// Measure is one aggregated column of a model.
+type Measure struct {
+	Name        string
+	Description string
+	Agg         Agg    // empty where it has an Expr
+	Expr        *Expr  // over the measures before it
+	Field       *Field // nil for a count of rows
+	Where       Condition
+	NegateWhen  Condition      // empty: never
+	DBT         map[string]any // as Field.DBT
+}
