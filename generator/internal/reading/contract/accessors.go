@@ -29,11 +29,15 @@ func (c *Contract) Replaceable() bool {
 	return c.Delivery.Keep == KeepLatest || len(c.Delivery.Sequence) > 0
 }
 
-// HasPartials reports whether the model is built from totals by arrival date.
-// Those add up only if accepted rows never change and no measure is a distinct count.
-func (c *Contract) HasPartials(m *Model) bool {
+// HasPartials reports whether the model has a table by arrival date beneath it: for its
+// totals, or to say which days use which rows of a lookup.
+func (c *Contract) HasPartials(m *Model) bool { return c.SumsPartials(m) || len(c.LookupsOf(m)) > 0 }
+
+// SumsPartials reports whether the model is built from totals by arrival date. Those add
+// up only if accepted rows never change, and no measure is a distinct count or needs a lookup.
+func (c *Contract) SumsPartials(m *Model) bool {
 	isDistinct := func(measure *Measure) bool { return measure.Agg == CountDistinct }
-	return m.HasMeasures() && !c.Replaceable() && !slices.ContainsFunc(m.Measures, isDistinct)
+	return m.HasMeasures() && !c.Replaceable() && !slices.ContainsFunc(m.Measures, isDistinct) && len(lookupsIn(m.MeasuredFields()...)) == 0
 }
 
 // Field returns the field of that name, or nil.

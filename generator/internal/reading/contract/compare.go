@@ -179,6 +179,27 @@ func gradeMeasures(d difference) {
 	gradeByName(d, d.before.model.Measures, d.after.model.Measures, name, view.ofMeasure, grade.MeasureAdded, grade.MeasureRemoved)
 }
 
+func fieldName(f *Field) string { return f.Name }
+
+func gradeComputed(d difference) {
+	gradeByName(d, d.before.Computed, d.after.Computed, fieldName, view.ofField, grade.FieldAdded, grade.FieldRemoved)
+}
+
+func gradeLookups(d difference) {
+	name := func(l *Lookup) string { return l.Name }
+	gradeByName(d, d.before.Lookups, d.after.Lookups, name, view.ofLookup, grade.FieldAdded, grade.FieldRemoved)
+}
+
+func gradeLookedUp(d difference) {
+	gradeByName(d, d.before.lookup.Fields, d.after.lookup.Fields, fieldName, view.ofField, grade.FieldAdded, grade.FieldRemoved)
+}
+
+// gradeInputs leaves the grade to the select, which has to change with its inputs.
+func gradeInputs(d difference) {
+	name := func(input Input) string { return input.Name }
+	gradeByName(d, d.before.model.Inputs, d.after.model.Inputs, name, view.ofInput, grade.SettingChanged, grade.SettingChanged)
+}
+
 // gradeByName compares a list whose entries are known by their names alone.
 func gradeByName[T any](d difference, before, after []T, name func(T) string, of func(view, T) view, added, removed *grade.Rule) {
 	oldNames, newNames := mapped(before, name), mapped(after, name)

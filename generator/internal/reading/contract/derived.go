@@ -1,10 +1,15 @@
 package contract
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/expression"
+)
 
 // Expr is an expression, with the fields or the measures that it names.
 type Expr struct {
 	Text     string
+	Tree     *expression.Node
 	Fields   []*Field
 	Measures []*Measure
 }
@@ -39,8 +44,22 @@ type Validity struct {
 // DayField stands for a row's day, which expressions and lookups can use like a field.
 var DayField = &Field{Name: "_day", Type: Date}
 
+// Alias is what the generated SQL calls the lookup's copy.
+func (l *Lookup) Alias() string { return l.Name + lookupSuffix }
+
 // Uses lists the fields that a row needs to find its match.
 func (l *Lookup) Uses() []*Field { return l.uses }
+
+// Key is the path under which the contract declares the field, as Contract.At takes it.
+func (f *Field) Key() string {
+	switch {
+	case f.Expr != nil:
+		return "computed." + f.Name
+	case f.Lookup != nil:
+		return "lookups." + f.Lookup.Name + ".fields." + f.Name
+	}
+	return "fields." + f.Name
+}
 
 // IsDerived reports whether the field is computed or looked up.
 func (f *Field) IsDerived() bool { return f.Expr != nil || f.Lookup != nil }
@@ -143,3 +162,44 @@ func (c *Contract) UsedBy(m *Model) []*Field {
 
 // LookupsOf lists the lookups that a model depends on, each after those that it uses.
 func (c *Contract) LookupsOf(m *Model) []*Lookup { return lookupsIn(c.UsedBy(m)...) }
+
+// CarriedBy lists the fields that a model still has to work with once it has its partials:
+// all that its lookups need and give, and the groups and the condition that rest on them.
+func (c *Contract) CarriedBy(m *Model) (carried []*Field) {
+	var needed []*Field
+	if c.SumsPartials(m) {
+		needed = slices.Clone(m.By)
+	}
+	for _, lookup := range c.LookupsOf(m) {
+		needed = append(needed, lookup.Fields...)
+	}
+	_, late := m.Where.Split()
+	var visit func(*Field)
+	visit = func(f *Field) {
+		if f == DayField || slices.Contains(carried, f) {
+			return
+		}
+		if f.NeedsLookup() {
+			for _, used := range f.Uses() {
+				visit(used)
+			}
+		}
+		carried = append(carried, f)
+	}
+	for _, f := range append(needed, late.Fields()...) {
+		visit(f)
+	}
+	return carried
+}
+
+// Split divides a condition into the clauses that a row meets by itself, and those that need a lookup.
+func (c Condition) Split() (own, lookedUp Condition) {
+	for _, clause := range c {
+		if (Condition{clause}).NeedsLookup() {
+			lookedUp = append(lookedUp, clause)
+		} else {
+			own = append(own, clause)
+		}
+	}
+	return own, lookedUp
+}

@@ -292,11 +292,13 @@ func (p *parser) hintForUnknownField(name string) string {
 	case name == word(cmp.Or(arrival.Get("column"), arrival), ""):
 		return "it is the arrival column; to use it here too, add a field of another name with column: " + name
 	case strings.ContainsAny(name, "(*+/|"):
-		return "this takes a field's name, not SQL; for an expression, " + inAView
+		return "this takes a field's name, not SQL; give the expression a name under computed"
+	case p.unresolved == nil && slices.ContainsFunc(p.items("computed"), func(n *node) bool { return word(n.Get("name"), "") == name }):
+		return "a computed field is worked out after rows are judged and deduplicated, so only models and lookups can use it; otherwise, " + inAView
 	case strings.Contains(name, "."):
 		return "this takes a field's name; add a field with that path"
 	}
-	return p.Suggest(name, FieldNames(p.c.Fields))
+	return p.Suggest(name, FieldNames(slices.Concat(p.c.Fields, p.c.Derived())))
 }
 
 // groupFields resolves the fields whose values, compared exactly, form a group.

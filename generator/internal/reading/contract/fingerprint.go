@@ -33,6 +33,11 @@ func (d *description) addKeys(k key, path string, v view, which Fingerprints) {
 	for _, child := range k.keys {
 		path, v := path+"."+child.name, k.enter(v)
 		switch {
+		case child.name == "computed", child.name == "lookups": // a model describes those that it uses
+		case child.name == "inputs":
+			for _, input := range v.model.Inputs {
+				d.addInput(input)
+			}
 		case child.name == "fields":
 			for _, f := range v.Fields {
 				d.addKeys(child, path+"."+f.Name, v.ofField(f), which)
@@ -48,6 +53,18 @@ func (d *description) addKeys(k key, path string, v view, which Fingerprints) {
 		default:
 			d.addKeys(child, path, v, which)
 		}
+	}
+}
+
+// addInput describes a contract that a select reads, with the columns that it may name.
+func (d *description) addInput(input Input) {
+	d.add("input", true, fmt.Sprint(input.Name, " ", input.Before, " ", input.After))
+	if c := input.Contract; c != nil {
+		d.add("arrival", true, fmt.Sprint(c.Time.Arrival, " ", c.Time.ArrivalIsDate))
+		for _, f := range c.Fields {
+			d.add("column", true, f.Name+" "+string(f.Type))
+		}
+		*d = append(*d, describeDerived(c.Derived())...)
 	}
 }
 
@@ -84,6 +101,9 @@ func describeValueSet(values []Value) string {
 
 func describeCondition(condition Condition) string {
 	texts := mapped(condition, func(clause Clause) string {
+		if clause.Expr != nil {
+			return clause.Expr.Tree.String()
+		}
 		return fmt.Sprintf("%q %t %s", clause.Field.Name, clause.Not, describeValueSet(clause.Values))
 	})
 	slices.Sort(texts)
@@ -91,7 +111,27 @@ func describeCondition(condition Condition) string {
 }
 
 // Fingerprint identifies the condition, in whatever order it was written.
-func (c Condition) Fingerprint() string { return fingerprint(describeCondition(c)) }
+func (c Condition) Fingerprint() string {
+	return fingerprint(describeCondition(c) + describeDerived(c.Fields()).String())
+}
+
+// describeDerived says how the derived ones among some fields are worked out, down to the contract's own.
+func describeDerived(fields []*Field) (d description) {
+	for _, f := range Closure(fields...) {
+		var uses []string
+		for _, used := range f.Uses() {
+			uses = append(uses, used.Name+" "+string(used.Type))
+		}
+		if f.Expr != nil {
+			d.add("computed", true, fmt.Sprintf("%q %s %q", f.Name, f.Expr.Tree, uses))
+		} else if l := f.Lookup; l != nil {
+			// Versions follow the values of a lookup, so its relation and its columns are left out.
+			d.add("looked up", true, fmt.Sprintf("%q %s %s %q %t", f.Name, f.Type, l.Name, uses, l.Valid != nil))
+		}
+	}
+	slices.Sort(d)
+	return d
+}
 
 func describeOrigin(origin Origin) string {
 	if origin.Indexes != nil {
@@ -164,8 +204,8 @@ func (c *Contract) ModelFingerprint(m *Model) string {
 	d.add("where", len(m.Where) > 0, describeCondition(m.Where))
 	d.add("batch", m.From != nil, true)
 	columns := m.By
-	if !m.HasMeasures() {
-		columns = c.Fields
+	if !m.HasMeasures() && m.Kind != SQL {
+		columns = c.ShownFields(m)
 		d.add("arrival", true, c.Time.Arrival)
 	}
 	for _, f := range columns {
@@ -179,6 +219,7 @@ func (c *Contract) ModelFingerprint(m *Model) string {
 		d.add("where", len(measure.Where) > 0, describeCondition(measure.Where))
 		d.add("negate", len(measure.NegateWhen) > 0, describeCondition(measure.NegateWhen))
 	}
+	d = append(d, describeDerived(c.UsedBy(m))...)
 	d.addKeys(contractKey, "", view{Contract: c}.ofModel(m), InModel)
 	return fingerprint(d.String())
 }

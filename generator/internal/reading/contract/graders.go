@@ -76,6 +76,13 @@ func definition(rule *grade.Rule, same func(a, b string) bool) grader {
 	}
 }
 
+// gradeSelect takes a new indentation for no change.
+func gradeSelect(d difference) {
+	if !slices.Equal(strings.Fields(d.was().(string)), strings.Fields(d.is().(string))) {
+		d.report(grade.SelectChanged, "the select of %s changes", d.after.model.Name)
+	}
+}
+
 // RetiredTag announces that a contract is going to be deleted.
 const RetiredTag = "retired"
 

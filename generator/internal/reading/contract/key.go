@@ -55,12 +55,15 @@ const (
 	formValue
 	formValues
 	formCondition
+	formConditionOrExpr
+	formReach // 14, 14d or all
 	formFreeMap
 	formTests // dbt's generic tests
 	formNamesOrMap
-	formMap       // of key.keys
-	formMaps      // a list of maps of key.keys
-	formNameOrMap // a name, or a map of key.keys
+	formMap         // of key.keys
+	formMaps        // a list of maps of key.keys
+	formNameOrMap   // a name, or a map of key.keys
+	formNamesOrMaps // a list of those
 )
 
 // view is a contract, with the entry of a list that a key is read from.
@@ -69,6 +72,8 @@ type view struct {
 	field    *Field
 	model    *Model
 	measure  *Measure
+	lookup   *Lookup
+	input    Input
 	role     Role
 	relation Relation       // the model's, or the role's
 	dbt      map[string]any // of the field, model or measure
@@ -87,6 +92,16 @@ func (v view) ofModel(m *Model) view {
 
 func (v view) ofMeasure(m *Measure) view {
 	v.measure, v.dbt = m, m.DBT
+	return v
+}
+
+func (v view) ofLookup(l *Lookup) view {
+	v.lookup = l
+	return v
+}
+
+func (v view) ofInput(input Input) view {
+	v.input = input
 	return v
 }
 
@@ -160,6 +175,12 @@ func (k key) checkKeys(r *yamldoc.Reader, n *yamldoc.Node, partial bool) {
 		case child.form == formMaps:
 			for _, item := range r.List(value) {
 				child.checkKeys(r, item, partial)
+			}
+		case child.form == formNamesOrMaps:
+			for _, item := range yamldoc.OneOrMany(value) {
+				if item.Is(yamldoc.Map) {
+					child.checkKeys(r, item, partial)
+				}
 			}
 		case child.form == formMap, child.form == formNameOrMap && value.Kind == yamldoc.Map:
 			child.checkKeys(r, value, partial)

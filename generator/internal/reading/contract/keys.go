@@ -21,7 +21,7 @@ var contractKey = key{form: formMap, about: "A tidemark contract: one source tab
 	}},
 	{name: "tags", form: formNames, about: "dbt tags for everything that the contract generates.",
 		value: func(v view) any { return v.Tags }, grade: gradeTags},
-	sourceKey, grainKey, timeKey, deliveryKey, fieldsKey, onViolationKey, changeKey, reconcileKey, modelsKey, relationsKey,
+	sourceKey, grainKey, timeKey, deliveryKey, fieldsKey, computedKey, lookupsKey, onViolationKey, changeKey, reconcileKey, modelsKey, relationsKey,
 }}
 
 func descriptionKey(value func(view) any) key {
@@ -50,6 +50,8 @@ var sourceKey = key{name: "source", form: formMap, required: true, about: "Where
 	{name: "retention", form: formDuration, about: "How long the source keeps a row.",
 		needsArrival: true, instead: "rows expire by their arrival; a time.recheck that is shorter than the source keeps rows leaves older dates alone",
 		value: func(v view) any { return unlessZero(v.Source.Retention) }, grade: always(grade.SettingChanged)},
+	{name: "copy", form: formBool, about: "With false, no copy of the accepted rows is stored, and they are read from the source (true).",
+		value: func(v view) any { return !v.Source.NoCopy }, grade: always(grade.SettingChanged)},
 	{name: "ignore", form: formNames, about: "Columns or payload keys that are known and unused.",
 		value: func(v view) any { return v.Source.Ignore }, grade: always(grade.SettingChanged)},
 	{name: "partition", form: formMap, about: "The partition column, where it is not the arrival column.",
@@ -196,10 +198,7 @@ var fieldsKey = key{name: "fields", form: formMaps, required: true, about: "The 
 	{name: "name", form: formName, required: true, about: "The column's name in the generated models.", in: intakeFormat1 | modelFormat1},
 	{name: "type", form: formWord, words: typeNames(allTypes), required: true, about: "The value's type.",
 		value: func(v view) any { return v.field.Type }, grade: always(grade.FieldRetyped), in: intakeFormat1 | modelFormat1},
-	// In a unit, case matters: mW is not MW.
-	{name: "unit", form: formText, about: "What the number counts, such as JPY with tax.",
-		value: func(v view) any { return v.field.Unit }, grade: definition(grade.UnitChanged, func(a, b string) bool { return a == b })},
-	descriptionKey(func(v view) any { return v.field.Description }),
+	unitKey, fieldDescriptionKey,
 	{name: "per", form: formNames, about: "The value repeats within this group of fields, and counts once for it.",
 		value: func(v view) any { return v.field.Per }, grade: always(grade.GrainChanged), in: intakeFormat1},
 	{name: "sensitive", form: formBool, about: "Masked in the quarantine.",
@@ -251,49 +250,6 @@ var fieldsKey = key{name: "fields", form: formMaps, required: true, about: "The 
 	columnPropertiesKey,
 }}
 
-const (
-	readFromJSON = "read a value out of it as a field with a path"
-	oneRowPerKey = "it has a row for each key; use kind: daily for totals"
-	readTwice    = "a batch may be read twice, so adding its rows onto a stored total would count them twice"
-)
-
-var modelsKey = key{name: "models", form: formMaps, about: "The tables that users read.", grade: gradeModels, keys: []key{
-	{name: "name", form: formName, required: true, about: "The dbt model's name."},
-	{name: "kind", form: formWord, words: []string{"daily", "running", "current", "batch"}, required: true, about: "What one row of it is.",
-		value: func(v view) any { return v.model.Kind }, grade: always(grade.ModelRegrained), in: modelFormat1},
-	{name: "by", form: formNames, about: "The fields to group by.", kinds: []Kind{Daily, Running}, instead: oneRowPerKey,
-		value: func(v view) any { return v.model.By }, grade: always(grade.ModelRegrained), in: modelFormat1},
-	{name: "day", form: formName, about: "The name of its day column (event_date).",
-		value: func(v view) any { return v.model.Day }, grade: always(grade.ColumnRenamed), in: modelFormat1},
-	descriptionKey(func(v view) any { return v.model.Description }),
-	{name: "where", form: formCondition, about: "Only rows that meet this condition.",
-		value: func(v view) any { return v.model.Where }, grade: always(grade.ModelRefiltered), in: modelFormat1},
-	{name: "from", form: formName, about: "The batch that a current model reads.",
-		kinds: []Kind{Current}, instead: "only a current model can read a batch: " + readTwice + "; without from, it reads the accepted rows",
-		value: func(v view) any { return v.model.From }, grade: always(grade.SettingChanged), in: modelFormat1},
-	{name: "consumers", form: formNames, about: "The models that read a batch; it keeps rows until they have them.",
-		kinds: []Kind{Batch}, instead: "only a batch waits for its consumers; any model can read this one with ref()",
-		value: func(v view) any { return v.model.Consumers }, grade: always(grade.SettingChanged)},
-	{name: "lookback", form: formDuration, about: "Days of lateness beyond which a day may be deferred.",
-		kinds: []Kind{Daily, Current}, instead: "only daily and current models can defer a day; without lookback, every late row is taken in",
-		value: func(v view) any { return unlessNil((*dayCount)(v.model.Lookback)) }, grade: ifLower(grade.LookbackNarrowed, grade.SettingChanged)},
-	folderKey, configKey,
-	{name: "dbt", form: formMap, about: "Passed to the model's generated properties.", keys: []key{testsKey, metaKey, tagsKey}},
-	{name: "measures", form: formMaps, about: "Its aggregated columns.", kinds: []Kind{Daily, Running}, instead: oneRowPerKey, grade: gradeMeasures, keys: []key{
-		{name: "name", form: formName, required: true, about: "The column's name.", in: modelFormat1},
-		{name: "agg", form: formWord, words: []string{"count", "count_distinct", "sum", "min", "max", "avg"}, required: true, about: "The aggregate.",
-			value: func(v view) any { return v.measure.Agg }, grade: always(grade.MeasureRedefined), in: modelFormat1},
-		{name: "field", form: formName, about: "The field to aggregate; a count of rows has none.",
-			value: func(v view) any { return v.measure.Field }, grade: always(grade.MeasureRedefined), in: modelFormat1},
-		{name: "where", form: formCondition, about: "Only rows that meet this condition.",
-			value: func(v view) any { return v.measure.Where }, grade: always(grade.MeasureRedefined), in: modelFormat1},
-		{name: "negate_when", form: formCondition, about: "Rows that subtract from a count or sum.",
-			value: func(v view) any { return v.measure.NegateWhen }, grade: always(grade.MeasureRedefined), in: modelFormat1},
-		descriptionKey(func(v view) any { return v.measure.Description }),
-		columnPropertiesKey,
-	}},
-}}
-
 var relationsKey = key{name: "relations", form: formMap, about: "Names, folders and configs of the relations beside the models.", keys: []key{
 	relationKey(Intake, "Every row read, typed and judged (<contract>_intake)."),
 	relationKey(Ledger, "Counts and checksums, the cutoff and the hold (<contract>_ledger)."),
@@ -317,6 +273,11 @@ var (
 	folderKey = key{name: "folder", form: formName, about: "The model's folder, from the project root and under a model path.",
 		value: func(v view) any { return v.relation.Folder }, grade: always(grade.SettingChanged)}
 	configKey = key{name: "config", form: formFreeMap, about: "Passed to dbt's config().", grade: gradeConfig}
+
+	// In a unit, case matters: mW is not MW.
+	unitKey = key{name: "unit", form: formText, about: "What the number counts, such as JPY with tax.",
+		value: func(v view) any { return v.field.Unit }, grade: definition(grade.UnitChanged, func(a, b string) bool { return a == b })}
+	fieldDescriptionKey = descriptionKey(func(v view) any { return v.field.Description })
 
 	testsKey            = propertyKey("data_tests", formTests, "dbt's generic tests.", grade.ChecksChanged)
 	metaKey             = propertyKey("meta", formFreeMap, "dbt's meta.", grade.SettingChanged)

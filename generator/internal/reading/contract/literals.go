@@ -139,7 +139,7 @@ func (p *parser) sourceWhere(n *node) {
 
 func (p *parser) conditionEntries(n *node) []yamldoc.Entry {
 	if n.Is(yamldoc.Scalar) {
-		p.invalid(n, "write it like {event_type: [purchase, refund]}; for a range or an expression, work out a boolean in a view, and read that with source.ref", "a condition is a map from field to values, not SQL")
+		p.invalid(n, "write it like {event_type: [purchase, refund]}; an expression can stand in a model's or a measure's where", "this condition is a map from field to values, not SQL")
 	}
 	return p.Entries(n)
 }
@@ -196,6 +196,9 @@ func (p *parser) acceptedValue(n *node, field *Field) Value {
 // clauses returns the condition as texts that do not depend on the order in which it was written.
 func (c Condition) clauses() []string {
 	return slices.Sorted(slices.Values(mapped(c, func(clause Clause) string {
+		if clause.Expr != nil {
+			return clause.Expr.Tree.String()
+		}
 		values := mapped(clause.Values, func(value Value) string { return fmt.Sprintf("%T %s", value, FormatValue(value)) })
 		slices.Sort(values)
 		return fmt.Sprintf("%q %v %q", clause.Field.Name, clause.Not, slices.Compact(values))

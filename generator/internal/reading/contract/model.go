@@ -84,3 +84,18 @@ type Measure struct {
 	NegateWhen  Condition      // empty: never
 	DBT         map[string]any // as Field.DBT
 }
+
+// Type is the type of the measure's column.
+func (m *Measure) Type() Type {
+	switch {
+	case m.Expr != nil:
+		return Type(m.Expr.Tree.Type)
+	case m.Agg == Count, m.Agg == CountDistinct:
+		return Integer
+	case m.Agg == Sum, m.Agg == Avg:
+		return Decimal
+	case m.Field != nil:
+		return m.Field.Type
+	}
+	return ""
+}

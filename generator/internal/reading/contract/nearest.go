@@ -16,8 +16,8 @@ type advice struct{ words, hint string }
 
 const (
 	inAView      = "do it in a view, and read that with source.ref"
-	inOwnModel   = "write a model of your own, which can stay incremental with tidemark_touched_days (docs/hand-written.md)"
-	fromDaily    = "keep kind: daily, and add its days up in a view"
+	inOwnModel   = "write the select yourself, in a model of kind: sql"
+	asComputed   = "give the expression a name under computed"
 	conditionFor = "a condition lists values, as in {kind: [a, b]} or {kind: {not: null}}; "
 )
 
@@ -32,7 +32,8 @@ var keyAdvice = map[string][]advice{
 		{"freshness sla", "time.max_silence warns when nothing arrives, and time.late_within when rows come late"},
 		{"filter", "write it as source.where"},
 		{"sources", "a contract has one source; write a contract for each, or unite them in a view and read that with source.ref"},
-		{"join joins lookups computed", "for a column of each row, " + inAView + "; for totals, join to the generated model in a view"},
+		{"join joins lookup", "write lookups"},
+		{"derived expressions calculated", "write computed"},
 	},
 	"source": {
 		{"filter", "write it as where: {field: value}"},
@@ -72,7 +73,7 @@ var keyAdvice = map[string][]advice{
 		{"data_type", "write type"},
 		{"length min_length max_length", "write a pattern, such as '.{1,20}'"},
 		{"precision scale", "a decimal has 18 digits and 9 places; round: 2 rounds to fewer"},
-		{"default coalesce", "fallback reads a second place; for a constant, use coalesce in a view"},
+		{"default coalesce", "fallback reads a second place; for a constant, use coalesce under computed"},
 		{"null_if nullif null_values na_values", "write missing_values"},
 		{"primary_key", "list the field under grain.key"},
 		{"pii secret mask", "sensitive: true masks it in the quarantine, and dbt.policy_tags guards the column"},
@@ -81,9 +82,12 @@ var keyAdvice = map[string][]advice{
 		{"source alias json_path", "name is the generated column, and column or path says where it is read from"},
 		{"timezone tz", "write zone"},
 		{"format", "stored_as: text reads ISO 8601 and plain numbers, and epoch a count since 1970; for any other format, " + inAView},
-		{"expr expression sql transform cast trim lower upper unnest explode", inAView},
+		{"expr expression sql transform trim lower upper", asComputed},
+		{"cast unnest explode", inAView},
 		{"fields properties items", "list each member as a field with a path, such as address.city or items[0].sku"},
 	},
+	"computed": {{"type", "the expression gives the type"}, {"expression sql formula", "write expr"}},
+	"lookups":  {{"on key keys using", "write match: {field: their_column}"}, {"columns", "write fields"}, {"model seed", "write ref"}, {"where filter", "filter it in a view, and look that up"}},
 	"on_violation": {
 		{"fail_above error_above threshold", "hold_above stops publication, and warn_above only warns"},
 		{"action drop warn", "a row that breaks a rule is quarantined; on_violation: warn on a field keeps it, and source.where leaves it out"},
@@ -92,12 +96,13 @@ var keyAdvice = map[string][]advice{
 		{"group_by dimensions", "write by"},
 		{"metrics aggregations", "write measures"},
 		{"filter", "write where"},
-		{"type materialized", "write kind: daily, running, current or batch"},
-		{"period grain granularity", "a model is by day: " + fromDaily},
+		{"type materialized", "write kind: daily, running, current, history, batch or sql"},
+		{"grain granularity", "write period: week or month"},
 		{"tests", "write dbt: {data_tests: [...]}"},
 		{"schema alias cluster_by", "write it under config"},
 		{"having order_by limit", "do it in a view on this model"},
-		{"sql select join joins window", inOwnModel},
+		{"join joins", "write lookups, beside models"},
+		{"sql select", "write kind: sql, and name the select's file under file"},
 	},
 	"measures": {
 		{"type function aggregation", "write agg"},
@@ -105,7 +110,7 @@ var keyAdvice = map[string][]advice{
 		{"filter", "write where"},
 		{"distinct", "write agg: count_distinct"},
 		{"tests", "write dbt: {data_tests: [...]}"},
-		{"expr expression sql formula", "for a ratio, keep both totals and divide in a view; for a value of each row, " + inAView},
+		{"expression sql formula", "write expr to combine measures; for a value of each row, " + asComputed},
 	},
 	"dbt": {
 		{"tests", "write data_tests"},
@@ -138,16 +143,19 @@ var wordAdvice = map[string][]advice{
 		{"error fail hold stop", "write quarantine, and hold_above: 0% under the contract's own on_violation"},
 	},
 	"kind": {
-		{"weekly monthly quarterly yearly", fromDaily},
+		{"weekly monthly", "write daily, with period: week or month"},
+		{"hourly", "write daily, by a computed field such as date_trunc('hour', event_time)"},
+		{"rolling", "write running, with a window such as 7d"},
 		{"cumulative", "write running"},
 		{"latest table view incremental", "current has a row for each key, and daily has totals by day"},
-		{"hourly rolling history snapshot scd2 sql", inOwnModel},
+		{"snapshot scd2", "write history"},
+		{"quarterly yearly", "write daily with period: month, and add the months up in a view"},
 	},
 	"agg": {
 		{"average mean", "write avg"},
 		{"distinct countd approx_count_distinct", "write count_distinct"},
 		{"count_if countif sum_if", "write count or sum, and give the measure a where"},
-		{"ratio", "keep both totals, and divide in a view"},
+		{"ratio", "keep both totals, and add a measure with expr: a / b"},
 		{"median percentile stddev first last any_value array_agg", inOwnModel},
 	},
 }
@@ -155,7 +163,7 @@ var wordAdvice = map[string][]advice{
 var operatorAdvice = []advice{
 	{"in eq equals is =", conditionFor + "leave the operator out"},
 	{"not_in ne neq is_not not_null != <>", conditionFor + "write not"},
-	{"gt gte ge lt lte le min max between like regex pattern > >= < <=", conditionFor + "for a range or a pattern, work out a boolean in a view, and read that with source.ref"},
+	{"gt gte ge lt lte le min max between like regex pattern > >= < <=", conditionFor + "a model's or a measure's where can also be an expression, such as amount > 100"},
 }
 
 func adviceFor(word string, all []advice) string {

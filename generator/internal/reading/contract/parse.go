@@ -59,7 +59,7 @@ func Parse(file string, data []byte, defaults *yamldoc.Node) (*Contract, diag.Li
 func CheckDefaults(defaults *yamldoc.Node) diag.List {
 	var r yamldoc.Reader
 	contractKey.checkKeys(&r, defaults, true)
-	for _, own := range []string{"name", "fields", "models"} {
+	for _, own := range []string{"name", "fields", "computed", "lookups", "models"} {
 		if at := defaults.Key(own); at != nil {
 			r.Errorf(at, "conflict", "%s cannot have a default", own).Hint = "write it in each contract"
 		}
@@ -76,6 +76,9 @@ type parser struct {
 	fields      map[string]*Field
 	allowed     map[fieldValue]bool // what the fields list under values
 	configBytes int
+	// unresolved holds how to read each derived field, until that is begun.
+	unresolved map[*Field]func()
+	resolving  map[*Field]bool
 }
 
 type fieldValue struct {
@@ -106,12 +109,14 @@ func (p *parser) contract() {
 	p.clocks(root.Get("time"))
 	p.delivery(root.Get("delivery"))
 	p.onViolation(root.Get("on_violation"))
+	p.derived()
 	p.relations(root.Get("relations"))
 	p.models(root.Get("models"))
 	p.reconcile(root.Get("reconcile"))
 	p.checkDelivery()
 	p.checkArrival()
 	p.checkRetention()
+	p.checkNoCopy()
 	p.checkFieldRoles()
 	p.checkColumnNames()
 	p.checkModelNames()
@@ -164,6 +169,7 @@ func (p *parser) source(n *node) {
 	}
 	source.Retention = p.positiveDuration(n.Get("retention"))
 	source.Mutable = p.Bool(n.Get("mutable"))
+	source.NoCopy = n.Get("copy") != nil && !p.Bool(n.Get("copy"))
 	source.Ignore = p.distinct(n.Get("ignore"), p.sourceText)
 }
 

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -79,7 +80,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		Relation: Relation{Name: "sales", Folder: "models/marts", Config: map[string]any{
 			"cluster_by": []any{"code"}, "meta": map[string]any{"tier": 1, "ratio": 0.5, "zip": "010", "open": true},
 		}},
-		Kind: Daily, Description: "Sales by day.", Day: "paid_on", By: []*Field{code},
+		Kind: Daily, Period: ByDay, Description: "Sales by day.", Day: "paid_on", By: []*Field{code},
 		Where:    Condition{{Field: code, Values: []Value{"010", nil}, Not: true}},
 		Measures: []*Measure{net, {Name: "lines", Agg: Count}},
 	}
@@ -230,7 +231,7 @@ func TestDurations(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(readExample(f, "payments"))
 	f.Add(readExample(f, "orders"))
-	for _, refusal := range refusals {
+	for _, refusal := range slices.Concat(refusals, derivedRefusals) {
 		f.Add(strings.Replace(withKeys(refusal.keys), marker, "", 1))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -261,24 +262,26 @@ func checkResolved(t *testing.T, c *Contract) {
 		used, conditions = append(used, model.By...), append(conditions, model.Where)
 		for _, measure := range model.Measures {
 			conditions = append(conditions, measure.Where, measure.NegateWhen)
-			if measure.Agg != Count {
+			if measure.Agg != Count && measure.Expr == nil {
 				used = append(used, measure.Field)
 			}
 		}
 	}
 	for _, condition := range conditions {
+		used = append(used, condition.Fields()...)
 		for _, clause := range condition {
-			if used = append(used, clause.Field); len(clause.Values) == 0 {
+			if len(clause.Values) == 0 && clause.Expr == nil {
 				t.Error("a clause has no values")
 			}
 		}
 	}
-	for _, field := range used {
-		if field == nil || c.Field(field.Name) != field || len(field.Origin.Path) == 0 {
+	known := slices.Concat(c.Fields, c.Derived(), []*Field{DayField})
+	for _, field := range append(used, Closure(c.Derived()...)...) {
+		if !slices.Contains(known, field) || !slices.Contains(allTypes, field.Type) {
 			t.Errorf("unresolved field %+v", field)
 		}
 	}
-	if c.Name == "" || c.Time.Zone == nil || c.Time.Arrival == "" || len(c.Grain.Key) == 0 || c.Source.Ref+c.Source.Table == "" {
+	if c.Name == "" || c.Time.Zone == nil || c.Time.Arrival == "" && c.Time.Recheck == 0 || len(c.Grain.Key) == 0 || c.Source.Ref+c.Source.Table == "" {
 		t.Errorf("a required value is empty: %+v", c)
 	}
 }

@@ -1,10 +1,10 @@
 package contract
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
@@ -118,6 +118,7 @@ func (p *parser) models(n *node) {
 		if model := p.c.Models[i]; model.Kind == Batch {
 			p.consumers(item.Get("consumers"), model)
 		}
+		p.checkDerivedUse(item, p.c.Models[i])
 		p.checkModelColumns(item, p.c.Models[i])
 	}
 }
@@ -128,9 +129,8 @@ func (p *parser) model(n *node) *Model {
 		Kind:        word(n.Get("kind"), Kind("")),
 		Description: p.prose(n.Get("description")),
 		Day:         defaultDayColumn,
-		Period:      word(n.Get("period"), ByDay),
 		By:          p.groupFields(n.Get("by"), "grouped by"),
-		Where:       p.condition(n.Get("where")),
+		Where:       p.modelCondition(n.Get("where")),
 		DBT:         p.properties(n.Get("dbt")),
 	}
 	if day := n.Get("day"); day != nil {
@@ -144,11 +144,18 @@ func (p *parser) model(n *node) *Model {
 		}
 	}
 	for _, item := range p.List(n.Get("measures")) {
-		model.Measures = append(model.Measures, p.measure(item))
+		model.Measures = append(model.Measures, p.measure(item, model.Measures))
 	}
+	p.modelOptions(n, model)
 	if model.HasMeasures() {
 		p.Require(n, "measures")
 		p.notEmpty(n.Get("measures"), "the model needs at least one measure")
+		if first := p.List(n.Get("measures")); len(first) > 0 {
+			p.conflict(first[0].Key("expr"), "the first measure cannot have expr", "expr combines the measures before it, so start with one that has agg")
+		}
+	}
+	if slices.Contains(model.By, DayField) {
+		p.conflict(n.Get("by"), "a model is grouped by its day already", "remove _day")
 	}
 	for _, k := range modelsKey.keys {
 		if k.kinds != nil && slices.Contains(allKinds, model.Kind) && !slices.Contains(k.kinds, model.Kind) {
@@ -158,15 +165,23 @@ func (p *parser) model(n *node) *Model {
 	return model
 }
 
-func (p *parser) measure(n *node) *Measure {
+func (p *parser) measure(n *node, earlier []*Measure) *Measure {
 	measure := &Measure{
 		Name:        p.columnName(n.Get("name")),
 		Description: p.prose(n.Get("description")),
 		Agg:         word(n.Get("agg"), Agg("")),
-		Where:       p.condition(n.Get("where")),
-		NegateWhen:  p.condition(n.Get("negate_when")),
+		Where:       p.modelCondition(n.Get("where")),
+		NegateWhen:  p.modelCondition(n.Get("negate_when")),
 		DBT:         p.properties(n.Get("dbt")),
 	}
+	if expr := n.Get("expr"); expr != nil {
+		for _, name := range []string{"agg", "field", "where", "negate_when"} {
+			p.conflict(n.Key(name), name+" does not go with expr", "expr combines the measures before it; to aggregate a value of each row, add it under computed")
+		}
+		measure.Expr = p.measureExpr(expr, earlier)
+		return measure
+	}
+	p.Require(n, "agg")
 	types, known := aggTypes[measure.Agg]
 	if !known {
 		return measure
@@ -218,12 +233,23 @@ func (p *parser) checkModelColumns(n *node, model *Model) {
 	const hint = "rename the measure, or set the model's day; names are compared without case"
 	names := nameSet{}
 	fields := model.By
-	if model.Kind == Current || model.Kind == Batch {
-		fields = p.c.Fields
+	if model.Kind == Current || model.Kind == Batch || model.Kind == History {
+		fields = p.c.ShownFields(model)
 		p.claim(names, nil, p.c.Time.Arrival, "the arrival column", "")
 	}
 	for _, field := range fields {
 		names[fold(field.Name)] = "a field"
+	}
+	if model.Kind == History {
+		for _, name := range HistoryColumns {
+			p.claim(names, n.Get("kind"), name, "a column of every history", "rename the field, and keep its place in the source with column or path")
+		}
+	}
+	// The steps to the totals hold the looked-up fields beside the measures.
+	if p.c.SumsPartials(model) && len(p.c.LookupsOf(model)) > 0 {
+		for _, field := range p.c.CarriedBy(model) {
+			names[fold(field.Name)] = "a field that the model's lookup needs"
+		}
 	}
 	day := n.Get("day")
 	if day == nil {
@@ -237,10 +263,8 @@ func (p *parser) checkModelColumns(n *node, model *Model) {
 
 func (p *parser) reconcile(n *node) {
 	reconcile := Reconcile{Days: defaultReconcileDays, Severity: word(n.Get("severity"), "warn")}
-	if days := n.Get("days"); days != nil && strings.Trim(days.Text, "+-.0123456789") == "" {
-		reconcile.Days = p.Int(days, 1, int(longestDuration/oneDay))
-	} else if days != nil {
-		reconcile.Days = p.positiveDays(days)
+	if days := n.Get("days"); days != nil {
+		reconcile.Days = p.countOfDays(days, 1)
 	}
 	if against := n.Get("against"); against.Is(yamldoc.Map) {
 		reconcile.Against = p.against(against)
@@ -249,18 +273,12 @@ func (p *parser) reconcile(n *node) {
 }
 
 func (p *parser) against(n *node) *Against {
-	against := &Against{
-		Ref:    p.dbtName(n.Get("ref")),
-		Source: p.dbtName(n.Get("source")),
-		Table:  p.dbtName(n.Get("table")),
-		Model:  p.modelOfKind(n.Get("model"), Daily),
-		Day:    p.sourceText(n.Get("day")),
-	}
-	if n.Get("ref") == nil {
-		p.Require(n, "source", "table")
-	} else {
-		p.conflict(n.Key("source"), "source does not go with ref", "compare with either a source or a model")
-		p.conflict(n.Key("table"), "table does not go with ref", "compare with either a source or a model")
+	against := &Against{Model: p.modelOfKind(n.Get("model"), Daily), Day: p.sourceText(n.Get("day"))}
+	against.Ref, against.Source, against.Table = p.otherRelation(n)
+	for _, lookup := range p.c.Lookups {
+		if lookup.Ref == against.Ref && lookup.Source == against.Source && lookup.Table == against.Table {
+			p.conflict(n, "reconcile.against names the relation of the lookup "+lookup.Name, "compare with totals from another system")
+		}
 	}
 	if against.Tolerance, against.Relative = p.amount(n.Get("tolerance")); against.Relative {
 		against.Tolerance = p.share(n.Get("tolerance"))
@@ -272,6 +290,10 @@ func (p *parser) against(n *node) *Against {
 	}
 	if against.Model == nil {
 		return against
+	}
+	if against.Model.Period != ByDay || against.Model.AsOf != nil {
+		p.conflict(cmp.Or(n.Get("model"), n), against.Model.Name+" has a period or as_of, and only days as they stand can be compared",
+			"add a daily model with the same measures, and name it under model")
 	}
 	if against.Day == "" {
 		against.Day = against.Model.Day

@@ -160,7 +160,7 @@ var refusals = []struct{ keys, want string }{
 	{aModel("kind: daily, by: [»ratio], " + counted), "floats"},
 	{aModel("kind: daily, by: kind, measures: [{name: »Kind, agg: count}]"), "a field"},
 	{aModel("kind: daily, measures: [{name: »event_date, agg: count}]"), "day column"},
-	{aModel("kind: current, where: »yen > 0"), "not SQL"},
+	{inSource("where: »yen > 0"), "not SQL"},
 	{aModel("kind: current, where: {kind: »refnd}"), `did you mean "refund"?`},
 	{aModel("kind: current, where: {»ratio: 1}"), "floats"},
 	{aModel("kind: current, where: {id: [»売上、返品]}"), "several values"},
@@ -230,17 +230,17 @@ var refusals = []struct{ keys, want string }{
 	{inSource("»loaded_at_field: at"), "time.arrival"},
 	{aField("name: x, type: string, »nullable: false"), "required: true"},
 	{aField("name: x, type: string, »Enum: [a]"), "write values"},
-	{aField("name: x, type: string, »expr: upper(id)"), "source.ref"},
+	{aField("name: x, type: string, »expr: upper(id)"), "under computed"},
 	{aField("name: x, type: »VARCHAR(20)"), "write string"},
 	{aField("name: x, type: »array<string>"), "items[0].sku"},
 	{aField("name: x, type: timestamp, epoch: »ms"), "write milliseconds"},
 	{aField("name: x, type: string, on_violation: »drop"), "source.where"},
 	{aField("name: x, type: string, »max: 20"), "for a length"},
 	{inSource("partition: {column: p, within: 1d, type: »int}"), "timestamp, date"},
-	{aModel("kind: »monthly, " + counted), "kind: daily"},
-	{aModel("kind: current, where: {yen: {»gt: 0}}"), "work out a boolean"},
+	{aModel("kind: »monthly, " + counted), "period: week or month"},
+	{aModel("kind: current, where: {yen: {»gt: 0}}"), "amount > 100"},
 	{aModel("kind: current, where: {yen: »{}}"), `"not" is required`},
-	{aMeasure("agg: »median, field: yen"), "tidemark_touched_days"},
+	{aMeasure("agg: »median, field: yen"), "kind: sql"},
 	{aMeasure("agg: sum, field: »yen * 2"), "not SQL"},
 	{aMeasure("agg: sum, field: »id"), "stored_as: text"},
 	{aMeasure("agg: sum, field: »ok"), "where: {ok: true}"},
@@ -255,7 +255,7 @@ var refusals = []struct{ keys, want string }{
 
 // Each mistake gives exactly one error, at the marker, with its source line.
 func TestRefusals(t *testing.T) {
-	for _, refusal := range refusals {
+	for _, refusal := range slices.Concat(refusals, derivedRefusals) {
 		before, after, _ := strings.Cut(withKeys(refusal.keys), marker)
 		lines := strings.Split(before, "\n")
 		at := fmt.Sprintf("c.yml:%d:%d: ", len(lines), utf8.RuneCountInString(lines[len(lines)-1])+1)

@@ -80,6 +80,12 @@ func (k key) shape(defaults *yamldoc.Node) object {
 		return listOf(ofType("string", "number", "boolean", "null"))
 	case formCondition:
 		return object{"allOf": []object{{"$ref": "#/definitions/condition"}}}
+	case formConditionOrExpr:
+		return anyOf(ofType("string"), key{form: formCondition}.shape(nil))
+	case formReach:
+		return anyOf(with(ofType("integer"), "minimum", 0), key{form: formDaysOrAll}.shape(nil))
+	case formNamesOrMaps:
+		return oneOrMany(anyOf(scalarSchema, k.mapSchema(nil)))
 	case formFreeMap:
 		return ofType("object", "null")
 	case formTests:

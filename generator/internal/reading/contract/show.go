@@ -38,6 +38,13 @@ func (s Successors) show(value any) string {
 			return ""
 		}
 		return value.Name
+	case *Expr:
+		if value == nil {
+			return ""
+		}
+		return value.Tree.String()
+	case []Match:
+		return set(mapped(value, func(m Match) string { return s.Name(m.Field) + ": " + quoted(m.Column) }))
 	case Origin:
 		return showOrigin(value)
 	case Condition:
@@ -95,6 +102,9 @@ func (s Successors) showCondition(condition Condition) string {
 		return ""
 	}
 	clauses := mapped(condition, func(clause Clause) string {
+		if clause.Expr != nil {
+			return s.show(clause.Expr)
+		}
 		values := set(valueTexts(clause.Values))
 		return s.Name(clause.Field) + ": " + either(clause.Not, "{not: "+values+"}", values)
 	})

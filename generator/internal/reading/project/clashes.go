@@ -33,6 +33,10 @@ func claimsOf(c *contract.Contract) []claim {
 		pos := c.At(key + ".name")
 		claims = append(claims, claim{model.Name, model.Folder, key, pos}, claim{model.PartialsName(), model.Folder, key, pos})
 	}
+	for _, lookup := range c.Lookups {
+		key := "lookups." + lookup.Name
+		claims = append(claims, claim{lookup.Relation, "", key, c.At(key + ".name")})
+	}
 	return claims
 }
 
