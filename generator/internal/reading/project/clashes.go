@@ -32,6 +32,9 @@ func claimsOf(c *contract.Contract) []claim {
 		key := "models." + model.Name
 		pos := c.At(key + ".name")
 		claims = append(claims, claim{model.Name, model.Folder, key, pos}, claim{model.PartialsName(), model.Folder, key, pos})
+		for _, name := range model.InternalNames() {
+			claims = append(claims, claim{name, model.Folder, key, pos})
+		}
 	}
 	for _, lookup := range c.Lookups {
 		key := "lookups." + lookup.Name

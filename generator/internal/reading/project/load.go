@@ -88,6 +88,7 @@ func (p *Project) readContracts(fsys fs.FS) diag.List {
 		return nil
 	})
 	slices.SortStableFunc(p.Contracts, func(a, b *contract.Contract) int { return cmp.Compare(a.Name, b.Name) })
+	problems = append(problems, p.readSelects(fsys, !problems.HasErrors())...)
 	return append(problems, p.checkContracts()...)
 }
 
