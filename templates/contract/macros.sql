@@ -44,6 +44,9 @@
         << if .Mutable >>
         mutable=true,
         << end >>
+        << if .NoCopy >>
+        no_copy=true,
+        << end >>
         << end >>
         << if .InputWhere >>
         where=is_input,
@@ -135,7 +138,7 @@
 {# The intake stores these, so that after a change it can tell which dates are affected. #}
 {% macro tidemark_terms_of_<< .Name >>() %}
     << with .Terms >>
-    {{ return({'meaning': '<< .Meaning >>', 'shape': '<< .Shape >>', 'fields': [
+    {{ return({'meaning': '<< .Meaning >>', 'shape': '<< .Shape >>', << if $.Source.NoCopy >>'no_copy': true, << end >>'fields': [
         << range $i, $_ := .Fields >>
         << include "field terms" ($.FieldTerms $i .) >>,
         << end >>

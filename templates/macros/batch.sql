@@ -9,18 +9,19 @@
 
    replaceable says that a later row can replace an earlier one. #}
 {% macro tidemark_next_batch(
-    intake, ledger, definition, consumers, replaceable=false, filter=none
+    intake, ledger, definition, consumers, replaceable=false, filter=none, contract=none
 ) %}
     {% set committed = tidemark_state(ledger) %}
     {% do tidemark_check_in_step(intake, committed) %}
     {% if committed is none %}
-        {{ return({'rows': 'false', 'mark': '', 'note': ''}) }}
+        {{ return({'rows': 'false', 'ranges': [], 'mark': '', 'note': ''}) }}
     {% endif %}
     {% set state = committed.intake %}
     {% set lineage = local_md5(state.build ~ definition) %}
     {% set held_from = tidemark_held_from(ledger) %}
     {% set past = {
         'intake': intake,
+        'contract': contract,
         'ledger': ledger,
         'definition': definition,
         'lineage': lineage[:8],
@@ -30,7 +31,7 @@
     {% set marks = tidemark_consumed_marks(consumers) %}
     {% set pin = tidemark_batch_pin() %}
 
-    {% set batch = namespace(rows=none, mark='', must_replace=false) %}
+    {% set batch = namespace(rows=none, first_day=tidemark_earliest_day(), mark='', must_replace=false) %}
     {% if pin is not none %}
         {# A pinned batch must not move its consumers on. #}
         {% set batch.rows = pin %}
@@ -45,6 +46,7 @@
             {% endif %}
             {% set batch.must_replace = batch.must_replace or resume.past_changed %}
         {% endfor %}
+        {% set batch.first_day = start.at[0] %}
         {% set batch.rows = '_arrival_date >= ' ~ tidemark_date(start.at[0]) %}
         {% if start.at[1] > 0 %}
             {% set batch.rows = batch.rows ~ '\nand _arrived_at > ' ~ tidemark_time(start.at[1]) %}
@@ -84,7 +86,9 @@
     {% if batch.must_replace %}
         {% set note.days = [tidemark_never()] %}
     {% endif %}
-    {{ return({'rows': rows, 'mark': batch.mark, 'note': tidemark_note_days(note.days)}) }}
+    {{ return({
+        'rows': rows, 'ranges': [[batch.first_day, held_from - 1]], 'mark': batch.mark, 'note': tidemark_note_days(note.days)
+    }) }}
 {% endmacro %}
 
 {# The condition that the vars ask for, or none. #}
@@ -220,7 +224,7 @@
             where _arrival_date < {{ tidemark_date(day) }}
             union all
             select 1 as row_count, {{ tidemark_wide('_checksum') }} as checksums
-            from {{ past.intake.render() }}
+            from {{ tidemark_intake_table(past.contract, [[day, day]] if time else []) if past.contract else past.intake.render() }}
             where
                 _arrival_date = {{ tidemark_date(day) }}
                 and _arrived_at <= {{ tidemark_time(time) }}

@@ -15,7 +15,7 @@
     {% endif %}
     {% set batch = tidemark_next_batch(
         ref(contract.intake), ref(contract.ledger), mart.definition, mart.consumers,
-        contract.replaceable, mart.filter
+        contract.replaceable, mart.filter, contract
     ) %}
     {% do batch.update({'mart': mart}) %}
     {{ return(batch) }}

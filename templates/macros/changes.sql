@@ -17,7 +17,9 @@
     {% endfor %}
     {% set reread_days = tidemark_days_var('tidemark_reread_days') %}
     {% set floor = previous.floor if tidemark_days_var('tidemark_recent_days') is not none else tidemark_earliest_day() %}
-    {% if floor == previous.floor and tidemark_decided_build() is none and tidemark_is_local_change(contract, old, new, missing) %}
+    {% if contract.no_copy or previous.get('no_copy') %}
+        {% set run = tidemark_catch_up_without_copy(feed, previous, floor, clock, stored) %}
+    {% elif floor == previous.floor and tidemark_decided_build() is none and tidemark_is_local_change(contract, old, new, missing) %}
         {% set usual = tidemark_resume(
             feed, previous, clock, back_to=none if reread_days is none else clock.day - reread_days, missing=missing
         ) %}
@@ -271,6 +273,24 @@
     {{ return(run) }}
 {% endmacro %}
 
+{# Turning source.copy off or on reads every date again. So does any change while it is off,
+   since an exception is found in the source by its key and totals have no fields to judge. #}
+{% macro tidemark_catch_up_without_copy(feed, previous, floor, clock, stored) %}
+    {% if feed.contract.retention %}
+        {% do tidemark_stop(
+            model.name ~ ' has no copy of the rows that source.retention would have it keep. Turn source.copy on'
+            ~ ' first: leave source.retention out for one dbt run.'
+        ) %}
+    {% endif %}
+    {% do tidemark_guard_source_complete(feed, previous, floor, clock) %}
+    {% if (previous.get('no_copy') is none) == feed.contract.no_copy and tidemark_is_building() %}
+        {% do tidemark_log('source.copy is now ' ~ ('false' if feed.contract.no_copy else 'true') ~ '.') %}
+        {# The old view would misread the new table until dbt replaces it. #}
+        {% do tidemark_drop_view(feed.contract.staging) %}
+    {% endif %}
+    {{ return(tidemark_catch_up_all_dates(feed, previous, floor, clock, stored)) }}
+{% endmacro %}
+
 {# Adapters spell one type in several ways. This is the same for all of them. #}
 {% macro tidemark_type_family(type) %}
     {% for family, pattern in [
@@ -286,7 +306,7 @@
    when those are rewritten, so that the change can be rolled back. #}
 {% macro tidemark_retired_columns(contract, fields_only=false) %}
     {% set written = ['_state', '_definition'] %}
-    {% for column in tidemark_carried_columns(contract, []) + tidemark_verdict_columns(contract) %}
+    {% for column in tidemark_carried_columns(contract, []) + tidemark_verdict_columns(contract) + tidemark_folded_columns(contract) %}
         {% do written.append(tidemark_bare(column)) %}
     {% endfor %}
     {% set retired = [] %}

@@ -18,9 +18,9 @@
         {{ return(0) }}
     {% endif %}
     {% set sql -%}
-        select count(_checksum) as row_count
+        select coalesce(sum({{ tidemark_stored_weight() }}), 0) as row_count
         from {{ this }}
-        where {{ tidemark_between('_arrival_date', first_day, tidemark_never() - 1 if last_day is none else last_day) }}
+        where _checksum is not null and {{ tidemark_between('_arrival_date', first_day, tidemark_never() - 1 if last_day is none else last_day) }}
     {%- endset %}
     {{ return(tidemark_query('stored rows', sql)[0][0] | int) }}
 {% endmacro %}
@@ -116,11 +116,12 @@
     {% set unknown_from = tidemark_rewritten_since(state, ledger.state.intake.read) %}
     {% set known = '_arrival_date < ' ~ tidemark_date(unknown_from) %}
     {% set is_behind = unknown_from < tidemark_never() %}
+    {% set folded = ' + coalesce(sum(_row_count - 1), 0)' if state.get('no_copy') else '' %}
     {% set sql -%}
         select
-            (select count(*) from {{ intake.render() }})
+            (select count(*){{ folded }} from {{ intake.render() }})
             {%- if is_behind %}
-            - (select count(*) from {{ intake.render() }} where _arrival_date >= {{ tidemark_date(unknown_from) }})
+            - (select count(*){{ folded }} from {{ intake.render() }} where _arrival_date >= {{ tidemark_date(unknown_from) }})
             {%- endif %}
             - (
                 select coalesce(sum(greatest(row_count, 1)), 0)
@@ -137,7 +138,7 @@
     {% set sql -%}
         select {{ tidemark_day_number('_arrival_date') }} as day_number, sum(counted) as counted
         from (
-            select _arrival_date, count(_checksum) as held, 0 as counted
+            select _arrival_date, count(_checksum){{ folded }} as held, 0 as counted
             from {{ intake.render() }}
             where {{ known }} and {{ kept }}
             group by _arrival_date

@@ -19,6 +19,13 @@
     {% endfor -%}
     {% set verdict_columns = tidemark_verdict_columns(contract) -%}
     {% do tidemark_follow_number_types(run.feed) if not run.is_total else none -%}
+    {% if contract.no_copy -%}
+    {{ tidemark_fold_rows(contract, run, step, judged + raw, computed) }},
+
+    {% set step = '_folded_rows' -%}
+    {% set computed = {} -%}
+    {% set verdict_columns = verdict_columns + tidemark_folded_columns(contract) -%}
+    {% endif -%}
     marker_rows as (
         {{ run.markers }}
     )
@@ -63,6 +70,9 @@
         _state,
         _definition
     from marker_rows
+    {%- if run.get('searched') %}
+    where {{ tidemark_guard_earlier_rows(contract, run) }}
+    {%- endif %}
 {%- endmacro %}
 
 {# The intake keeps a quarantined value in the source column's own type. When a loader

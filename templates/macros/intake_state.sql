@@ -44,7 +44,8 @@
 
 {# The other tables take from the intake what `starts` says that it has rewritten. That
    is everything if they must count again, or if the run can remove a key of any age. #}
-{% macro tidemark_next_state(contract, previous, clock, run, must_recount) %}
+{% macro tidemark_next_state(feed, previous, clock, run, must_recount) %}
+    {% set contract = feed.contract %}
     {% set before = previous or {
         'build': invocation_id,
         'read': 0,
@@ -71,6 +72,7 @@
         'hashed_from': run.start if run.kind == 'catch-up' else [before.get('hashed_from', run.start), run.start] | min,
         'changed_day': clock.day if run.kind == 'catch-up' else before.get('changed_day'),
         'retired': run.retired,
+        'no_copy': tidemark_no_copy_state(feed, run),
         'terms': contract.terms()
     }) }}
 {% endmacro %}

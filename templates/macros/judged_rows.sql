@@ -2,6 +2,9 @@
 
 {# The bookkeeping columns of a source row, as items of a select. #}
 {% macro tidemark_arrival_items(feed) -%}
+    {% if feed.get('passed_on') -%}
+    {{ feed.passed_on }} as _source_partition,
+    {% endif -%}
     {{ feed.arrived_at }} as _arrived_at,
     {{ feed.arrival_date }} as _arrival_date,
     {{ tidemark_row_checksum(feed) }} as _checksum

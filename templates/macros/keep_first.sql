@@ -36,7 +36,7 @@
     {{ tidemark_look_back(
         contract, run, 'copy', 'touched_rows' if 'untouched' in run else step, tidemark_identity(contract),
         '_arrived_at', '_reasons is null', takes_part='_reasons is null',
-        days=run.first_day - run.search_from if 'untouched' in run else redelivery.dates if redelivery else none
+        days=tidemark_copy_distance(contract, run)
     ) }},
 
     {% set is_copy -%}
@@ -90,6 +90,11 @@
     ) }}
 {%- endmacro %}
 
+{# How many dates before a run's first can hold a copy of one of its rows, or none for all. #}
+{% macro tidemark_copy_distance(contract, run) %}
+    {{ return(run.first_day - run.search_from if 'untouched' in run else contract.redelivery.dates if contract.redelivery else none) }}
+{% endmacro %}
+
 {# Steps that add _previous_<name> to the rows of a step: a column of the row
    before each in its group. That row is among those being read, or else among
    the stored ones that meet a condition, from at most some days earlier. #}
@@ -100,7 +105,7 @@
         select
             {{ tidemark_list(tidemark_columns(group)) }},
             max({{ column }}) as _stored_{{ name }}
-        from {{ this }}
+        from {{ '_earlier_rows' if run.get('searched') else this }}
         where
             {{ among }}
             and {{ tidemark_between('_arrival_date', tidemark_earliest_day() if days is none else run.first_day - days, run.first_day - 1) }}

@@ -10,11 +10,7 @@
                  lookback from deferring their day; null if no row ever can #}
 {% macro tidemark_ledger(contract) -%}
     {% set intake = ref(contract.intake) -%}
-    {% set filtered = [] -%}
-    {% for mart in contract.models if mart.filter and mart.filter not in (filtered | map(attribute='filter') | list) -%}
-        {% do filtered.append(mart) -%}
-    {% endfor -%}
-    {% set definition = ([contract.definition] + (filtered | map(attribute='filter') | list)) | join(' ') -%}
+    {% set definition = ([contract.definition] + (tidemark_filtered_models(contract) | map(attribute='filter') | list)) | join(' ') -%}
     {% set plan = tidemark_plan_ledger(contract, intake, definition) -%}
     {% set owners = [] -%}
     {% for field in contract.per_fields -%}
@@ -24,6 +20,7 @@
         '_arrival_date', '_day', '_is_accepted', '_is_duplicate', '_reasons', '_state',
         'filters', 'has_versions', 'replaced_on'
     ] + (owners if contract.replaceable else []) -%}
+    {% set checksum = 'coalesce(_checksums, ' ~ tidemark_wide('_checksum') ~ ')' if contract.no_copy else tidemark_wide('_checksum') -%}
     with intake_rows as (
         select
             {{ tidemark_list(group[:6] + ['_checksum'] + owners) }},
@@ -35,10 +32,13 @@
             {{ '_replaced_on' if contract.replaceable else tidemark_cast('null', 'date') }} as replaced_on,
             {{ '_breaks_grain' if contract.unique else 'false' }} as breaks_grain,
             {{ '_amount' if contract.hold and contract.hold.amount else '0' }} as amount,
-            cast(''
-                {%- for mart in filtered %}
-                || case when {{ mart.where }} then '{{ mart.filter }} ' else '' end
-                {%- endfor %} as {{ tidemark_type('string') }}) as filters
+            {%- if contract.no_copy %}
+            _row_count,
+            _checksums,
+            coalesce(_filters, {{ tidemark_filters_met(contract) }}) as filters
+            {%- else %}
+            {{ tidemark_filters_met(contract) }} as filters
+            {%- endif %}
         from {{ intake.render() }}
         where {{ plan.rewritten }}
     ),
@@ -46,9 +46,9 @@
     counts as (
         select
             {{ tidemark_list(group) }},
-            count(_checksum) as row_count,
-            sum({{ tidemark_wide('_checksum') }}) as checksums,
-            sum({{ tidemark_wide('_checksum') }}{{ tidemark_weight([] if contract.replaceable else owners) }}) as contents,
+            count(_checksum){{ ' + coalesce(sum(_row_count - 1), 0)' if contract.no_copy else '' }} as row_count,
+            sum({{ checksum }}) as checksums,
+            sum({{ checksum }}{{ tidemark_weight([] if contract.replaceable else owners) }}) as contents,
             min(_checksum) as least_checksum,
             count(case when breaks_grain then 1 end) as grain_breaks,
             coalesce(sum(amount), 0) as amount
@@ -118,6 +118,23 @@
     from held_counts
 {%- endmacro %}
 
+{# One model for each condition by which the ledger counts. #}
+{% macro tidemark_filtered_models(contract) %}
+    {% set filtered = [] %}
+    {% for mart in contract.models if mart.filter and mart.filter not in (filtered | map(attribute='filter') | list) %}
+        {% do filtered.append(mart) %}
+    {% endfor %}
+    {{ return(filtered) }}
+{% endmacro %}
+
+{# The fingerprints of those conditions that a row meets. #}
+{% macro tidemark_filters_met(contract) -%}
+    cast(''
+        {%- for mart in tidemark_filtered_models(contract) %}
+        || case when {{ mart.where }} then '{{ mart.filter }} ' else '' end
+        {%- endfor %} as {{ tidemark_type('string') }})
+{%- endmacro %}
+
 {# Which arrival dates the ledger counts again, and which it keeps. It counts them all
    if a new row can change a verdict of any age, if its filters changed, or if it has
    format 1, which did not count markers. A full refresh accepts an intake that has
@@ -127,6 +144,9 @@
     {% if theirs is none %}
         {% do tidemark_guard_stateless_intake(intake) %}
         {{ return({'rewritten': 'false', 'kept': 'false', 'state': '', 'cutoff': 0, 'cutoff_day': 0}) }}
+    {% endif %}
+    {% if tidemark_must_refold(contract, theirs.intake) %}
+        {% do tidemark_stop(intake.identifier ~ ' has yet to catch up with its changed contract. Build it first: dbt run --select +' ~ model.name) %}
     {% endif %}
     {% do tidemark_guard_rebuilt_intake(intake, theirs.intake) %}
     {% set ours = tidemark_state(this) if is_incremental() else none %}

@@ -7,7 +7,7 @@
     {% set theirs = tidemark_state(intake) %}
     {% do tidemark_guard_caught_up(theirs, contract.terms()) %}
     {% if theirs is none %}
-        {{ return({'mart': mart, 'rows': 'false', 'markers': tidemark_markers(none, none, none)}) }}
+        {{ return({'mart': mart, 'rows': 'false', 'ranges': [], 'markers': tidemark_markers(none, none, none)}) }}
     {% endif %}
 
     {% set stored = tidemark_state(this) if is_incremental() else none %}
@@ -23,6 +23,7 @@
     {{ return({
         'mart': mart,
         'rows': dates ~ ' and _is_accepted',
+        'ranges': tidemark_clamped(ranges, floor, tidemark_never()),
         'markers': tidemark_markers(replaced, theirs.text, mart.definition)
     }) }}
 {% endmacro %}

@@ -14,8 +14,8 @@
     {% do tidemark_guard_emptied_source(feed, clock) %}
 
     {% if previous is none %}
-        {% set run = tidemark_first_build(clock) %}
-    {% elif previous.definition != contract.definition %}
+        {% set run = tidemark_first_build(feed, clock) %}
+    {% elif previous.definition != contract.definition or tidemark_must_refold(contract, previous) %}
         {% set run = tidemark_catch_up_with_contract(feed, previous, clock, ledger) %}
     {% elif previous.floor > tidemark_earliest_day() and tidemark_days_var('tidemark_recent_days') is none %}
         {% set run = tidemark_backfill() %}
@@ -41,11 +41,15 @@
         {% do tidemark_limit_search(feed, run, previous, ledger) %}
         {% do tidemark_note_ranked_dates(contract, run, previous, clock) if contract.replaceable else none %}
     {% endif %}
+    {% if contract.no_copy and previous %}
+        {% do run.update({'searched': tidemark_searched_dates(contract, run)}) %}
+    {% endif %}
 
-    {% set state = tidemark_next_state(contract, previous, clock, run, must_recount) %}
+    {% set state = tidemark_next_state(feed, previous, clock, run, must_recount) %}
     {% do run.update({
         'feed': feed,
         'cutoff': clock.cutoff,
+        'cutoff_day': clock.day,
         'raw_from': state.raw_from,
         'expiring': tidemark_between(
             '_arrival_date', previous.raw_from if previous else tidemark_earliest_day(), state.raw_from - 1
@@ -134,6 +138,7 @@
         'feed': feed,
         'arrived': tidemark_arrived_in(feed, 0, 0),
         'kept': 'false',
+        'cutoff_day': 0,
         'first_day': tidemark_earliest_day(),
         'redone': [],
         'rewrote': [[tidemark_earliest_day(), tidemark_never()]],
@@ -146,9 +151,15 @@
 {% endmacro %}
 
 {# A first build or full refresh reads everything, or the recent dates alone. #}
-{% macro tidemark_first_build(clock) %}
+{% macro tidemark_first_build(feed, clock) %}
     {% set recent = tidemark_days_var('tidemark_recent_days') %}
     {% set floor = tidemark_earliest_day() if recent is none else [clock.day - recent, tidemark_earliest_day()] | max %}
+    {% if feed.contract.no_copy and load_relation(this) is not none %}
+        {% set stored = tidemark_state(this) %}
+        {% if stored is none or not stored.intake.get('no_copy') %}
+            {% do tidemark_guard_source_complete(feed, stored.intake if stored else none, floor, clock) %}
+        {% endif %}
+    {% endif %}
     {{ return(tidemark_run('first build', floor, floor)) }}
 {% endmacro %}
 

@@ -13,6 +13,13 @@
         {% do no_values.append('(select ' ~ column ~ ' from ' ~ this ~ ' where false) as ' ~ column) -%}
     {% endfor -%}
     {% set stored_dates = tidemark_rejudged_dates(run) -%}
+    {% if run.get('searched') -%}
+    -- The rows of the earlier dates in which keys are looked up, which the intake has no copy of.
+    _earlier_rows as (
+        {{ tidemark_unfolded_rows(feed, this, [run.searched]) }}
+    ),
+
+    {% endif -%}
     {% if stored_dates is none -%}
     {{ tidemark_judged_rows(feed, run.arrived, no_values) }}
     {%- else -%}

@@ -17,7 +17,8 @@
    terms         what the definition was made from, to compare a new one with
    hashed_from   the first arrival date whose checksums follow that definition
    changed_day   the cutoff's date when the definition last changed
-   retired       stored columns that the contract no longer has #}
+   retired       stored columns that the contract no longer has
+   no_copy       with source.copy: false, how the rows were folded and where they are #}
 {% macro tidemark_state(relation) %}
     {% do tidemark_refuse_unit_test() %}
     {% if not execute or flags.EMPTY or load_relation(relation) is none %}

@@ -56,7 +56,7 @@
     {{ return({
         'days': tidemark_iso_dates(days),
         'day_numbers': days,
-        'rows': tidemark_among('_arrival_date', due.arrival) ~ '\nand ' ~ needed,
+        'rows': tidemark_staged_dates(committed if partials is none else none, due.arrival) ~ '\nand ' ~ needed,
         'versions': tidemark_new_versions(scope, days, committed),
         'scope': scope
     }) }}

@@ -2,9 +2,17 @@
    from leaving a view that hides rows. #}
 
 {% macro tidemark_staging(contract) -%}
+    {% set feed = tidemark_source_of(contract, 0) if contract.no_copy else none -%}
+    {% set partition = tidemark_source_partition(feed) if feed else none -%}
     select
-        {{ tidemark_accepted_items(contract, tidemark_date(tidemark_never())) }}
+        {{ tidemark_accepted_items(contract, tidemark_date(tidemark_never())) }}{{ ',\n_source_partition' if partition else '' }}
+    {%- if feed %}
+    from ({{ tidemark_unfolded_rows(
+        feed, ref(contract.intake), [[tidemark_earliest_day(), tidemark_never()]], partition.column if partition else none
+    ) }}) as _unfolded
+    {%- else %}
     from {{ ref(contract.intake).render() }}
+    {%- endif %}
     where _is_accepted{{ ' and not _is_delete' if contract.has_deletes else '' }}
 {%- endmacro %}
 

@@ -7,7 +7,7 @@
 with input_rows as (
 
     select *
-    from {{ ref('<< .Contract.Relation "intake" >>') }}
+    from << if .Contract.Source.NoCopy >>{{ tidemark_intake_table(contract, batch.ranges) }}<< else >>{{ ref('<< .Contract.Relation "intake" >>') }}<< end >>
     << if and .Where .Contract.Delivery.DeleteWhen >>
     where
         {{ batch.rows }}

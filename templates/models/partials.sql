@@ -10,7 +10,7 @@ with arrival_totals as (
         _arrival_date,
         << include "groups" . >>
         << include "aggregates" .Parts >>
-    from {{ ref('<< .Contract.Relation "intake" >>') }}
+    from << if .Contract.Source.NoCopy >>{{ tidemark_intake_table(contract, plan.ranges) }}<< else >>{{ ref('<< .Contract.Relation "intake" >>') }}<< end >>
     << include "where" (.Reading "plan.rows") >>
     group by << positions 2 .By >>
 

@@ -12,7 +12,7 @@
             {{ tidemark_event_day(contract, reads_event=true) }} as _event_day,
             {%- endif %}
             {{ tidemark_list((tied + tidemark_columns(contract.fields)) | unique | list) }}
-        from {{ ref(contract.intake).render() }}
+        from {{ tidemark_intake_table(contract, [[recent.first_day, recent.cutoff_day]]) }}
         where {{ tidemark_arrivals_from(recent.first_day) }} and (_is_accepted or _is_duplicate)
     ),
 

@@ -7,7 +7,7 @@
         count(*) as late_rows,
         'Rows later than promised on ' || {{ tidemark_date_text('_arrival_date') }}
         || ': ' || {{ tidemark_cast('count(*)', 'string') }} || '.' as message
-    from {{ ref(contract.intake).render() }}
+    from {{ tidemark_intake_table(contract, [[recent.first_day, recent.cutoff_day]]) }}
     where
         {{ tidemark_arrivals_from(recent.first_day) }}
         and _is_accepted{{ ' and not _is_delete' if contract.has_deletes and contract.same_day else '' }}

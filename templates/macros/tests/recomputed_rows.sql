@@ -39,13 +39,10 @@
         {%- if contract.mutable %}
         from stored_rows
         {%- else %}
-        from {{ intake }}
+        {%- set earlier = [recent.floor if reach is none else recent.first_day - contract.days_ahead - reach, first_read - 1] %}
+        from {{ tidemark_intake_table(contract, [earlier, [recent.open_from, recent.cutoff_day]]) }}
         where
-            ({{ tidemark_between(
-                '_arrival_date',
-                recent.floor if reach is none else recent.first_day - contract.days_ahead - reach,
-                first_read - 1
-            ) }}{{ ' or ' ~ tidemark_arrivals_from(recent.open_from) if contract.arrives_by_date else '' }})
+            ({{ tidemark_between('_arrival_date', earlier[0], earlier[1]) }}{{ ' or ' ~ tidemark_arrivals_from(recent.open_from) if contract.arrives_by_date else '' }})
             and (_is_accepted or _is_duplicate)
         {%- endif %}
     ),

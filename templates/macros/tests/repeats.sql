@@ -4,7 +4,7 @@
         + (['Widen delivery.redelivery_within.'] if contract.redelivery else []) -%}
     with repeated_keys as (
         select {{ tidemark_columns(contract.key) | join(', ') }}
-        from {{ ref(contract.intake).render() }}
+        from {{ tidemark_intake_table(contract, [[recent.floor if history else recent.first_day, recent.cutoff_day]]) }}
         where {{ tidemark_arrivals_from(recent.floor if history else recent.first_day) }} and _is_accepted
         group by {{ tidemark_positions(contract.key | length) }}
         having count(*) > 1

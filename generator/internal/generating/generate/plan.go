@@ -53,7 +53,7 @@ type renamedRelation struct {
 
 // Renamed lists the relations that macros look up and that have a name of their own.
 func (p *plan) Renamed() (renamed []renamedRelation) {
-	for _, role := range []contract.Role{contract.Intake, contract.Ledger, contract.Quarantine, contract.Audit, contract.Days} {
+	for _, role := range []contract.Role{contract.Intake, contract.Ledger, contract.Staging, contract.Quarantine, contract.Audit, contract.Days} {
 		if name := p.Relation(role); name != role.DefaultName(p.Name) {
 			renamed = append(renamed, renamedRelation{role, name})
 		}

@@ -62,6 +62,10 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 		after.Cutoff = before.Cutoff
 	}
 	unexpired := arrivedFrom(r.firstUnexpiredDate(after.Cutoff))
+	run, err := r.afterDeployment(before, after, source, run)
+	if err != nil {
+		return nil, err
+	}
 	var stored []*Row
 	if before != nil {
 		if before.rules != r {

@@ -32,6 +32,7 @@ var themes = []struct {
 	{"limits of the tests", (*story).testLimits},
 	{"mishaps", (*story).mishaps},
 	{"resync", (*story).resyncs},
+	{"changes to a source that has no copy", (*story).changedSource},
 	{"a ref that lags", (*story).laggingRef},
 	{"holds", (*story).holds},
 	{"grain and per", (*story).grain},

@@ -47,7 +47,7 @@ var wayOut = regexp.MustCompile(`dbt (run|build)|` + scenario.AllowHistoryLoss +
 
 // mayStopWith reports whether a mishap accounts for an error.
 func (p *playback) mayStopWith(message string) bool {
-	return len(p.damaged) > 0 && wayOut.MatchString(message)
+	return len(p.damaged) > 0 && wayOut.MatchString(message) || p.mayStopForChange(message)
 }
 
 // doDamage changes a table on the target, and notes what follows from that.

@@ -103,6 +103,9 @@ var defects = []defect{
 	guardOff("guard_rebuilt_intake", "guards", "expired_source", "a dropped", "expiring_ledger"),
 	guardOff("guard_dates_kept", "guards", "outage", "mishaps", "daily"),
 	guardOff("guard_stateless_intake", "ledger", "outage", "mishaps", "plain_ledger"),
+	guardOff("guard_source_unchanged", "no_copy_guards", "no_copy", "changes to a source", "buyers"),
+	{"guard_earlier_rows is off", "no_copy", "changes to a source", "c_audit", []edit{{"tidemark_no_copy_guards.sql", "first_day is null", "true"}}},
+	{"a copy that ties with its first is taken for it", "no_copy", "copies", "stg_c", []edit{{"tidemark_no_copy.sql", ") = 1", ") > 0"}}},
 	guardOff("check_in_step", "state", "outage", "crashes", "daily"),
 	{"the intake does not look for lost rows", "outage", "mishaps", "stg_plain", []edit{{"tidemark_plan.sql", "previous and tidemark_guard_lost_rows(", "false and tidemark_guard_lost_rows("}}},
 	{"a newer format is read", "outage", "mishaps", "plain_intake", []edit{{"tidemark_state.sql", "intake.get('format', 1) > tidemark_format()", "false"}}},
@@ -131,7 +134,7 @@ func guardOff(guard, file, contractOf, scenario, subject string) defect {
 func TestEveryGuardIsPlanted(t *testing.T) {
 	// No scenario can need these. They are for a limit that DuckDB does not have, for a
 	// deployment, and for hand-written models and a project's settings, which verify does not read.
-	elsewhere := []string{"guard_partitions", "guard_second_contract", "guard_predicates", "guard_sample", "guard_caught_up"}
+	elsewhere := []string{"guard_partitions", "guard_second_contract", "guard_predicates", "guard_sample", "guard_caught_up", "guard_source_complete"}
 	for _, text := range generated(t, testContract(t, "first_copies")) {
 		for _, found := range regexp.MustCompile(`macro tidemark_(guard_\w+)`).FindAllStringSubmatch(text, -1) {
 			if !slices.Contains(elsewhere, found[1]) && !slices.ContainsFunc(defects, func(d defect) bool { return d.name == found[1]+" is off" }) {

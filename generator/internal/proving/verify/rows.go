@@ -45,7 +45,7 @@ func (p *playback) compareRows(ctx context.Context, want *reference.Rebuild) err
 	}
 	for _, relation := range relations {
 		// Views of the intake show what it has lost at once, which no run can prevent.
-		if name := p.name(relation.role); p.comparable(name) && (len(p.lost) == 0 || relation.role == contract.Audit) {
+		if name := p.name(relation.role); p.comparable(name) && !p.showsChangedSource(name) && (len(p.lost) == 0 || relation.role == contract.Audit) {
 			if err := p.compare(ctx, name, relation.table()); err != nil {
 				return err
 			}

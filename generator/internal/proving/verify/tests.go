@@ -28,7 +28,7 @@ func (p *playback) checkTests(context.Context) error {
 	}
 	predictions := p.want.PredictTests(inputs)
 	for _, name := range slices.Sorted(maps.Keys(predictions)) {
-		if mismatch := p.checkTest(name, predictions[name]); mismatch != nil {
+		if mismatch := p.checkTest(name, predictions[name]); mismatch != nil && !p.showsChangedSource(name) {
 			return mismatch
 		}
 	}

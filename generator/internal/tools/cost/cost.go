@@ -57,9 +57,9 @@ type Read struct {
 type Partition struct {
 	Day         contract.Day
 	Rows, Bytes int64
-	// VersionBytes is the part of Bytes in _version and _batch. A day model fills
-	// those on one row of each day, however many rows the day has.
-	VersionBytes int64
+	// FixedBytes is the part of Bytes that does not grow with the rows: _version and _batch,
+	// which a day model fills on one row of each day, and the totals of an intake with no copy.
+	FixedBytes int64
 }
 
 // NoDay is the partition of null dates, and of a table that has no others.

@@ -16,8 +16,8 @@ type table struct {
 	name, quotedName string
 	partition        string // empty if it has no partitions
 	columns          []dbt.Column
-	// sizes has a row for each partition: its day, its rows, and the bytes of
-	// each column. It is nil until it is needed.
+	// sizes has a row for each partition: its day, its rows, and for each column all its
+	// bytes and the fixed ones. It is nil until it is needed.
 	sizes [][]any
 }
 
@@ -47,10 +47,9 @@ func (m *Meter) table(ctx context.Context, identifier, quotedName string) (*tabl
 }
 
 // sizeOf returns SQL for the logical bytes of a column, as BigQuery counts them.
-func sizeOf(column dbt.Column) string {
-	name := embedded.Quoted(column.Name)
-	kind, _, _ := strings.Cut(column.Type, "(")
-	if strings.HasSuffix(column.Type, "[]") {
+func sizeOf(name, columnType string) string {
+	kind, _, _ := strings.Cut(columnType, "(")
+	if strings.HasSuffix(columnType, "[]") {
 		kind = "STRUCT"
 	}
 	switch kind {
@@ -69,8 +68,15 @@ func (m *Meter) loadSizes(ctx context.Context, t *table) error {
 	if t.partition != "" {
 		list[0] = "floor(epoch(" + embedded.Quoted(t.partition) + ") / 86400)::bigint"
 	}
+	isFolded := slices.ContainsFunc(t.columns, func(column dbt.Column) bool { return column.Name == "_row_count" })
 	for _, column := range t.columns {
-		list = append(list, sizeOf(column))
+		name, fixed := embedded.Quoted(column.Name), "0::bigint"
+		if column.Name == "_version" || column.Name == "_batch" {
+			fixed = sizeOf(name, column.Type)
+		} else if isFolded {
+			fixed = sizeOf("(case when _row_count is not null then "+name+" end)", column.Type)
+		}
+		list = append(list, sizeOf(name, column.Type), fixed)
 	}
 	rows, err := m.Query(ctx, fmt.Sprintf("select %s from %s group by 1 order by 1 nulls first", strings.Join(list, ", "), t.quotedName))
 	t.sizes = rows.Values
@@ -108,10 +114,8 @@ func (m *Meter) measure(ctx context.Context, t *table, scans ...*scan) (Read, er
 		readers := slices.DeleteFunc(slices.Clone(scans), func(s *scan) bool { return len(s.needed) == 0 || !s.reads(partition.Day) })
 		for i, column := range t.columns {
 			if slices.ContainsFunc(readers, func(s *scan) bool { return s.needed[column.Name] }) {
-				partition.Bytes += row[2+i].(int64)
-				if column.Name == "_version" || column.Name == "_batch" {
-					partition.VersionBytes += row[2+i].(int64)
-				}
+				partition.Bytes += row[2+2*i].(int64)
+				partition.FixedBytes += row[3+2*i].(int64)
 			}
 		}
 		if len(readers) > 0 {

@@ -165,7 +165,7 @@ func (s scaler) partition(table string, p cost.Partition) (rows, bytes float64) 
 		weights = s.sourceDays
 	}
 	weight, grows := weights[p.Day]
-	fixed := float64(p.VersionBytes)
+	fixed := float64(p.FixedBytes)
 	switch {
 	case slices.Contains(s.batches, table):
 		weight, grows, fixed = s.recent, true, 0

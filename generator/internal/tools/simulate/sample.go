@@ -62,12 +62,18 @@ func (a *arrivals) sample(historyDays int) sample {
 		}
 	}
 
-	key := int32(a.Keys)
+	// The made-up rows repeat as often as the workload's do, since repeats are stored even with no copy.
+	key, repeatShare, repeatsDue := int32(a.Keys), 1-float64(a.Keys)/float64(len(a.Rows)), 0.0
 	for date := oldest; date < a.Start; date++ {
 		s.start = a.Start
 		for i := range int64(historyRowsPerDay) {
 			arrival := date.Start(a.Zone).Add(time.Duration(2*i) * time.Hour).UnixMicro()
-			s.rows = append(s.rows, sampleRow{Row: Row{key, arrival - i*day.Microseconds(), arrival}, weight: a.rowsPerDay() / historyRowsPerDay})
+			row := sampleRow{Row: Row{key, arrival - i*day.Microseconds(), arrival}, weight: a.rowsPerDay() / historyRowsPerDay}
+			if repeatsDue += repeatShare; repeatsDue >= 1 && i > 0 {
+				row, repeatsDue = s.rows[len(s.rows)-1], repeatsDue-1
+				row.repeat, row.Arrival = true, row.Arrival+1
+			}
+			s.rows = append(s.rows, row)
 			key++
 		}
 	}
