@@ -62,6 +62,12 @@
     {{ return(adapter.dispatch('tidemark_average')(total, count)) }}
 {% endmacro %}
 
+{# A value of that type that stops the statement with an error, which holds the
+   message. As a case's result it does so only when a row takes that branch. #}
+{% macro tidemark_fail(message, type) %}
+    {{ return(adapter.dispatch('tidemark_fail')(message, type)) }}
+{% endmacro %}
+
 {# A float as text for a checksum, with as many digits as the warehouse shows. #}
 {% macro tidemark_float_text(number) %}
     {{ return(adapter.dispatch('tidemark_float_text')(number)) }}

@@ -52,6 +52,10 @@
     cast({{ total }} as numeric) / ({{ count }})
 {%- endmacro %}
 
+{% macro bigquery__tidemark_fail(message, type) -%}
+    if(true, error({{ message }}), cast(null as {{ tidemark_type(type) }}))
+{%- endmacro %}
+
 {% macro bigquery__tidemark_md5(text) -%}
     to_hex(md5({{ text }}))
 {%- endmacro %}

@@ -62,6 +62,10 @@
     as decimal(38, 0)) * 0.000000001
 {%- endmacro %}
 
+{% macro duckdb__tidemark_fail(message, type) -%}
+    cast(error({{ message }}) as {{ tidemark_type(type) }})
+{%- endmacro %}
+
 {% macro duckdb__tidemark_md5(text) -%}
     md5({{ text }})
 {%- endmacro %}

@@ -79,6 +79,12 @@
     ) * 0.000000001 as numeric(38, 9))
 {%- endmacro %}
 
+{# No function raises an error, but a cast that fails quotes its text. The subquery
+   keeps the planner from trying the cast before any row needs it. #}
+{% macro postgres__tidemark_fail(message, type) -%}
+    cast(cast((select {{ message }}) as {{ tidemark_type('integer' if type == 'string' else type) }}) as {{ tidemark_type(type) }})
+{%- endmacro %}
+
 {% macro postgres__tidemark_md5(text) -%}
     md5({{ text }})
 {%- endmacro %}

@@ -80,6 +80,12 @@
     to_json(to_variant({{ number }}))
 {%- endmacro %}
 
+{# No function raises an error, but a cast that fails quotes its text. The empty
+   random text keeps the compiler from trying the cast before any row needs it. #}
+{% macro snowflake__tidemark_fail(message, type) -%}
+    cast(cast({{ message }} || left(uuid_string(), 0) as {{ tidemark_type('integer' if type == 'string' else type) }}) as {{ tidemark_type(type) }})
+{%- endmacro %}
+
 {% macro snowflake__tidemark_md5(text) -%}
     md5({{ text }})
 {%- endmacro %}

@@ -66,6 +66,10 @@
     )
 {%- endmacro %}
 
+{% macro spark__tidemark_fail(message, type) -%}
+    cast(raise_error({{ message }}) as {{ tidemark_type(type) }})
+{%- endmacro %}
+
 {% macro spark__tidemark_md5(text) -%}
     md5({{ text }})
 {%- endmacro %}

@@ -15,6 +15,9 @@ func check(tree *Node, scope Scope) *Error {
 	if tree.Type == "" {
 		return refuse(tree.Offset, "for a field that is always null, write nullif(0, 0) or nullif('', '')", "null alone has no type")
 	}
+	if value, checks := tree.printedSize(); value+checks > maxPrintedSize {
+		return refuse(0, splitHint, "the SQL for this expression would be too long")
+	}
 	return nil
 }
 
@@ -44,11 +47,8 @@ func (s Scope) assign(n *Node) *Error {
 		_, err = ordered(n.Args)
 	case Least, Greatest:
 		n.Type, err = ordered(n.Args)
-	case Coalesce:
+	case Coalesce, NullIf:
 		n.Type, err = common(n.Args)
-	case NullIf:
-		_, err = common(n.Args)
-		n.Type = n.Args[0].Type
 	case IsNull:
 		n.Type = Boolean
 	case And, Or, Not:

@@ -9,10 +9,11 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// A decimal has 38 digits, of which 9 follow the point.
+// The digits of a decimal. Every integer fits, and so does a product in the 38
+// digits that warehouses have.
 const (
 	decimalPlaces = 9
-	wholeDigits   = 29
+	wholeDigits   = 19
 )
 
 var plainNumber = regexp.MustCompile(`^-?([0-9]+\.?[0-9]*|\.[0-9]+)$`)
@@ -32,7 +33,7 @@ func number(text string, at int) (*Node, *Error) {
 	}
 	value, err := decimal.NewFromString(text)
 	if err != nil || !value.Equal(value.Truncate(decimalPlaces)) || value.Abs().Cmp(decimal.New(1, wholeDigits)) >= 0 {
-		return nil, refuse(at, "a decimal has at most 29 digits before the point and 9 after it", "%s does not fit a decimal", text)
+		return nil, refuse(at, "a decimal has at most 19 digits before the point and 9 after it", "%s does not fit a decimal", text)
 	}
 	return literal(Decimal, value, at), nil
 }
