@@ -59,6 +59,7 @@
    reached does not overflow, so its conditions go inside a case of the same shape. #}
 {% macro tidemark_case_term(opening, terms, earlier) %}
     {% set overflows, values, results, passed = earlier | list, [opening], [opening], [opening] %}
+    {% set checked = [] %}
     {% for index in range(0, (terms | length) - 1, 2) %}
         {% set test, result = terms[index], terms[index + 1] %}
         {% if index == 0 %}
@@ -69,8 +70,9 @@
         {% do values.extend(['when', test.sql, 'then', result.sql]) %}
         {% do results.extend(['when', test.sql, 'then', tidemark_any(result.overflows)]) %}
         {% do passed.extend(['when', test.sql, 'then false']) %}
+        {% do checked.extend(result.overflows) %}
     {% endfor %}
-    {% if terms[-1].overflows or (terms[1::2] | selectattr('overflows') | list) %}
+    {% if terms[-1].overflows or checked %}
         {% do overflows.append((results + ['else', tidemark_any(terms[-1].overflows), 'end']) | join(' ')) %}
     {% endif %}
     {{ return({'sql': (values + ['else', terms[-1].sql, 'end']) | join(' '), 'overflows': overflows}) }}
