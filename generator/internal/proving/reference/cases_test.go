@@ -40,7 +40,7 @@ func TestCases(t *testing.T) {
 				// The evaluator does not say which days a run defers.
 				if run.Expect != nil && len(run.Expect.Stale["daily"]) == 0 {
 					inputs := reference.TestInputs{Now: run.At, Intake: intake, Source: source.At(run.At)}
-					checkExpected(t, k.Contract, rules.Rebuild(intake.Rows, intake.Cutoff), inputs, run.Expect)
+					checkExpected(t, k.Contract, rules.Rebuild(intake.Rows, intake.Cutoff).WithLookups(k.LookupsAt(k.Contract, run.At)), inputs, run.Expect)
 				}
 			}
 		})
@@ -60,7 +60,7 @@ func checkExpected(t *testing.T, c *contract.Contract, b *reference.Rebuild, inp
 	}
 	inputs.Models = map[*contract.Model]reference.Table{}
 	for _, m := range c.Models {
-		tables[m.Name] = b.Model(m, b.Published)
+		tables[m.Name] = b.Model(m)
 		inputs.Models[m] = tables[m.Name]
 	}
 	for name, want := range e.Models {

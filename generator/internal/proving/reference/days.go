@@ -9,15 +9,95 @@ import (
 // Days returns the days of a model's accepted and published rows, and whether
 // each is held.
 func (b *Rebuild) Days(m *contract.Model) (held map[contract.Day]bool) {
-	held = map[contract.Day]bool{}
-	accepted, published := b.Select(m, b.Accepted), b.Select(m, b.Published)
-	for _, row := range accepted {
-		held[row.Day] = false
+	if m.Kind == contract.History {
+		return b.historyDays(m)
 	}
-	for _, row := range difference(accepted, published) {
-		held[row.Day] = true
+	accepted := b.Accepted
+	if m.AsOf != nil {
+		accepted = b.reported(m, b.Rows)
+	}
+	held, accepted = map[contract.Day]bool{}, b.Select(m, accepted)
+	for _, row := range accepted {
+		held[modelDay(m, row)] = false
+	}
+	for _, row := range difference(accepted, b.Select(m, b.publishedFor(m))) {
+		held[modelDay(m, row)] = true
 	}
 	return held
+}
+
+// IsOldEnough reports whether a day of a model is old enough to be final.
+func (b *Rebuild) IsOldEnough(m *contract.Model, day contract.Day) bool {
+	_, last := PeriodOf(m, day)
+	return last <= b.LastFinalDay()
+}
+
+// CanDefer reports whether a lookback applies to a model.
+func (r *Rules) CanDefer(m *contract.Model) bool {
+	return (m.Kind == contract.Daily || m.Kind == contract.Current) &&
+		m.Period != contract.ByWeek && m.Period != contract.ByMonth && m.AsOf == nil && len(r.c.LookupsOf(m)) == 0
+}
+
+// ChangedDays returns a function that reports whether anything that a day of a
+// model is built from has changed since an earlier rebuild. No other day may be recomputed.
+func (b *Rebuild) ChangedDays(m *contract.Model, earlier *Rebuild) func(contract.Day) bool {
+	now, before := b.dependencies(m), earlier.dependencies(m)
+	var changed []contract.Day
+	for _, pair := range [][2]map[dependency]bool{{now, before}, {before, now}} {
+		for on := range pair[0] {
+			if !pair[1][on] {
+				changed = append(changed, on.day)
+			}
+		}
+	}
+	return func(day contract.Day) bool {
+		return slices.ContainsFunc(changed, func(from contract.Day) bool { return feeds(m, from, day) })
+	}
+}
+
+// dependency is a row that a day of a model is built from, with what it takes from other rows.
+type dependency struct {
+	day     contract.Day
+	row     *Row
+	context string
+}
+
+func (b *Rebuild) dependencies(m *contract.Model) map[dependency]bool {
+	all := map[dependency]bool{}
+	if m.Kind == contract.History {
+		for _, versions := range b.copies() {
+			versions = filter(versions, b.beforeHold)
+			for _, shown := range live(versions) {
+				for _, row := range versions {
+					all[dependency{day: shown.Day, row: row}] = true
+				}
+			}
+		}
+		return all
+	}
+	published := b.publishedFor(m)
+	contexts := map[*Row]string{}
+	for _, f := range b.c.Fields {
+		if len(f.Per) > 0 {
+			for row := range b.owners(live(b.Published), f) {
+				contexts[row] += identity(f.Name)
+			}
+		}
+	}
+	// Whether a row meets such a where can change with the lookup, so every row counts.
+	if !m.Where.NeedsLookup() {
+		published = b.Select(m, published)
+	}
+	lookups := b.c.LookupsOf(m)
+	for _, row := range published {
+		for _, l := range lookups {
+			if found, _ := b.derive(row).match(l); found != nil {
+				contexts[row] += identity(l.Name, found.content())
+			}
+		}
+		all[dependency{modelDay(m, row), row, contexts[row]}] = true
+	}
+	return all
 }
 
 // LastFinalDay returns the last day that is old enough to be final.
@@ -45,8 +125,7 @@ func (b *Rebuild) MayDefer(m *contract.Model, day contract.Day, earlier *Rebuild
 // keep: first, later copies are repeats and not versions.
 func (b *Rebuild) hasOtherVersion(row *Row) bool {
 	return b.replaces() && slices.ContainsFunc(b.Rows, func(other *Row) bool {
-		return other != row && other.Key == row.Key && other.Valid() && b.ByFields(other, row) != 0 &&
-			(b.Hold == nil || other.ArrivalDate < *b.Hold)
+		return other != row && other.Key == row.Key && other.Valid() && b.ByFields(other, row) != 0 && b.beforeHold(other)
 	})
 }
 

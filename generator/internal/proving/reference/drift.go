@@ -133,9 +133,10 @@ func (b *Rebuild) reconciliation(m *contract.Model, s TestInputs, drift []*Row) 
 	}
 	// A day's rows may arrive up to max_ahead before it, on a date that has expired.
 	firstComplete := b.firstUnexpiredDate(b.Cutoff.Add(c.Time.MaxAhead)) + 1
-	for _, day := range DifferingDays(s.Models[m], b.Model(m, truth.Published)) {
+	firstRecent, _ := PeriodOf(m, b.firstRecentDate())
+	for _, day := range DifferingDays(s.Models[m], truth.Model(m)) {
 		switch {
-		case day < b.firstRecentDate(), c.Reconcile.Severity == "error" && slices.Contains(s.Stale[m], day):
+		case day < firstRecent, c.Reconcile.Severity == "error" && slices.Contains(s.Stale[m], day):
 		case day < firstComplete:
 			test.MayFire = true
 		default:

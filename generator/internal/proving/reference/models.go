@@ -1,11 +1,8 @@
 package reference
 
 import (
-	"cmp"
 	"slices"
 	"time"
-
-	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
@@ -13,31 +10,22 @@ import (
 
 // Columns returns a model's columns. The first is its day.
 func (r *Rules) Columns(m *contract.Model) []target.Column {
-	columns := []target.Column{column(m.Day, contract.Date)}
-	switch m.Kind {
-	case contract.Current:
-		return append(columns, r.rowColumns()...)
-	case contract.Batch:
-		return append(columns, r.rowColumns(column("_is_deleted", contract.Boolean))...)
-	default:
-		for _, f := range m.By {
-			columns = append(columns, column(f.Name, f.Type))
-		}
+	day := []target.Column{column(m.Day, contract.Date)}
+	if m.HasMeasures() {
+		columns := append(day, fieldColumns(m.By)...)
 		for _, measure := range m.Measures {
 			columns = append(columns, column(measure.Name, resultType(measure)))
 		}
 		return columns
 	}
-}
-
-func resultType(m *contract.Measure) contract.Type {
-	switch m.Agg {
-	case contract.Count, contract.CountDistinct:
-		return contract.Integer
-	case contract.Sum, contract.Avg:
-		return contract.Decimal
+	columns := append(day, r.rowColumns(fieldColumns(r.c.ShownDerived(m))...)...)
+	switch m.Kind {
+	case contract.Batch:
+		return append(columns, column("_is_deleted", contract.Boolean))
+	case contract.History:
+		return append(columns, column("valid_from", contract.Timestamp), column("valid_to", contract.Timestamp), column("is_current", contract.Boolean))
 	default:
-		return m.Field.Type
+		return columns
 	}
 }
 
@@ -52,128 +40,78 @@ func (r *Rules) Select(m *contract.Model, rows []*Row) []*Row {
 	})
 }
 
-// Model returns a model built from the published rows. For a batch, pass those
-// that it should hold.
-func (r *Rules) Model(m *contract.Model, published []*Row) Table {
-	table := Table{Columns: r.Columns(m)}
-	if m.Kind == contract.Daily || m.Kind == contract.Running {
-		table.Rows = r.totals(m, live(published))
-		return table
+// modelBuild works out one model, and notes an overflow in any value that it needs.
+type modelBuild struct {
+	*Rules
+	m          *contract.Model
+	overflowed *contract.Expr
+}
+
+func (w *modelBuild) note(overflowed *contract.Expr) {
+	if w.overflowed == nil {
+		w.overflowed = overflowed
 	}
-	for _, row := range r.Select(m, published) {
-		values := append([]contract.Value{row.Day}, r.rowValues(row)...)
-		if row.Delete {
-			values[0] = nil
-		}
-		if m.Kind == contract.Batch {
-			values = append(values, row.Delete)
-		}
-		table.Rows = append(table.Rows, values)
-	}
+}
+
+func (w *modelBuild) values(row *Row, fields ...*contract.Field) []contract.Value {
+	d := w.derive(row)
+	values := d.values(fields)
+	w.note(d.overflowed)
+	return values
+}
+
+func (w *modelBuild) meets(row *Row, condition contract.Condition) bool {
+	d := w.derive(row)
+	met := d.meets(condition)
+	w.note(d.overflowed)
+	return met
+}
+
+// shown returns a row as a model of rows shows it.
+func (w *modelBuild) shown(row *Row) []contract.Value {
+	return append([]contract.Value{row.Day}, w.rowValues(row, w.values(row, w.c.ShownDerived(w.m)...)...)...)
+}
+
+// Model returns a model as the rebuild has it. A batch has all that it could hold.
+func (b *Rebuild) Model(m *contract.Model) Table {
+	table, _ := b.ModelOrOverflow(m)
 	return table
 }
 
-func (r *Rules) totals(m *contract.Model, published []*Row) (result [][]contract.Value) {
-	owners := map[*contract.Field]map[*Row]bool{}
-	for _, f := range r.c.Fields {
-		if len(f.Per) > 0 {
-			owners[f] = r.owners(published, f)
-		}
-	}
-	by := func(row *Row) (values []contract.Value) {
-		for _, f := range m.By {
-			values = append(values, r.Value(row, f))
-		}
-		return values
-	}
-	for _, rows := range groups(r.Select(m, published), func(row *Row) string { return "by " + identity(by(row)...) }) {
-		slices.SortFunc(rows, func(a, b *Row) int { return cmp.Compare(a.Day, b.Day) })
-		totals := make([]total, len(m.Measures))
-		for i, row := range rows {
-			for j, measure := range m.Measures {
-				f := measure.Field
-				if r.Meets(row, measure.Where) && (f == nil || len(f.Per) == 0 || owners[f][row]) {
-					r.add(&totals[j], measure, row)
-				}
-			}
-			if i+1 < len(rows) && rows[i+1].Day == row.Day {
-				continue
-			}
-			values := append([]contract.Value{row.Day}, by(row)...)
-			for j, measure := range m.Measures {
-				values = append(values, totals[j].result(measure.Agg))
-			}
-			result = append(result, values)
-			if m.Kind == contract.Daily {
-				clear(totals)
+// ModelOrOverflow is Model, and also returns an expression that overflows where
+// the model needs it. A run must then stop, and the table has nulls in its place.
+func (b *Rebuild) ModelOrOverflow(m *contract.Model) (Table, *contract.Expr) {
+	w, table := &modelBuild{Rules: b.Rules, m: m}, Table{Columns: b.Columns(m)}
+	switch m.Kind {
+	case contract.Daily, contract.Running:
+		table.Rows = w.totals(b.publishedFor(m))
+	case contract.Current:
+		for _, row := range live(b.Published) {
+			if w.meets(row, m.Where) {
+				table.Rows = append(table.Rows, w.shown(row))
 			}
 		}
+	case contract.History:
+		table.Rows = w.history(filter(b.Rows, b.beforeHold))
+	case contract.Batch:
+		table = b.Batch(m, b.Published)
+	case contract.SQL:
+		// Only a database can say what a select returns.
 	}
-	return result
+	return table, w.overflowed
 }
 
-// total is what a measure has seen so far.
-type total struct {
-	count    int64
-	sum      decimal.Decimal
-	min, max contract.Value
-	distinct map[string]bool
-}
-
-func (r *Rules) add(t *total, m *contract.Measure, row *Row) {
-	sign := int64(1)
-	if len(m.NegateWhen) > 0 && r.Meets(row, m.NegateWhen) {
-		sign = -1
-	}
-	if m.Field == nil {
-		t.count += sign
-		return
-	}
-	value := r.Value(row, m.Field)
-	if value == nil {
-		return
-	}
-	if t.min == nil {
-		t.min, t.max, t.distinct = value, value, map[string]bool{}
-	}
-	t.count += sign
-	t.sum = t.sum.Add(amount(value).Mul(decimal.NewFromInt(sign)))
-	t.distinct[Text(value)] = true
-	if Compare(value, t.min) < 0 {
-		t.min = value
-	}
-	if Compare(value, t.max) > 0 {
-		t.max = value
-	}
-}
-
-// amount returns an integer or a decimal as a decimal, and anything else as 0.
-func amount(value contract.Value) decimal.Decimal {
-	if n, ok := value.(int64); ok {
-		return decimal.NewFromInt(n)
-	}
-	d, _ := value.(decimal.Decimal)
-	return d
-}
-
-func (t *total) result(agg contract.Agg) contract.Value {
-	switch agg {
-	case contract.Count:
-		return t.count
-	case contract.CountDistinct:
-		return int64(len(t.distinct))
-	case contract.Sum:
-		return t.sum
-	case contract.Min:
-		return t.min
-	case contract.Max:
-		return t.max
-	default:
-		if t.count == 0 {
-			return nil
+// Batch returns a batch model that holds some of the published rows.
+func (r *Rules) Batch(m *contract.Model, rows []*Row) Table {
+	table := Table{Columns: r.Columns(m)}
+	for _, row := range r.Select(m, rows) {
+		var day contract.Value
+		if !row.Delete {
+			day = row.Day
 		}
-		return t.sum.DivRound(decimal.NewFromInt(t.count), Scale)
+		table.Rows = append(table.Rows, slices.Concat([]contract.Value{day}, r.rowValues(row, row.Delete)))
 	}
+	return table
 }
 
 // OfDay returns the published rows of a batch that is pinned to a day.
@@ -183,8 +121,6 @@ func (b *Rebuild) OfDay(day contract.Day) []*Row {
 
 // Between returns the rows of a batch that is pinned to a span of arrivals.
 func (b *Rebuild) Between(from, to time.Time) []*Row {
-	published, _ := b.deduplicate(filter(b.Rows, func(row *Row) bool {
-		return row.Arrival.Before(to) && (b.Hold == nil || row.ArrivalDate < *b.Hold)
-	}))
+	published, _ := b.deduplicate(filter(b.Rows, func(row *Row) bool { return row.Arrival.Before(to) && b.beforeHold(row) }))
 	return filter(published, func(row *Row) bool { return !row.Arrival.Before(from) })
 }

@@ -78,6 +78,9 @@ func (b *Rebuild) PredictTests(s TestInputs) map[string]Prediction {
 	for m := range s.Models {
 		add(m.Name+"_reconciliation", c.Reconcile.Severity, b.reconciliation(m, s, drift))
 	}
+	for _, l := range c.Lookups {
+		add(c.Name+"_"+l.Name+"_unmatched", "warn", b.unmatched(l))
+	}
 	add(c.Name+"_hold", "error", hold)
 	add(c.Name+"_grain", "error", grain)
 	add(c.Name+"_quarantined", "warn", b.quarantined())
@@ -264,7 +267,7 @@ func (r *Rules) AgainstRows(published []*Row) [][]contract.Value {
 	for _, pair := range against.Measures {
 		byDay.Measures = append(byDay.Measures, pair.Measure)
 	}
-	rows := r.totals(byDay, live(published))
+	rows := (&modelBuild{Rules: r, m: byDay}).totals(live(published))
 	for _, row := range rows {
 		for i := 1; i < len(row); i++ {
 			row[i] = amount(row[i])

@@ -58,7 +58,7 @@ func (r *Rules) Rebuild(rows []*Row, cutoff time.Time) *Rebuild {
 	}
 	b.Published = b.Accepted
 	if b.Hold != nil {
-		b.Published, _ = r.deduplicate(filter(b.Rows, func(row *Row) bool { return row.ArrivalDate < *b.Hold }))
+		b.Published, _ = r.deduplicate(filter(b.Rows, b.beforeHold))
 	}
 	return b
 }

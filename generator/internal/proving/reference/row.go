@@ -57,6 +57,7 @@ type Rules struct {
 	c        *contract.Contract
 	patterns map[*contract.Field]*regexp.Regexp
 	earliest time.Time
+	lookups  Lookups
 }
 
 // New returns the rules of a loaded contract.
@@ -68,11 +69,6 @@ func New(c *contract.Contract) *Rules {
 		}
 	}
 	return r
-}
-
-// Value returns a row's value of a field.
-func (r *Rules) Value(row *Row, f *contract.Field) contract.Value {
-	return row.Values[slices.Index(r.c.Fields, f)]
 }
 
 // Input returns the rows that meet source.where.
@@ -217,16 +213,6 @@ func (r *Rules) plausible(event contract.Value, row *Row) bool {
 	}
 	day := event.(contract.Day)
 	return day >= r.c.Time.Earliest && (!row.Arrived || day <= DateIn(latest, r.c.Time.Zone))
-}
-
-// Meets reports whether a condition holds for a row.
-func (r *Rules) Meets(row *Row, condition contract.Condition) bool {
-	for _, clause := range condition {
-		if isAmong(r.Value(row, clause.Field), clause.Values) == clause.Not {
-			return false
-		}
-	}
-	return true
 }
 
 func isAmong(value contract.Value, values []contract.Value) bool {

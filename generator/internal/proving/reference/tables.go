@@ -19,12 +19,16 @@ func column(name string, t contract.Type) target.Column {
 	return target.Column{Name: name, Type: target.Type(t)}
 }
 
-// rowColumns returns the fields and the arrival column, then more.
-func (r *Rules) rowColumns(more ...target.Column) (columns []target.Column) {
-	for _, f := range r.c.Fields {
+func fieldColumns(fields []*contract.Field) (columns []target.Column) {
+	for _, f := range fields {
 		columns = append(columns, column(f.Name, f.Type))
 	}
-	return slices.Concat(columns, r.arrivalColumn(), more)
+	return columns
+}
+
+// rowColumns returns the fields and the arrival column, then more.
+func (r *Rules) rowColumns(more ...target.Column) []target.Column {
+	return slices.Concat(fieldColumns(r.c.Fields), r.arrivalColumn(), more)
 }
 
 // arrivalColumn returns the arrival column of the public relations, if they have one.

@@ -18,10 +18,10 @@ func (st *story) runAfter(damage ...Damage) *Run {
 	return run
 }
 
-// dayModels returns the daily, running and current models, and the partials among the dbt models.
+// dayModels returns the generated models of days, and the partials among the dbt models.
 func (st *story) dayModels() (models, partials []string) {
 	for _, m := range st.c.Models {
-		if m.Kind != contract.Batch {
+		if m.Kind != contract.Batch && m.Kind != contract.SQL {
 			models = append(models, m.Name)
 		}
 		if slices.Contains(st.models, m.PartialsName()) {

@@ -91,7 +91,7 @@ func (r *reader) damage(n *yamldoc.Node) (damage Damage) {
 	table := n.Get(kinds[0])
 	damage.Kind, damage.Table = target.DamageKind(kinds[0]), r.String(table)
 	switch m := r.c.Model(damage.Table); {
-	case isView(r.c, damage.Table) || m != nil && m.Kind == contract.Batch:
+	case isView(r.c, damage.Table) || m != nil && m.Kind == contract.Batch || isLookupCopy(r.c, damage.Table):
 		r.Errorf(table, invalid, "only the intake, the ledger, partials and models of days can be damaged, and %s is none of them", diag.Quote(damage.Table))
 	case damage.Kind == target.Rekey && damage.Table != r.c.Relations[contract.Intake].Name:
 		r.Errorf(table, invalid, "only the intake, %s, stores the key", r.c.Relations[contract.Intake].Name)

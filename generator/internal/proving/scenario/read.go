@@ -32,7 +32,7 @@ const (
 )
 
 var (
-	fileKeys = []string{"format", "contract", "description", "columns", "rows", "rows_from", "against", "runs"}
+	fileKeys = []string{"format", "contract", "description", "columns", "rows", "rows_from", "lookups", "against", "runs"}
 	runKeys  = []string{
 		"at", "every", "until", "vars", "full_refresh", "empty", "select", "fail", "fail_hooks", "tests", "expect",
 		"damage", "ref_built", "source_empty", "arrival_type", "repair", "real_clock", "during",
@@ -132,6 +132,7 @@ func (r *reader) read(root *yamldoc.Node, contracts []*contract.Contract) {
 		r.readFile(file)
 	}
 	r.readRows(root.Get("rows"))
+	r.readLookups(root.Get("lookups"))
 	r.readAgainst(root.Get("against"))
 	for _, run := range r.List(root.Get("runs")) {
 		r.readRun(run)

@@ -37,14 +37,17 @@ func columnNames(columns []target.Column) (names []string) {
 func (r *reader) readRows(n *yamldoc.Node) {
 	columns := Columns(r.c, r.s.Columns)
 	for _, item := range r.List(n) {
-		row := Row{Values: r.record(item, columns, readableKey, erasedKey)}
-		row.Readable, row.Erased = r.time(item.Get(readableKey)), r.time(item.Get(erasedKey))
+		row := r.row(item, columns)
 		// A row with no arrival never counts, so leaving it out must be deliberate.
 		if r.c.Time.Arrival != "" {
 			r.Require(item, r.c.Time.Arrival)
 		}
 		r.s.Rows = append(r.s.Rows, row)
 	}
+}
+
+func (r *reader) row(n *yamldoc.Node, columns []target.Column) Row {
+	return Row{Values: r.record(n, columns, readableKey, erasedKey), Readable: r.time(n.Get(readableKey)), Erased: r.time(n.Get(erasedKey))}
 }
 
 func (r *reader) record(n *yamldoc.Node, columns []target.Column, otherKeys ...string) reference.Raw {

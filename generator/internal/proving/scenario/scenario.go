@@ -19,6 +19,8 @@ type Scenario struct {
 	// Columns adds to the source's columns, or changes the type of one.
 	Columns []target.Column
 	Rows    []Row
+	// Lookups holds the rows of each relation that a lookup reads, by LookupRelation.
+	Lookups map[string][]Row
 	// Against holds the rows of reconcile.against: a day, then each measure.
 	Against [][]contract.Value
 	Runs    []Run
@@ -27,10 +29,10 @@ type Scenario struct {
 	Format1 bool
 }
 
-// Row is a source row with the span in which it can be read.
+// Row is a row of the source or of a lookup, with the span in which it can be read.
 type Row struct {
 	Values   reference.Raw
-	Readable time.Time // zero: from its arrival
+	Readable time.Time // zero: from its arrival, or in a lookup from the start
 	Erased   time.Time // zero: never
 }
 

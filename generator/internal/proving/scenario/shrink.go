@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -24,9 +25,12 @@ func Shrink(s *Scenario, fails func(*Scenario) bool) *Scenario {
 	}
 	for k.progress = true; k.progress; {
 		k.progress = false
-		dropSpans(&k, func(s *Scenario) *[]Run { return &s.Runs })
-		dropSpans(&k, func(s *Scenario) *[]Row { return &s.Rows })
-		dropSpans(&k, func(s *Scenario) *[][]any { return &s.Against })
+		k.dropSpans(len(k.best.Runs), func(s *Scenario, from, to int) { s.Runs = slices.Delete(s.Runs, from, to) })
+		k.dropSpans(len(k.best.Rows), func(s *Scenario, from, to int) { s.Rows = slices.Delete(s.Rows, from, to) })
+		k.dropSpans(len(k.best.Against), func(s *Scenario, from, to int) { s.Against = slices.Delete(s.Against, from, to) })
+		for _, name := range slices.Sorted(maps.Keys(s.Lookups)) {
+			k.dropSpans(len(k.best.Lookups[name]), func(s *Scenario, from, to int) { s.Lookups[name] = slices.Delete(s.Lookups[name], from, to) })
+		}
 		k.simplify()
 	}
 	return k.best
@@ -35,6 +39,10 @@ func Shrink(s *Scenario, fails func(*Scenario) bool) *Scenario {
 func (s *Scenario) clone() *Scenario {
 	other := *s
 	other.Rows, other.Runs, other.Against = slices.Clone(s.Rows), slices.Clone(s.Runs), slices.Clone(s.Against)
+	other.Lookups = map[string][]Row{}
+	for name, rows := range s.Lookups {
+		other.Lookups[name] = slices.Clone(rows)
+	}
 	return &other
 }
 
@@ -56,15 +64,13 @@ func (k *shrinker) try(change func(*Scenario)) bool {
 }
 
 // dropSpans removes all of a list, or else halves, then quarters, and so on down to single items.
-func dropSpans[T any](k *shrinker, list func(*Scenario) *[]T) {
-	for size := len(*list(k.best)); size > 0; size /= 2 {
-		for start := 0; start < len(*list(k.best)); {
-			dropped := k.try(func(s *Scenario) {
-				items := list(s)
-				*items = slices.Delete(*items, start, min(start+size, len(*items)))
-			})
-			if !dropped {
-				start += size
+func (k *shrinker) dropSpans(length int, drop func(s *Scenario, from, to int)) {
+	for size := length; size > 0; size /= 2 {
+		for from := 0; from < length; {
+			if to := min(from+size, length); k.try(func(s *Scenario) { drop(s, from, to) }) {
+				length -= to - from
+			} else {
+				from = to
 			}
 		}
 	}

@@ -32,18 +32,16 @@ func (s *Scenario) YAML(c *contract.Contract) (string, error) {
 		}
 		put(file, "columns", types)
 	}
-	columns, rows := Columns(c, s.Columns), &yaml.Node{Kind: yaml.SequenceNode}
-	for _, row := range s.Rows {
-		node := w.record(columns, row.Values)
-		if !row.Readable.IsZero() {
-			put(node, readableKey, w.scalar(row.Readable))
+	put(file, "rows", w.rows(Columns(c, s.Columns), s.Rows))
+	lookups := &yaml.Node{Kind: yaml.MappingNode}
+	for _, input := range lookupInputs(c) {
+		if rows := s.Lookups[inputName(input)]; len(rows) > 0 {
+			put(lookups, inputName(input), w.rows(input.Columns, rows))
 		}
-		if !row.Erased.IsZero() {
-			put(node, erasedKey, w.scalar(row.Erased))
-		}
-		rows.Content = append(rows.Content, node)
 	}
-	put(file, "rows", rows)
+	if len(lookups.Content) > 0 {
+		put(file, "lookups", lookups)
+	}
 	if len(s.Against) > 0 {
 		totals := &yaml.Node{Kind: yaml.SequenceNode}
 		for _, row := range s.Against {
@@ -100,6 +98,21 @@ func (w writer) scalar(value any) *yaml.Node {
 		node.Value = reference.Text(value)
 	}
 	return node
+}
+
+func (w writer) rows(columns []target.Column, rows []Row) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, row := range rows {
+		node := w.record(columns, row.Values)
+		if !row.Readable.IsZero() {
+			put(node, readableKey, w.scalar(row.Readable))
+		}
+		if !row.Erased.IsZero() {
+			put(node, erasedKey, w.scalar(row.Erased))
+		}
+		list.Content = append(list.Content, node)
+	}
+	return list
 }
 
 func (w writer) record(columns []target.Column, raw reference.Raw) *yaml.Node {

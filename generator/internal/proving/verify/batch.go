@@ -23,7 +23,7 @@ type batchHistory struct {
 }
 
 func (p *playback) batchLines(m *contract.Model, rows []*reference.Row) []string {
-	return p.lines(m.Name, p.rules.Model(m, rows))
+	return p.lines(m.Name, p.rules.Batch(m, rows))
 }
 
 // pinnedRows returns the rows that the run's vars pin a batch to, and whether they do.
@@ -65,7 +65,7 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 		switch {
 		case !p.comparable(m.Name):
 		case pinned:
-			err = p.compare(ctx, m.Name, p.rules.Model(m, pinnedRows))
+			err = p.compare(ctx, m.Name, p.rules.Batch(m, pinnedRows))
 		default:
 			err = p.checkDelta(ctx, m, consumers, before)
 		}

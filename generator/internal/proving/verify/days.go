@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
-// dayHistory is what is known of a daily, running or current model.
+// dayHistory is what is known of a model of days.
 type dayHistory struct {
 	// since indexes the oldest rebuild that a deferred day can date from.
 	since int
@@ -41,8 +41,11 @@ func (p *playback) checkDayModel(ctx context.Context, m *contract.Model) error {
 		return err
 	}
 	p.days[m] = after
-	want := p.normalised(p.want.Model(m, p.want.Published))
-	after.differing = reference.DifferingDays(want, after.table)
+	want, overflowed := p.want.ModelOrOverflow(m)
+	if overflowed != nil {
+		return &Mismatch{Subject: m.Name, Problem: "did not stop, though an expression overflows", Want: []string{"an error that names " + overflowed.Text}}
+	}
+	after.differing = reference.DifferingDays(p.normalised(want), after.table)
 	for _, day := range after.differing {
 		if !p.wasDeferred(m, day) {
 			mismatch := p.differ(m.Name, ofDay(want, day), ofDay(after.table, day))
@@ -68,7 +71,7 @@ func (p *playback) normalised(table reference.Table) reference.Table {
 // lookback returns the lookback under which this run may defer days, if any.
 func (p *playback) lookback(m *contract.Model, before *dayHistory) *int {
 	empty := before == nil || before.builtFrom != nil && len(before.table.Rows) == 0
-	if empty || p.run.FullRefresh || m.Kind == contract.Running || p.run.Vars[scenario.RereadDays] != nil {
+	if empty || p.run.FullRefresh || !p.rules.CanDefer(m) || p.run.Vars[scenario.RereadDays] != nil {
 		return nil
 	}
 	if days := scenario.Var[int](p.run.Vars, scenario.LookbackDays); days != nil {
@@ -97,46 +100,49 @@ func ofDay(table reference.Table, day contract.Day) reference.Table {
 	return table
 }
 
-// rebuilds reports whether the run's vars ask for a day to be recomputed.
-func rebuilds(run scenario.Run, day contract.Day) bool {
+// rebuilds reports whether the run's vars ask for a day of a model to be recomputed.
+func rebuilds(run scenario.Run, m *contract.Model, day contract.Day) bool {
+	first, last := reference.PeriodOf(m, day)
 	from, to := scenario.Var[contract.Day](run.Vars, scenario.RebuildFrom), scenario.Var[contract.Day](run.Vars, scenario.RebuildTo)
-	return (from != nil || to != nil) && (from == nil || day >= *from) && (to == nil || day <= *to)
+	return (from != nil || to != nil) && (from == nil || last >= *from) && (to == nil || first <= *to)
 }
 
 // wasDeferred reports whether a day stands as some earlier rebuild had it, and
 // nothing has happened to it since that the rules do not allow to wait.
 func (p *playback) wasDeferred(m *contract.Model, day contract.Day) bool {
 	h := p.days[m]
-	if h.lookback == nil || p.built(m.Name) && rebuilds(p.run, day) {
+	if h.lookback == nil || p.built(m.Name) && rebuilds(p.run, m, day) {
 		return false
 	}
 	for _, earlier := range slices.Backward(p.rebuilds[h.since:]) {
 		if p.want.MayDefer(m, day, earlier, *h.lookback) &&
-			p.differ(m.Name, ofDay(earlier.Model(m, earlier.Published), day), ofDay(h.table, day)) == nil {
+			p.differ(m.Name, ofDay(earlier.Model(m), day), ofDay(h.table, day)) == nil {
 			return true
 		}
 	}
 	return false
 }
 
-// checkRecomputed holds a run to the days that it was told to rebuild, and one
-// with nothing to do to doing nothing.
+// checkRecomputed holds a run to the days that it was told to rebuild, and an
+// ordinary one to leaving alone each day for which nothing has changed.
 func (p *playback) checkRecomputed(m *contract.Model, before, after *dayHistory) error {
 	if before == nil {
 		before = &dayHistory{}
 	}
 	days := slices.AppendSeq(slices.Collect(maps.Keys(before.versions)), maps.Keys(after.versions))
 	slices.Sort(days)
-	idle := before.builtFrom != nil && before.lookback == nil && !p.run.FullRefresh && len(p.run.Vars) == 0 &&
-		slices.Equal(before.builtFrom.Rows, p.want.Rows)
+	mayChange := func(contract.Day) bool { return true }
+	if before.builtFrom != nil && before.lookback == nil && !p.run.FullRefresh && len(p.run.Vars) == 0 {
+		mayChange = p.want.ChangedDays(m, before.builtFrom)
+	}
 	for _, day := range slices.Compact(days) {
 		changed := before.versions[day] != after.versions[day]
 		switch {
-		case changed && idle:
-			return &Mismatch{Subject: m.Name, Day: &day, Problem: "was recomputed though no row changed"}
+		case changed && !mayChange(day):
+			return &Mismatch{Subject: m.Name, Day: &day, Problem: "was recomputed though none of its rows changed"}
 		case changed:
 			after.recomputed = append(after.recomputed, day)
-		case rebuilds(p.run, day):
+		case rebuilds(p.run, m, day):
 			return &Mismatch{Subject: m.Name, Day: &day, Problem: "was not recomputed as the vars ask"}
 		}
 	}
@@ -150,7 +156,7 @@ var daysColumns = []target.Column{
 
 // dayModelsCompared reports whether every day model has been compared with the present rebuild.
 func (p *playback) dayModelsCompared() bool {
-	return !slices.ContainsFunc(p.c.Models, func(m *contract.Model) bool {
+	return !slices.ContainsFunc(p.evaluatedModels(), func(m *contract.Model) bool {
 		return m.Kind != contract.Batch && (p.days[m] == nil || p.days[m].builtFrom == nil || !p.current[m.Name])
 	})
 }
@@ -166,6 +172,9 @@ func (p *playback) checkDays(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	got.Rows = slices.DeleteFunc(got.Rows, func(row []contract.Value) bool {
+		return slices.ContainsFunc(p.c.ModelsOfKind(contract.SQL), func(m *contract.Model) bool { return row[0] == m.Name })
+	})
 	want := reference.Table{Columns: daysColumns}
 	for m, h := range p.days {
 		held, listed := p.want.Days(m), flagged(got, m.Name, "is_stale")
@@ -180,7 +189,7 @@ func (p *playback) checkDays(ctx context.Context) error {
 			if stale {
 				h.stale = append(h.stale, day)
 			}
-			want.Rows = append(want.Rows, []contract.Value{m.Name, day, stale, isHeld, !stale && !isHeld && day <= p.want.LastFinalDay()})
+			want.Rows = append(want.Rows, []contract.Value{m.Name, day, stale, isHeld, !stale && !isHeld && p.want.IsOldEnough(m, day)})
 		}
 	}
 	if mismatch := p.differ(name, want, got); mismatch != nil {

@@ -51,7 +51,8 @@ func (p *playback) deploy(ctx context.Context, version *scenario.Version) error 
 		delete(p.days, m)
 	}
 	p.restate(func(row *reference.Row) *reference.Row { return p.source.Row(row.Number) })
-	return p.loadAgainst(ctx)
+	clear(p.copies)
+	return nil
 }
 
 func (p *playback) setFiles(ctx context.Context, files map[string]string) error {

@@ -108,8 +108,8 @@ func (p *playback) expectDays(ctx context.Context, e *scenario.Expect) (err erro
 		}
 		if want, ok := e.Recomputed[m.Name]; ok {
 			var got []contract.Day
-			if p.written(m.Name) {
-				got = p.days[m].recomputed
+			if h := p.days[m]; h != nil && p.written(m.Name) {
+				got = h.recomputed
 			}
 			problems = append(problems, expectSame(m.Name, "the days recomputed", want, got))
 		}

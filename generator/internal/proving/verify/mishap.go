@@ -130,7 +130,7 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 
 // forget drops what is known of a model's table, which has changed unobserved.
 func (p *playback) forget(m *contract.Model) {
-	if m.Kind != contract.Batch {
+	if m.Kind != contract.Batch && m.Kind != contract.SQL {
 		p.days[m] = &dayHistory{}
 	}
 	for batch, h := range p.batches {
@@ -205,6 +205,7 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 		run    scenario.Run
 		rows   []*reference.Row
 		kept   bool
+		found  reference.Lookups
 		result target.Result
 	}
 	var first, second played
@@ -212,14 +213,14 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 	if err := p.prepare(ctx, outer); err != nil {
 		return err
 	}
-	first = played{run: p.run, rows: p.rows, kept: p.promiseKept}
+	first = played{run: p.run, rows: p.rows, kept: p.promiseKept, found: p.found}
 	done := false
 	meanwhile := func() (err error) {
 		done = true
 		if err := p.prepare(ctx, inner); err != nil {
 			return err
 		}
-		second = played{run: p.run, rows: p.rows, kept: p.promiseKept}
+		second = played{run: p.run, rows: p.rows, kept: p.promiseKept, found: p.found}
 		second.result, err = p.t.Run(ctx, p.run.Invocation())
 		return err
 	}
@@ -243,7 +244,7 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 	}
 	p.damaged[inner.During] = true
 	for _, run := range order {
-		p.run, p.rows, p.promiseKept, p.result = run.run, run.rows, run.kept, run.result
+		p.run, p.rows, p.promiseKept, p.found, p.result = run.run, run.rows, run.kept, run.found, run.result
 		if err := p.follow(); err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ func (p *playback) checkRows(ctx context.Context) (err error) {
 		}
 		if problem := p.compareRows(ctx, want); problem == nil {
 			if matching = append(matching, intake); len(matching) == 1 {
-				p.want = want
+				p.want = want.WithLookups(p.copies)
 			}
 		} else if err == nil {
 			err = problem

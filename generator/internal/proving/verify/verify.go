@@ -21,17 +21,7 @@ import (
 // Run plays a scenario on an empty target and returns the first mismatch, if
 // there is one. The error is for a scenario that could not be played.
 func Run(ctx context.Context, c *contract.Contract, s *scenario.Scenario, t target.Target) (*Mismatch, error) {
-	rules := reference.New(c)
-	p := &playback{
-		c: c, s: s, t: t, rules: rules, source: s.Source(c, rules), models: t.Models(),
-		intakes: []*reference.Intake{nil}, current: map[string]bool{}, exists: map[string]bool{},
-		days: map[*contract.Model]*dayHistory{}, batches: map[*contract.Model]*batchHistory{},
-		mishaps: mishaps{damaged: map[string]bool{}, mustStop: map[string]string{}, backups: map[string]backup{}},
-	}
-	p.promise, p.format1 = p.source.Promise(), s.Format1
-	if err := p.loadAgainst(ctx); err != nil {
-		return nil, err
-	}
+	p := newPlayback(c, s, t)
 	for i := 0; i < len(s.Runs); i++ {
 		var err error
 		if i+1 < len(s.Runs) && s.Runs[i+1].During != "" {
@@ -82,10 +72,26 @@ type playback struct {
 
 	mishaps
 	deployments
+	lookups
 	advice advice // from the previous run
 
 	days    map[*contract.Model]*dayHistory
 	batches map[*contract.Model]*batchHistory
+}
+
+// newPlayback starts a scenario on a target whose models are those of one contract.
+// Each run then takes a call of prepare, an invocation of p.run, and a call of observe.
+func newPlayback(c *contract.Contract, s *scenario.Scenario, t target.Target) *playback {
+	rules := reference.New(c)
+	p := &playback{
+		c: c, s: s, t: t, rules: rules, source: s.Source(c, rules), models: t.Models(),
+		intakes: []*reference.Intake{nil}, current: map[string]bool{}, exists: map[string]bool{},
+		days: map[*contract.Model]*dayHistory{}, batches: map[*contract.Model]*batchHistory{},
+		mishaps: mishaps{damaged: map[string]bool{}, mustStop: map[string]string{}, backups: map[string]backup{}},
+		lookups: lookups{loaded: map[string]target.Input{}, copies: reference.Lookups{}},
+	}
+	p.promise, p.format1 = p.source.Promise(), s.Format1
+	return p
 }
 
 func (p *playback) name(role contract.Role) string { return p.c.Relations[role].Name }
@@ -144,7 +150,13 @@ func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
 	if run.Repair {
 		p.run = p.advice.applyTo(run)
 	}
-	mustLoad := p.clock.IsZero() || run.Deploy != nil || run.ArrivalType != previous.ArrivalType
+	isNew := p.clock.IsZero() || run.Deploy != nil
+	if isNew {
+		if err := p.loadAgainst(ctx); err != nil {
+			return err
+		}
+	}
+	mustLoad := isNew || run.ArrivalType != previous.ArrivalType
 	if run.At.After(p.clock) {
 		p.clock = run.At
 	}
@@ -159,16 +171,23 @@ func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
 			return fmt.Errorf("loading the source: %w", err)
 		}
 	}
-	return nil
+	return p.loadLookups(ctx)
 }
 
-func (p *playback) step(ctx context.Context, run scenario.Run) (err error) {
+func (p *playback) step(ctx context.Context, run scenario.Run) error {
 	if err := p.prepare(ctx, run); err != nil {
 		return err
 	}
-	if p.result, err = p.t.Run(ctx, p.run.Invocation()); err != nil {
+	result, err := p.t.Run(ctx, p.run.Invocation())
+	if err != nil {
 		return err
 	}
+	return p.observe(ctx, result)
+}
+
+// observe holds what a run has done to the rules.
+func (p *playback) observe(ctx context.Context, result target.Result) error {
+	p.result = result
 	if err := p.follow(); err != nil {
 		return err
 	}
@@ -185,6 +204,9 @@ func (p *playback) step(ctx context.Context, run scenario.Run) (err error) {
 // follow takes the evaluator through the run, and checks which models failed.
 func (p *playback) follow() error {
 	wasComplete := p.complete()
+	if err := p.followLookups(); err != nil {
+		return err
+	}
 	refusal := p.advance()
 	if err := p.followMishaps(); err != nil {
 		return err
@@ -277,14 +299,18 @@ func (p *playback) read() (refused bool) {
 func (p *playback) inputs(model string) []string {
 	intake, m := p.name(contract.Intake), p.c.Model(model)
 	switch {
-	case model == intake:
+	case model == intake, p.lookupCopiedTo(model) != nil:
 		return nil
 	case m == nil:
 		return []string{intake}
 	case m.From != nil:
 		return []string{intake, p.name(contract.Ledger), m.From.Name}
 	}
-	return []string{intake, p.name(contract.Ledger), m.PartialsName()}
+	inputs := []string{intake, p.name(contract.Ledger), m.PartialsName()}
+	for _, l := range p.c.LookupsOf(m) {
+		inputs = append(inputs, l.Relation)
+	}
+	return inputs
 }
 
 // checkErrors allows only the errors that the scenario or the rules call for.
@@ -301,11 +327,10 @@ func (p *playback) checkErrors(refusal string, wasComplete bool) error {
 	if len(p.run.Select) > 0 && !wasComplete || p.run.Empty && p.deployed && !wasComplete {
 		return nil
 	}
-	stopped := slices.ContainsFunc(p.models, func(model string) bool { return p.mayStopWith(p.result.Errors[model]) })
+	stopped := slices.ContainsFunc(p.models, p.mayFail)
 	for _, name := range slices.Concat(p.models, slices.Sorted(maps.Keys(p.result.Errors))) {
 		message, failed := p.result.Errors[name]
-		planned := slices.Contains(p.run.Fail, name) || slices.Contains(p.run.FailHooks, name) || refused && name == intake ||
-			p.mayStopWith(message)
+		planned := slices.Contains(p.run.Fail, name) || slices.Contains(p.run.FailHooks, name) || refused && name == intake || p.mayFail(name)
 		expected := p.run.Expect != nil && p.run.Expect.Refused != "" && strings.Contains(message, p.run.Expect.Refused)
 		// A test has nothing to read where a model that it needs was refused.
 		moot := (refused || stopped) && !slices.Contains(p.models, name)
@@ -314,7 +339,7 @@ func (p *playback) checkErrors(refusal string, wasComplete bool) error {
 		}
 	}
 	needed := []string{intake, p.name(contract.Ledger), p.name(contract.Staging), p.name(contract.Quarantine), p.name(contract.Audit)}
-	for _, m := range p.c.Models {
+	for _, m := range p.evaluatedModels() {
 		if needed = append(needed, m.Name); m.Kind != contract.Batch {
 			needed = append(needed, p.name(contract.Days))
 		}
@@ -327,8 +352,19 @@ func (p *playback) checkErrors(refusal string, wasComplete bool) error {
 	return nil
 }
 
+// mayFail reports whether a model or a test failed in this run, and had a reason to.
+func (p *playback) mayFail(name string) bool {
+	message, failed := p.result.Errors[name]
+	return failed && (p.mayStopWith(message) || p.stoppedForDuplicate(name) || p.stoppedForOverflow(name))
+}
+
+// evaluatedModels returns the models that the evaluator can build: all but the user's own selects.
+func (p *playback) evaluatedModels() []*contract.Model {
+	return slices.DeleteFunc(slices.Clone(p.c.Models), func(m *contract.Model) bool { return m.Kind == contract.SQL })
+}
+
 func (p *playback) checkModels(ctx context.Context) error {
-	for _, m := range p.c.Models {
+	for _, m := range p.evaluatedModels() {
 		check := p.checkDayModel
 		if m.Kind == contract.Batch {
 			check = p.checkBatch

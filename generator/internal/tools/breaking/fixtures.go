@@ -123,7 +123,7 @@ func (r *ContractReport) try(dir string, file scenarioFile, writtenFor *contract
 	}
 	now := s.Runs[len(s.Runs)-1].At
 	rebuild := func(c *contract.Contract) *reference.Rebuild {
-		rules := reference.New(c)
+		rules := reference.New(c).WithLookups(s.LookupsAt(c, now))
 		return rules.Rebuild(s.Source(c, rules).At(now), now.Add(-c.Time.Safety))
 	}
 	r.Fixtures = append(r.Fixtures, Fixture{s.Name, rebuild(r.Old), rebuild(r.New)})

@@ -98,7 +98,7 @@ func auditFigures(b *reference.Rebuild) figures {
 // modelFigures names a row of totals by its day and groups, and any other by its
 // key. Fields go by their new names, so that a rename changes no number.
 func modelFigures(c *contract.Contract, m *contract.Model, b *reference.Rebuild, newName func(*contract.Field) string) figures {
-	table := b.Model(m, b.Published)
+	table := b.Model(m)
 	names, identifies := make([]string, len(table.Columns)), make([]bool, len(table.Columns))
 	for i, column := range table.Columns {
 		names[i] = column.Name

@@ -1,0 +1,54 @@
+package reference
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// history returns the rows of a model of kind history.
+func (w *modelBuild) history(rows []*Row) (result [][]contract.Value) {
+	for _, versions := range groups(filter(rows, (*Row).Valid), func(row *Row) string { return row.Key }) {
+		slices.SortFunc(versions, w.ByVersion)
+		versions = slices.CompactFunc(versions, func(a, b *Row) bool { return w.ByFields(a, b) == 0 })
+		starts := make([]time.Time, len(versions))
+		for i, row := range versions {
+			if starts[i] = w.start(row); i > 0 && starts[i].Before(starts[i-1]) {
+				starts[i] = starts[i-1]
+			}
+		}
+		for i, row := range versions {
+			var end contract.Value
+			if i+1 < len(versions) {
+				end = starts[i+1]
+			}
+			if !row.Delete && w.meets(row, w.m.Where) {
+				result = append(result, append(w.shown(row), starts[i], end, end == nil))
+			}
+		}
+	}
+	return result
+}
+
+// start returns when a version says that it starts.
+func (w *modelBuild) start(row *Row) time.Time {
+	if w.m.ValidFrom != nil {
+		if start, ok := w.Value(row, w.m.ValidFrom).(time.Time); ok {
+			return start
+		}
+	}
+	return row.Arrival
+}
+
+// historyDays is Days for a history. A held version of a key may close any of its earlier ones.
+func (b *Rebuild) historyDays(m *contract.Model) (held map[contract.Day]bool) {
+	held = map[contract.Day]bool{}
+	for _, versions := range b.copies() {
+		waits := slices.ContainsFunc(versions, not(b.beforeHold))
+		for _, row := range b.Select(m, versions) {
+			held[row.Day] = held[row.Day] || waits
+		}
+	}
+	return held
+}

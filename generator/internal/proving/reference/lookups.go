@@ -1,0 +1,140 @@
+package reference
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// LookupCopy is a lookup's relation as one run found it.
+type LookupCopy struct {
+	byKey map[string][]lookupRow
+}
+
+// Lookups holds the copy of each lookup. One that is left out has no rows.
+type Lookups map[*contract.Lookup]*LookupCopy
+
+// lookupRow holds from its from, and until its to. Either is nil where there is no limit.
+type lookupRow struct {
+	from, to contract.Value
+	values   []contract.Value
+}
+
+func (row lookupRow) holdsAt(moment contract.Value) bool {
+	return Compare(row.from, moment) <= 0 && row.endsAfter(moment)
+}
+
+// endsAfter takes a nil moment for the beginning of time.
+func (row lookupRow) endsAfter(moment contract.Value) bool {
+	return row.to == nil || Compare(moment, row.to) < 0
+}
+
+// content is equal exactly for rows of a key that agree in every declared column.
+func (row lookupRow) content() string { return identity(row.from, row.to) + identity(row.values...) }
+
+// CopyLookup reads the rows of a lookup's relation, whose values are typed as in Raw.
+func CopyLookup(l *contract.Lookup, relation []Raw) *LookupCopy {
+	copied := &LookupCopy{byKey: map[string][]lookupRow{}}
+	for _, raw := range relation {
+		var row lookupRow
+		var key []contract.Value
+		for _, match := range l.Match {
+			key = append(key, lookupValue(match.Field.Type, raw[match.Column]))
+		}
+		for _, f := range l.Fields {
+			row.values = append(row.values, lookupValue(f.Type, raw[f.Origin.Path[0]]))
+		}
+		if valid := l.Valid; valid != nil {
+			row.from, row.to = lookupValue(valid.Type, raw[valid.From]), lookupValue(valid.Type, raw[valid.To])
+		}
+		if !slices.Contains(key, nil) && row.endsAfter(row.from) {
+			copied.byKey[identity(key...)] = append(copied.byKey[identity(key...)], row)
+		}
+	}
+	return copied
+}
+
+func lookupValue(t contract.Type, raw any) contract.Value {
+	if raw == nil {
+		return nil
+	}
+	f := &contract.Field{Type: t}
+	if t == contract.Decimal {
+		f.Round = new(Scale)
+	}
+	value, _ := ReadValue(f, raw)
+	return value
+}
+
+// MatchesTwice reports whether two rows have the same key at the same moment, which must stop the run.
+func (c *LookupCopy) MatchesTwice() bool {
+	for _, rows := range c.byKey {
+		for i, a := range rows {
+			if slices.ContainsFunc(rows[:i], func(b lookupRow) bool { return a.endsAfter(b.from) && b.endsAfter(a.from) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Equal reports whether two copies have the same rows. Either may be nil.
+func (c *LookupCopy) Equal(other *LookupCopy) bool {
+	contents := func(rows []lookupRow) (all []string) {
+		for _, row := range rows {
+			all = append(all, row.content())
+		}
+		slices.Sort(all)
+		return all
+	}
+	return c != nil && other != nil &&
+		maps.EqualFunc(c.byKey, other.byKey, func(a, b []lookupRow) bool { return slices.Equal(contents(a), contents(b)) })
+}
+
+// WithLookups returns the same rules with these rows to look values up in.
+func (r *Rules) WithLookups(lookups Lookups) *Rules {
+	joined := *r
+	joined.lookups = maps.Clone(lookups)
+	return &joined
+}
+
+// WithLookups returns the same rebuild with these rows to look values up in.
+func (b *Rebuild) WithLookups(lookups Lookups) *Rebuild {
+	joined := *b
+	joined.Rules = b.Rules.WithLookups(lookups)
+	return &joined
+}
+
+// match returns the lookup's row that a row matches, or nil. It also reports
+// whether the row has all the values that a match needs.
+func (d *derivation) match(l *contract.Lookup) (found *lookupRow, hasKey bool) {
+	var key []contract.Value
+	for _, match := range l.Match {
+		key = append(key, d.value(match.Field))
+	}
+	copied := d.lookups[l]
+	if hasKey = !slices.Contains(key, nil); !hasKey || copied == nil {
+		return nil, hasKey
+	}
+	var moment contract.Value = d.row.Day
+	if l.Valid != nil && l.Valid.Type == contract.Timestamp {
+		moment = d.value(d.c.Time.Event)
+	}
+	for _, row := range copied.byKey[identity(key...)] {
+		if row.holdsAt(moment) {
+			return &row, true
+		}
+	}
+	return nil, true
+}
+
+// unmatched predicts the test of recent rows that find no match in a lookup.
+func (b *Rebuild) unmatched(l *contract.Lookup) (test Prediction) {
+	for _, row := range live(b.Accepted) {
+		if found, hasKey := b.derive(row).match(l); hasKey && found == nil && row.Day >= b.firstRecentDate() {
+			test.name(row.Day)
+		}
+	}
+	return test
+}
