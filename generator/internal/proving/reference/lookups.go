@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
@@ -56,14 +58,17 @@ func CopyLookup(l *contract.Lookup, relation []Raw) *LookupCopy {
 }
 
 func lookupValue(t contract.Type, raw any) contract.Value {
-	if raw == nil {
+	switch {
+	case raw == nil:
 		return nil
+	case t == contract.String:
+		return Text(raw)
+	case t == contract.Decimal:
+		if number, err := decimal.NewFromString(Text(raw)); err == nil {
+			return number.Round(Scale)
+		}
 	}
-	f := &contract.Field{Type: t}
-	if t == contract.Decimal {
-		f.Round = new(Scale)
-	}
-	value, _ := ReadValue(f, raw)
+	value, _ := ReadValue(&contract.Field{Type: t}, raw)
 	return value
 }
 

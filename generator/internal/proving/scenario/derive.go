@@ -41,6 +41,8 @@ var themes = []struct {
 	{"a dropped intake", (*story).droppedIntake},
 	{"recent days", (*story).recentDays},
 	{"batches", (*story).batches},
+	{"lookups", (*story).lookups},
+	{"periods and windows", (*story).periods},
 }
 
 // Derive returns scenarios that try each thing a contract promises. The models
@@ -83,6 +85,7 @@ func (st *story) lateRows() {
 
 func (st *story) copies() {
 	alone, moved, removed, kept := st.late(5), st.late(3), st.late(1), st.late(1)
+	st.versions()
 	st.redeliver(kept)
 	st.tie(st.onTime())
 	st.redeliver(st.spoil(st.onTime()))
@@ -127,6 +130,7 @@ func (st *story) canHold() bool {
 }
 
 func (st *story) everyRule() {
+	st.endsInOverflow = true
 	st.several()
 	st.wait(1)
 	for _, f := range st.c.Fields {

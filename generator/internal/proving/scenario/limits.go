@@ -256,7 +256,8 @@ func (st *story) lookalikes(original *event) {
 		groups = append(groups, f.Per)
 	}
 	for _, group := range groups {
-		for _, f := range slices.DeleteFunc(slices.Clone(group), func(f *contract.Field) bool { return f == c.Time.Event }) {
+		group = slices.DeleteFunc(contract.Closure(group...), func(f *contract.Field) bool { return f.IsDerived() || st.isTime(f) })
+		for _, f := range group {
 			variants := []contract.Value{st.fresh(f)}
 			if text, ok := original.values[f].(string); ok && f.Type == contract.String {
 				variants = append(variants, strings.ToUpper(text), strings.ToLower(text), text+" ")
@@ -274,12 +275,11 @@ func (st *story) lookalikes(original *event) {
 func (st *story) beyondFloats() {
 	for _, m := range st.c.Models {
 		for _, measure := range m.Measures {
-			if f := measure.Field; f != nil && (f.Type == contract.Integer || f.Type == contract.Decimal) && !slices.Contains(st.c.Grain.Key, f) {
-				e := st.onTime()
-				for _, clause := range slices.Concat(m.Where, measure.Where) {
-					st.arrange(e.values, clause, true)
+			for _, f := range contract.Closure(measure.Field) {
+				if (f.Type == contract.Integer || f.Type == contract.Decimal) && !f.IsDerived() && !slices.Contains(st.c.Grain.Key, f) {
+					e := st.meet(st.onTime(), slices.Concat(m.Where, measure.Where), false)
+					e.values[f] = st.largest(f, decimal.RequireFromString("123456789012345677.123456789"))
 				}
-				e.values[f] = st.largest(f, decimal.RequireFromString("123456789012345677.123456789"))
 			}
 		}
 	}

@@ -28,6 +28,7 @@ func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scena
 		lasting[LookbackDays] = st.IntN(3)
 	}
 	recent := st.oneIn(12)
+	st.endsInOverflow = true
 	var refBuilt time.Time
 	for i := range runs {
 		for range 1 + st.IntN(3) {
@@ -58,6 +59,7 @@ func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scena
 			st.anyFailure(run, i == 0)
 		}
 	}
+	st.anyFates()
 	if st.oneIn(2) {
 		st.anyMishap(clean, lasting)
 	}

@@ -22,6 +22,8 @@ type story struct {
 	models []string
 	clock  time.Time
 	events []*event
+	// endsInOverflow keeps the rows that overflow an expression, for one more run at the end.
+	endsInOverflow bool
 }
 
 // event is a row in the making.
@@ -33,23 +35,22 @@ type event struct {
 	readable, erased time.Time
 	formerNames      bool
 	unknownKey       bool
+	fate             *fate // of its matches in the lookups; nil: they never change
 }
 
 func newStory(c *contract.Contract, models []string, seed uint64) *story {
-	v := inventor{Rand: rand.New(rand.NewPCG(seed, 0)), c: c, rules: reference.New(c), used: map[*contract.Field][]contract.Value{}}
-	st := &story{inventor: v, models: models}
-	start := max(contract.DayOf(usualStart), c.Time.Earliest+30)
-	dateOf := func(limit contract.Value) contract.Day {
-		if t, ok := limit.(time.Time); ok {
-			return st.date(t)
-		}
-		return limit.(contract.Day)
+	v := inventor{
+		Rand: rand.New(rand.NewPCG(seed, 0)), c: c, rules: reference.New(c),
+		used: map[*contract.Field][]contract.Value{}, namedValues: map[*contract.Field][]contract.Value{},
 	}
+	st := &story{inventor: v, models: models}
+	st.Lookups = map[string][]Row{}
+	start := st.startWithinConditions(max(contract.DayOf(usualStart), c.Time.Earliest+30))
 	if event := c.Time.Event; event.Min != nil {
-		start = max(start, dateOf(event.Min)+3)
+		start = max(start, st.dateOf(event.Min)+3)
 	}
 	if event := c.Time.Event; event.Max != nil {
-		start = min(start, dateOf(event.Max)-30)
+		start = min(start, st.dateOf(event.Max)-30)
 	}
 	st.startOn(start)
 	return st
@@ -57,6 +58,22 @@ func newStory(c *contract.Contract, models []string, seed uint64) *story {
 
 func (st *story) date(t time.Time) contract.Day { return reference.DateIn(t, st.c.Time.Zone) }
 func (st *story) today() contract.Day           { return st.date(st.clock) }
+
+// dateOf returns the date of a time, or a date itself.
+func (st *story) dateOf(event contract.Value) contract.Day {
+	if t, ok := event.(time.Time); ok {
+		return st.date(t)
+	}
+	return event.(contract.Day)
+}
+
+// eventAt returns a time as the event field holds it.
+func (st *story) eventAt(t time.Time) contract.Value {
+	if st.c.Time.Event.Type == contract.Date {
+		return st.date(t)
+	}
+	return t
+}
 
 func (st *story) startOn(date contract.Day) { st.clock = date.Start(st.c.Time.Zone).Add(9 * time.Hour) }
 
@@ -80,16 +97,13 @@ func (st *story) add(values map[*contract.Field]contract.Value) *event {
 
 // happened sets an event's time.
 func (st *story) happened(e *event, t time.Time) *event {
-	e.values[st.c.Time.Event] = t
-	if st.c.Time.Event.Type == contract.Date {
-		e.values[st.c.Time.Event] = st.date(t)
-	}
+	e.values[st.c.Time.Event] = st.eventAt(t)
 	return e
 }
 
 // invent returns the values of a new key: valid, and no delete marker.
 func (st *story) invent() map[*contract.Field]contract.Value {
-	c, values := st.c, map[*contract.Field]contract.Value{}
+	c, values := st.c, st.lookedUpValues()
 	for _, f := range c.Fields {
 		switch {
 		case f == c.Time.Event:
@@ -120,7 +134,7 @@ func (st *story) arrange(values map[*contract.Field]contract.Value, clause contr
 // late adds a new key whose event was some days ago.
 func (st *story) late(days int) *event {
 	e := st.add(st.invent())
-	return st.happened(e, e.arrival.Add(-time.Duration(days)*day-time.Minute))
+	return st.meetSome(st.happened(e, e.arrival.Add(-time.Duration(days)*day-time.Minute)))
 }
 
 func (st *story) onTime() *event { return st.late(0) }
@@ -130,6 +144,7 @@ func (st *story) several() {
 	for _, days := range []int{0, 0, 0, 1, 2} {
 		st.late(days)
 	}
+	st.atTheRightTime()
 }
 
 // earlier returns any event so far.
@@ -153,7 +168,7 @@ func share(e, other *event, fields ...*contract.Field) *event {
 // correct adds a new version of a key, as a rule with a higher sequence.
 func (st *story) correct(e *event) *event {
 	c := st.c
-	version := share(st.add(st.invent()), e, slices.Concat(c.Grain.Key, c.Grain.Unique, []*contract.Field{c.Time.Event})...)
+	version := share(st.meetSome(st.happened(st.add(st.invent()), st.clock)), e, slices.Concat(c.Grain.Key, c.Grain.Unique, []*contract.Field{c.Time.Event})...)
 	for _, f := range c.Delivery.Sequence {
 		if e.values[f] == nil || slices.Contains(c.Grain.Key, f) {
 			continue
@@ -214,10 +229,34 @@ func (st *story) erase(e *event) { e.erased = st.clock.Add(st.c.Time.Safety) }
 // finish turns the events into source rows.
 func (st *story) finish(name string) *Scenario {
 	st.Name, st.Contract = name, st.c.Name
+	judged := map[*event]*reference.Row{}
 	for _, e := range st.events {
-		if values := st.encode(e); st.inPartition(values) {
+		judged[e] = st.rules.Judge(st.encode(e))
+	}
+	st.inventLookups(st.events, judged)
+	var states []*reference.Rules
+	for _, now := range st.lookupTimes() {
+		states = append(states, st.rules.WithLookups(st.LookupsAt(st.c, now)))
+	}
+	write := func(e *event, values reference.Raw) {
+		if st.inPartition(values) {
 			st.Rows = append(st.Rows, Row{Values: values, Readable: st.readableFrom(e), Erased: e.erased})
 		}
+	}
+	// An overflow stops every run from then on, so it would hide whatever else the scenario tries.
+	postponed := false
+	for _, e := range st.events {
+		switch {
+		case !st.overflows(judged[e], states):
+			write(e, judged[e].Raw)
+		case st.endsInOverflow:
+			e.arrival, e.readable, postponed = st.clock.Add(day), time.Time{}, true
+			write(e, st.encode(e))
+		}
+	}
+	if postponed {
+		st.wait(1)
+		st.runAfter()
 	}
 	st.Shuffle(len(st.Rows), func(i, j int) { st.Rows[i], st.Rows[j] = st.Rows[j], st.Rows[i] })
 	if st.c.Reconcile.Against != nil {
@@ -230,8 +269,8 @@ func (st *story) finish(name string) *Scenario {
 // by just what is tolerated, or by a little more.
 func (st *story) inventTotals() {
 	last := st.Runs[len(st.Runs)-1].At
-	rebuild := st.rules.Rebuild(st.Source(st.c, st.rules).At(last), last)
-	st.Against = st.rules.AgainstRows(rebuild.Published)
+	rebuild := st.rules.Rebuild(st.Source(st.c, st.rules).At(last), last).WithLookups(st.LookupsAt(st.c, last))
+	st.Against = rebuild.AgainstRows(rebuild.Published)
 	for _, row := range st.Against {
 		if st.oneIn(2) {
 			at := 1 + st.IntN(len(row)-1)

@@ -23,6 +23,8 @@ type inventor struct {
 	rules *reference.Rules
 	// used holds the values that each field has had.
 	used map[*contract.Field][]contract.Value
+	// namedValues remembers the answers of named.
+	namedValues map[*contract.Field][]contract.Value
 }
 
 func pick[T any](r *rand.Rand, items ...T) T { return items[r.IntN(len(items))] }
@@ -40,7 +42,7 @@ func (v *inventor) fresh(f *contract.Field) (valid contract.Value) {
 	for attempt, repeats := 0, 0; attempt < attempts && repeats < enoughRepeats; attempt++ {
 		// Narrow limits need a narrow spread, and many keys a wide one.
 		value := v.candidate(f, pick(v.Rand, 0, len(v.used[f])+attempt, len(v.used[f])+attempt))
-		if value == "" || len(v.rules.Breaches(f, value)) > 0 || !v.isInput(f, value) || slices.Contains(f.MissingValues, reference.Text(value)) {
+		if !v.allows(f, value) {
 			continue
 		}
 		if valid = value; !contains(v.used[f], value) {
@@ -50,6 +52,11 @@ func (v *inventor) fresh(f *contract.Field) (valid contract.Value) {
 		repeats++
 	}
 	return valid
+}
+
+// allows reports whether a field can have a value in a valid row of the input.
+func (v *inventor) allows(f *contract.Field, value contract.Value) bool {
+	return value != "" && len(v.rules.Breaches(f, value)) == 0 && v.isInput(f, value) && !slices.Contains(f.MissingValues, reference.Text(value))
 }
 
 // isInput reports whether a value lets its row meet source.where.
@@ -72,21 +79,30 @@ func (v *inventor) common(f *contract.Field) contract.Value {
 	return pick(v.Rand, v.used[f][:max(few, len(f.Values))]...)
 }
 
-// named returns the valid values of a field that a model's conditions name.
-func (v *inventor) named(f *contract.Field) (values []contract.Value) {
+// named returns the valid values of a field that a model's conditions name. For
+// a condition that is worked out from the field, they are those around its constants.
+func (v *inventor) named(f *contract.Field) []contract.Value {
+	values, isKnown := v.namedValues[f]
+	if isKnown {
+		return values
+	}
 	for _, m := range v.c.Models {
 		clauses := m.Where
 		for _, measure := range m.Measures {
 			clauses = slices.Concat(clauses, measure.Where, measure.NegateWhen)
 		}
-		for _, clause := range clauses {
-			for _, value := range clause.Values {
-				if clause.Field == f && value != nil && len(v.rules.Breaches(f, value)) == 0 && v.isInput(f, value) {
-					values = append(values, value)
+		for _, clause := range conjuncts(clauses) {
+			if clause.Field == f {
+				values = append(values, clause.Values...)
+			} else if slices.Contains(restsOn(clause), f) && (clause.Expr != nil || clause.Field.Expr != nil) {
+				for _, literal := range literals(clause) {
+					values = append(values, around(f, literal)...)
 				}
 			}
 		}
 	}
+	values = slices.DeleteFunc(values, func(value contract.Value) bool { return value == nil || !v.allows(f, value) })
+	v.namedValues[f] = values
 	return values
 }
 

@@ -113,7 +113,7 @@ func (ch *chorus) finish(name string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{Name: name, Contract: ch.c.Name, Runs: ch.runs}
+	s := &Scenario{Name: name, Contract: ch.c.Name, Runs: ch.runs, Lookups: map[string][]Row{}}
 	for _, column := range shared {
 		if slices.ContainsFunc(ch.versions, func(version *Version) bool {
 			return !slices.ContainsFunc(Columns(version.Contract, nil), func(own target.Column) bool { return reflect.DeepEqual(own, column) })
@@ -122,7 +122,8 @@ func (ch *chorus) finish(name string) (*Scenario, error) {
 		}
 	}
 	for _, st := range ch.stories {
-		st.Runs = ch.runs
+		st.Runs, st.Lookups = ch.runs, s.Lookups
+		st.anyFates()
 		for _, row := range st.finish(name).Rows {
 			widen(row.Values, s.Columns)
 			if !slices.ContainsFunc(ch.stories, func(other *story) bool { return !other.inPartition(row.Values) }) {

@@ -19,7 +19,7 @@ const matchesTwice = "matches twice"
 type lookups struct {
 	// loaded holds each relation as the target has it, by its source and name.
 	loaded map[string]target.Input
-	// found is what the present run finds in them, and copies what the last run to copy each one found.
+	// found is what the present run finds in them, and copies what each copy holds, where that is known.
 	found, copies reference.Lookups
 }
 
@@ -50,18 +50,26 @@ func (p *playback) followLookups() error {
 		if !p.written(l.Relation) {
 			continue
 		}
-		if p.built(l.Relation) && !p.run.Empty && p.found[l].MatchesTwice() {
+		copied := p.found[l]
+		if !p.built(l.Relation) || p.run.Empty {
+			copied = nil
+		} else if copied.MatchesTwice() {
 			return &Mismatch{Subject: l.Relation, Problem: "did not stop, though a key " + matchesTwice}
 		}
-		p.current[l.Relation] = false
 		for _, m := range p.c.Models {
-			if slices.Contains(p.c.LookupsOf(m), l) && !p.found[l].Equal(p.copies[l]) {
+			if slices.Contains(p.c.LookupsOf(m), l) && !copied.Equal(p.copies[l]) {
 				p.current[m.Name] = false
 			}
 		}
-		p.copies[l] = p.found[l]
+		p.copies[l] = copied
 	}
 	return nil
+}
+
+// knowsLookupsOf reports whether it is known what the copies hold that a model reads.
+func (p *playback) knowsLookupsOf(model string) bool {
+	m := p.c.Model(model)
+	return m == nil || !slices.ContainsFunc(p.c.LookupsOf(m), func(l *contract.Lookup) bool { return p.copies[l] == nil })
 }
 
 // stoppedForDuplicate reports whether a model is the copy of a lookup, and rightly refused it.
@@ -74,6 +82,9 @@ func (p *playback) stoppedForDuplicate(model string) bool {
 func (p *playback) stoppedForOverflow(name string) bool {
 	if !strings.Contains(strings.ToLower(p.result.Errors[name]), "overflow") || name == p.name(contract.Intake) {
 		return false
+	}
+	if !p.knowsLookupsOf(name) {
+		return true
 	}
 	rules := p.rules.WithLookups(p.copies)
 	// A test reads the source, and a model that is built alone may read what an earlier run stored.

@@ -254,5 +254,6 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 		}
 	}
 	p.rows = second.rows
+	clear(p.copies)
 	return nil
 }

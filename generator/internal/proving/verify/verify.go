@@ -254,7 +254,7 @@ func (p *playback) advance() (refusal string) {
 		clear(p.current)
 	}
 	for _, model := range p.result.Built {
-		p.current[model] = !slices.ContainsFunc(p.inputs(model), func(input string) bool {
+		p.current[model] = p.knowsLookupsOf(model) && !slices.ContainsFunc(p.inputs(model), func(input string) bool {
 			return slices.Contains(p.models, input) && !p.current[input]
 		})
 	}
@@ -306,11 +306,7 @@ func (p *playback) inputs(model string) []string {
 	case m.From != nil:
 		return []string{intake, p.name(contract.Ledger), m.From.Name}
 	}
-	inputs := []string{intake, p.name(contract.Ledger), m.PartialsName()}
-	for _, l := range p.c.LookupsOf(m) {
-		inputs = append(inputs, l.Relation)
-	}
-	return inputs
+	return []string{intake, p.name(contract.Ledger), m.PartialsName()}
 }
 
 // checkErrors allows only the errors that the scenario or the rules call for.

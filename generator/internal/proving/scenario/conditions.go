@@ -1,0 +1,217 @@
+package scenario
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/expression"
+)
+
+// Made-up rows seldom meet a condition such as qty * price > 1000 by chance, and
+// a model with no rows proves nothing. This file searches for values that do. It
+// treats a looked-up field like any other, and the lookup's rows are made to fit.
+
+// conjuncts splits a condition into the smallest parts that must all hold.
+func conjuncts(condition contract.Condition) (parts []contract.Clause) {
+	for _, clause := range condition {
+		if clause.Expr == nil || clause.Expr.Tree.Op != expression.And {
+			parts = append(parts, clause)
+			continue
+		}
+		for _, operand := range clause.Expr.Tree.Args {
+			names := operand.Names()
+			fields := slices.DeleteFunc(slices.Clone(clause.Expr.Fields), func(f *contract.Field) bool { return !slices.Contains(names, f.Name) })
+			parts = append(parts, conjuncts(contract.Condition{{Expr: &contract.Expr{Tree: operand, Fields: fields}}})...)
+		}
+	}
+	return parts
+}
+
+// restsOn returns the fields that a clause names, and all those that they are worked out from.
+func restsOn(clause contract.Clause) []*contract.Field {
+	return contract.Closure(contract.Condition{clause}.Fields()...)
+}
+
+// isIndirect reports whether a clause is more than a list of a source field's values.
+func isIndirect(clause contract.Clause) bool { return clause.Expr != nil || clause.Field.IsDerived() }
+
+// literals returns the constants in a clause and in the computed fields that it rests on.
+func literals(clause contract.Clause) []contract.Value {
+	values := slices.Clone(clause.Values)
+	var collect func(*expression.Node)
+	collect = func(n *expression.Node) {
+		if n.Op == expression.Literal {
+			values = append(values, n.Value)
+		}
+		for _, arg := range n.Args {
+			collect(arg)
+		}
+	}
+	if clause.Expr != nil {
+		collect(clause.Expr.Tree)
+	}
+	for _, f := range restsOn(clause) {
+		if f.Expr != nil {
+			collect(f.Expr.Tree)
+		}
+	}
+	return values
+}
+
+// around returns a constant as a value of a field, with its neighbours, if the types allow that.
+func around(f *contract.Field, literal contract.Value) []contract.Value {
+	var value contract.Value
+	switch literal := literal.(type) {
+	case string:
+		if f.Type == contract.String && literal != "" {
+			return []contract.Value{literal}
+		}
+	case int64, decimal.Decimal, float64:
+		if f.Type == contract.Integer || f.Type == contract.Decimal || f.Type == contract.Float {
+			value, _ = reference.ReadValue(&contract.Field{Type: f.Type}, literal)
+		}
+	case time.Time:
+		if f.Type == contract.Date || f.Type == contract.Timestamp {
+			value, _ = reference.ReadValue(&contract.Field{Type: f.Type}, literal)
+		}
+	}
+	if value == nil {
+		return nil
+	}
+	return []contract.Value{step(f, value, -1, false), value, step(f, value, 1, false)}
+}
+
+func (st *story) isTime(f *contract.Field) bool { return f == st.c.Time.Event || f == contract.DayField }
+
+// holdsFor reports whether a clause holds for a row's values, of which the event must be one.
+func (st *story) holdsFor(values Values, clause contract.Clause) bool {
+	values = maps.Clone(values)
+	values[contract.DayField] = values[st.c.Time.Event]
+	if t, ok := values[st.c.Time.Event].(time.Time); ok {
+		values[contract.DayField] = st.date(t)
+	}
+	evaluate := func(e *contract.Expr) contract.Value {
+		// An overflow counts as null, and such a row is set aside later.
+		value, _ := reference.Evaluate(e.Tree, st.c.Time.Zone, func(name string) contract.Value {
+			return values[e.Fields[slices.Index(contract.FieldNames(e.Fields), name)]]
+		})
+		return value
+	}
+	for _, f := range restsOn(clause) {
+		if f.Expr != nil {
+			values[f] = evaluate(f.Expr)
+		}
+	}
+	if clause.Expr != nil {
+		return evaluate(clause.Expr) == true
+	}
+	return contains(clause.Values, values[clause.Field]) != clause.Not
+}
+
+// meet changes an event's values until a condition holds, as far as a short search
+// can. It leaves the event's time alone unless it may move it into the past.
+func (st *story) meet(e *event, condition contract.Condition, mayMove bool) *event {
+	const attempts = 200
+	parts := conjuncts(condition)
+	failing := func(e *event) []contract.Clause {
+		return slices.DeleteFunc(slices.Clone(parts), func(part contract.Clause) bool { return st.holdsFor(e.values, part) })
+	}
+	unmet := failing(e)
+	for attempt := 0; attempt < attempts && len(unmet) > 0; attempt++ {
+		other, changed := &event{values: maps.Clone(e.values)}, false
+		for _, f := range restsOn(pick(st.Rand, unmet...)) {
+			switch {
+			case st.isTime(f) && mayMove:
+				st.happened(other, e.arrival.Add(-time.Duration(st.Int64N(int64(attempt+1)*int64(2*day)))).Truncate(time.Minute))
+			case st.isTime(f), f.Expr != nil, slices.ContainsFunc(st.c.Delivery.DeleteWhen, func(own contract.Clause) bool { return own.Field == f }):
+				continue
+			default:
+				other.values[f] = st.anyValue(f)
+			}
+			changed = true
+		}
+		if !changed && len(unmet) == 1 {
+			break
+		}
+		if left := failing(other); len(left) < len(unmet) && st.mayHappen(other.values[st.c.Time.Event]) {
+			e.values, unmet = other.values, left
+		}
+	}
+	return e
+}
+
+// anyValue returns a valid value of any size. One that identifies a row is new.
+func (st *story) anyValue(f *contract.Field) contract.Value {
+	const mostDigits = 7
+	value := st.candidate(f, int(math.Pow10(st.IntN(mostDigits))))
+	if named := st.named(f); len(named) > 0 && !st.oneIn(3) {
+		value = pick(st.Rand, named...)
+	}
+	identifies := slices.Contains(st.c.Grain.Key, f) || slices.Contains(st.c.Grain.Unique, f)
+	switch {
+	case !identifies && !f.Required && !slices.Contains(st.c.Delivery.Sequence, f) && st.oneIn(10):
+		return nil
+	case !st.allows(f, value), identifies && contains(st.used[f], value):
+		return st.fresh(f)
+	case identifies:
+		st.used[f] = append(st.used[f], value)
+	}
+	return value
+}
+
+// mayHappen reports whether the contract's limits allow an event at a time or on a date.
+func (st *story) mayHappen(event contract.Value) bool {
+	return st.dateOf(event) >= st.c.Time.Earliest && len(st.rules.Breaches(st.c.Time.Event, event)) == 0
+}
+
+// meetSome makes most events meet the conditions of some measure or model, if
+// those are indirect. Values from their lists are enough for the others.
+func (st *story) meetSome(e *event) *event {
+	var conditions []contract.Condition
+	for _, m := range st.c.Models {
+		conditions = append(conditions, m.Where)
+		for _, measure := range m.Measures {
+			if len(measure.Where)+len(measure.NegateWhen) > 0 {
+				conditions = append(conditions, slices.Concat(m.Where, measure.Where, measure.NegateWhen))
+			}
+		}
+	}
+	conditions = slices.DeleteFunc(conditions, func(c contract.Condition) bool { return !slices.ContainsFunc(c, isIndirect) })
+	if len(conditions) == 0 || st.oneIn(5) {
+		return e
+	}
+	return st.meet(e, pick(st.Rand, conditions...), false)
+}
+
+// atTheRightTime adds a row for each model whose where rests on the time of the event.
+func (st *story) atTheRightTime() {
+	for _, m := range st.c.Models {
+		if slices.ContainsFunc(contract.Closure(m.Where.Fields()...), st.isTime) && slices.ContainsFunc(m.Where, isIndirect) {
+			st.meet(st.onTime(), m.Where, true)
+		}
+	}
+}
+
+// startWithinConditions returns a later date to start on, where a model takes only the events from some date on.
+func (st *story) startWithinConditions(start contract.Day) contract.Day {
+	holdsOn := func(date contract.Day, part contract.Clause) bool {
+		return st.holdsFor(st.happened(&event{values: Values{}}, date.Start(st.c.Time.Zone)).values, part)
+	}
+	for _, m := range st.c.Models {
+		for _, part := range conjuncts(m.Where) {
+			for _, literal := range literals(part) {
+				t, isTime := literal.(time.Time)
+				if later := contract.DayOf(t) + 3; isTime && part.Expr != nil && later > start && t.Year() < FarFuture-10 && !holdsOn(start, part) && holdsOn(later, part) {
+					start = later
+				}
+			}
+		}
+	}
+	return start
+}
