@@ -92,7 +92,7 @@ func (b *Rebuild) dependencies(m *contract.Model) map[dependency]bool {
 	for _, row := range published {
 		for _, l := range lookups {
 			if found, _ := b.derive(row).match(l); found != nil {
-				contexts[row] += identity(l.Name, found.content())
+				contexts[row] += identity(l.Name) + identity(found.values...)
 			}
 		}
 		all[dependency{modelDay(m, row), row, contexts[row]}] = true

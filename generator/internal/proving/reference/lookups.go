@@ -59,7 +59,7 @@ func CopyLookup(l *contract.Lookup, relation []Raw) *LookupCopy {
 
 func lookupValue(t contract.Type, raw any) contract.Value {
 	switch {
-	case raw == nil:
+	case raw == nil, raw == "":
 		return nil
 	case t == contract.String:
 		return Text(raw)

@@ -139,7 +139,7 @@ func (st *story) meet(e *event, condition contract.Condition, mayMove bool) *eve
 		if !changed && len(unmet) == 1 {
 			break
 		}
-		if left := failing(other); len(left) < len(unmet) && st.mayHappen(other.values[st.c.Time.Event]) {
+		if left := failing(other); len(left) < len(unmet) && (!mayMove || st.mayHappen(other.values[st.c.Time.Event])) {
 			e.values, unmet = other.values, left
 		}
 	}

@@ -186,7 +186,7 @@ func keyOf(l *contract.Lookup, rules *reference.Rules, row *reference.Row) refer
 	}
 	key := reference.Raw{}
 	for _, match := range l.Match {
-		if key[match.Column] = stored(rules.Value(row, match.Field)); key[match.Column] == nil {
+		if key[match.Column] = stored(rules.Value(row, match.Field)); key[match.Column] == nil || key[match.Column] == "" {
 			return nil
 		}
 	}
