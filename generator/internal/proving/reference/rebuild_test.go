@@ -72,7 +72,7 @@ func TestAggregates(t *testing.T) {
 		{"min, field: basket", []string{"a 0 1 a", "b 0 1 B"}, "B"},
 	} {
 		c, b := rebuild(t, "models: [{name: m, kind: daily, measures: [{name: x, agg: "+test.measure+"}]}]", test.rows...)
-		if got := fmt.Sprint(b.Model(c.Models[0], b.Published).Rows); got != "[[2026-05-01 "+test.want+"]]" {
+		if got := fmt.Sprint(b.Model(c.Models[0]).Rows); got != "[[2026-05-01 "+test.want+"]]" {
 			t.Errorf("%s of %q: got %s, want %s", test.measure, test.rows, got, test.want)
 		}
 	}

@@ -61,7 +61,7 @@ fields:
 			rules, m, totals := reference.New(same), same.Models[0], 0
 			eachRun(t, open, s.Source(same, rules), s.Runs, func(db target.Target, run scenario.Run, rows []*reference.Row) {
 				b := rules.Rebuild(rows, run.At.Add(-c.Time.Safety))
-				want := b.Model(m, b.Published)
+				want := b.Model(m)
 				for _, row := range want.Rows {
 					row[0] = row[0].(contract.Day).UTC()
 				}
