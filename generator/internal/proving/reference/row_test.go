@@ -166,7 +166,7 @@ func BenchmarkRebuild(b *testing.B) {
 				}
 				rebuild := rules.Rebuild(rows, noon.AddDate(1, 0, 0))
 				judging += time.Since(start)
-				if days := rebuild.Model(c.Models[0], rebuild.Published); len(rebuild.Duplicates) != size/50 || len(days.Rows) == 0 {
+				if days := rebuild.Model(c.Models[0]); len(rebuild.Duplicates) != size/50 || len(days.Rows) == 0 {
 					b.Fatalf("%d duplicates and %d totals", len(rebuild.Duplicates), len(days.Rows))
 				}
 			}
