@@ -53,12 +53,14 @@ func (a adapterValue) quote(call jinja.Call) any {
 }
 
 func (a adapterValue) getRelation(call jinja.Call) any {
+	call.Varies()
 	args := call.Bind("database", "schema", "identifier")
 	database, _ := args.Any(0).(string) // none on Spark
 	return a.existing(a.graph.relation(database, jinja.Arg[string](args, 1), jinja.Arg[string](args, 2)))
 }
 
 func (a adapterValue) columns(call jinja.Call) any {
+	call.Varies()
 	relation := jinja.Arg[relationValue](call.Bind("relation"), 0).Relation
 	list := jinja.NewList()
 	if a.existing(relation) == nil {
@@ -88,6 +90,7 @@ func (a adapterValue) isString(column Column) bool {
 }
 
 func (a adapterValue) dropRelation(call jinja.Call) any {
+	call.Varies()
 	relation := jinja.Arg[relationValue](call.Bind("relation"), 0)
 	if !a.executes() {
 		return nil
@@ -104,6 +107,7 @@ func (a adapterValue) dropRelation(call jinja.Call) any {
 // bigQueryTable is BigQuery's description of a relation. No Database here has
 // tables that require a partition filter. At parse, dbt answers with true.
 func (a adapterValue) bigQueryTable(call jinja.Call) any {
+	call.Varies()
 	relation := jinja.Arg[relationValue](call.Bind("relation"), 0).Relation
 	if !a.executes() {
 		return true

@@ -14,6 +14,7 @@ type context struct {
 	graph    *Graph
 	node     *Node
 	db       Database       // nil at parse
+	parsed   *parsedNode    // nil after parse
 	compiled string         // known to hooks only
 	results  map[string]any // of store_result; nil where load_result has taken one
 }
@@ -65,7 +66,20 @@ func (c *context) Attr(name string) (any, bool) {
 			return c.existing(jinja.Arg[relationValue](call.Bind("relation"), 0).Relation)
 		}), true
 	}
-	return c.graph.shared.Attr(name)
+	value, ok := c.graph.shared.Attr(name)
+	if c.parsed != nil {
+		value = c.parsed.noteRead(name, value)
+	}
+	return value, ok
+}
+
+// Memo implements jinja.Memoizer.
+func (c *context) Memo() *jinja.Memo { return c.graph.memo }
+
+// Constant implements jinja.Memoizer. These names depend on nothing but the project
+// and the warehouse, apart from the adapter's functions that say otherwise.
+func (c *context) Constant(name string) bool {
+	return name == "adapter" || name == "tojson" || name == "fromjson" || name == "local_md5"
 }
 
 // fullRefresh asks should_full_refresh(), which a project may override.

@@ -35,7 +35,8 @@ type Graph struct {
 	adapter    warehouse.Warehouse
 	vars       *jinja.Dict
 	byName     map[string]*Node // disabled ones too
-	shared     jinja.Attrs      // the names that are the same for every node
+	memo       *jinja.Memo
+	shared     jinja.Attrs // the names that are the same for every node
 }
 
 // Node is a model or a singular test. Its config is frozen at parse.
@@ -60,7 +61,7 @@ func (p *Project) Parse(invocation Invocation) (*Graph, error) {
 		return nil, err
 	}
 	for _, f := range p.files {
-		node, err := g.parseNode(f)
+		node, err := g.parseOrReuse(f)
 		if err != nil {
 			return nil, err
 		}
@@ -90,10 +91,12 @@ func (g *Graph) For(invocation Invocation) (*Graph, error) {
 	other := *g
 	other.invocation, other.adapter, other.vars = invocation, warehouse.Named(invocation.Warehouse)[0], vars.(*jinja.Dict)
 	other.shared = other.sharedNames()
+	memo, _ := g.project.memos.LoadOrStore(invocation.Warehouse, &jinja.Memo{})
+	other.memo = memo.(*jinja.Memo)
 	return &other, nil
 }
 
-func (g *Graph) parseNode(f *file) (*Node, error) {
+func (g *Graph) parseNode(f *file, parsed *parsedNode) (*Node, error) {
 	node := &Node{Name: f.name, Path: f.path, IsTest: f.isTest, file: f, config: jinja.NewDict()}
 	node.Relation = g.relation("", "", f.name)
 	config, err := fromGo(f.config)
@@ -103,7 +106,7 @@ func (g *Graph) parseNode(f *file) (*Node, error) {
 	if err != nil {
 		return nil, errorAt(diag.Pos{File: f.path}, "its config in a properties file: %v", err)
 	}
-	parsing := &context{graph: g, node: node}
+	parsing := &context{graph: g, node: node, parsed: parsed}
 	if _, err := f.template.Render(parsing); err != nil {
 		return nil, err
 	}

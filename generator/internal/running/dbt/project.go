@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/jinja"
@@ -21,6 +22,7 @@ type Project struct {
 	files   []*file // models and singular tests, by path
 	sources map[SourceName]sourceTable
 	base    *Project // has further sources; there may be thousands, so they are not copied
+	memos   sync.Map // a *jinja.Memo by the name of each warehouse
 }
 
 func (p *Project) source(name SourceName) (sourceTable, bool) {
@@ -37,17 +39,23 @@ type file struct {
 	isTest     bool
 	template   *jinja.Template
 	config     map[string]any // from properties files
+	lastParsed atomic.Pointer[parsedNode]
 }
 
 // Load reads files, a map of path to content. If ProjectFile is among them, it
 // says which folders hold macros and tests; its vars and configs are not read.
 func Load(files map[string]string) (*Project, error) {
+	heapBallast()
 	layout, err := readLayout(files[ProjectFile])
 	if err != nil {
 		return nil, err
 	}
 	return (&Project{layout: layout}).With(files)
 }
+
+// heapBallast is memory that is never touched, and so takes no room. Go collects garbage each
+// time that the heap doubles, and rendering would double a heap of a few megabytes all the time.
+var heapBallast = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
 
 // With returns a project of p's macros and sources, and the given files.
 func (p *Project) With(files map[string]string) (*Project, error) {

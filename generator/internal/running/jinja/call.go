@@ -23,7 +23,7 @@ type Call struct {
 func invoke(callee any, call Call) any {
 	switch callee := callee.(type) {
 	case *Macro:
-		return callee.call(call)
+		return callee.callOrRecall(call)
 	case Func:
 		return callee(call)
 	case Callable:
@@ -35,6 +35,10 @@ func invoke(callee any, call Call) any {
 
 // Fail ends the rendering.
 func (Call) Fail(format string, args ...any) { fail(format, args...) }
+
+// Varies says that this call may answer differently another time, or has an effect.
+// Only the functions of a name that Memoizer.Constant vouches for need to say so.
+func (c Call) Varies() { c.run.variations++ }
 
 // Text returns a value as a template prints it.
 func (c Call) Text(value any) string {
@@ -80,7 +84,7 @@ func (c *Call) addKeywords(operand any) {
 		if !ok {
 			fail("the name of an argument cannot be %s", kind(key))
 		}
-		c.addKeyword(keyword, dict.values[key])
+		c.addKeyword(keyword, dict.at(key))
 	}
 }
 

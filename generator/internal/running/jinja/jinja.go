@@ -37,6 +37,7 @@ func (t *Template) Macros() []*Macro { return t.macros }
 // An error is a diag.List with the line at fault.
 func (t *Template) Render(globals Object) (text string, err error) {
 	r := &run{globals: globals}
+	r.memoizer, _ = globals.(Memoizer)
 	defer r.catch(&err)
 	var out []byte
 	if t.body(&scope{run: r}, &out) == returned {
@@ -53,6 +54,9 @@ type run struct {
 	steps   int
 	bytes   int
 	depth   int
+
+	memoizer   Memoizer // the globals, if they are one
+	variations int      // counts the uses of globals that are not constant
 }
 
 // failure carries an error up to Parse or Render, past any depth of closures.
@@ -136,6 +140,9 @@ func (s *scope) get(name string) any {
 		}
 	}
 	if value, ok := s.globals.Attr(name); ok {
+		if _, isMacro := value.(*Macro); !isMacro && s.memoizer != nil && !s.memoizer.Constant(name) {
+			s.variations++
+		}
 		return value
 	}
 	if function, ok := functions[name]; ok {

@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/tidwall/gjson"
 )
 
 // ToJSON is dbt's tojson(), which writes as Python's json.dumps does.
@@ -36,7 +39,7 @@ func (r *run) json(value any, sortKeys bool) string {
 			if !isA[string](key) {
 				name = jsonString(name)
 			}
-			return name + ": " + inner(value.values[key])
+			return name + ": " + inner(value.at(key))
 		}) + "}"
 	}
 	fail("cannot write %s as JSON", kind(value))
@@ -65,37 +68,38 @@ func FromJSON(call Call) any {
 	if !json.Valid([]byte(text)) {
 		return args.Or(1, nil)
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	return decodeJSON(decoder)
+	return call.run.fromJSON(gjson.Parse(text))
 }
 
-// decodeJSON reads one value of valid JSON, keeping the order of its keys.
-func decodeJSON(decoder *json.Decoder) any {
-	token, _ := decoder.Token()
-	switch token := token.(type) {
-	case json.Delim:
+// fromJSON reads a value of valid JSON, keeping the order of its keys.
+func (r *run) fromJSON(value gjson.Result) any {
+	switch value.Type {
+	case gjson.JSON:
+		r.scan(value.Raw)
 		var items []any
-		for decoder.More() {
-			items = append(items, decodeJSON(decoder))
-		}
-		_, _ = decoder.Token() // the closing bracket
-		if token == '{' {
+		value.ForEach(func(key, item gjson.Result) bool {
+			if value.IsObject() {
+				items = append(items, key.Str)
+			}
+			items = append(items, r.fromJSON(item))
+			return true
+		})
+		if value.IsObject() {
 			return NewDict(items...)
 		}
 		return NewList(items...)
-	case json.Number:
+	case gjson.Number:
 		var number any
 		var err error
-		if strings.ContainsAny(token.String(), ".eE") {
-			number, err = token.Float64()
+		if strings.ContainsAny(value.Raw, ".eE") {
+			number, err = strconv.ParseFloat(value.Raw, 64)
 		} else {
-			number, err = token.Int64()
+			number, err = strconv.ParseInt(value.Raw, 10, 64)
 		}
 		if err != nil {
-			fail("%s does not fit in 64 bits", token)
+			fail("%s does not fit in 64 bits", value.Raw)
 		}
 		return number
 	}
-	return token
+	return value.Value()
 }

@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -148,12 +147,13 @@ var dictMethods = map[string]func(*Dict, Call) any{
 		if _, ok := dict.Get(args.Any(0)); !ok {
 			dict.Set(args.Any(0), args.Or(1, nil))
 		}
-		return dict.values[args.Any(0)]
+		return dict.at(args.Any(0))
 	},
 	"update": changing(update),
 	"copy": func(dict *Dict, call Call) any {
 		call.Bind()
-		return &Dict{keys: slices.Clone(call.run.items(dict)), values: maps.Clone(dict.values)}
+		call.run.step(len(dict.keys))
+		return dict.clone()
 	},
 }
 
@@ -166,7 +166,7 @@ func update(dict *Dict, call Call) {
 		other, isDict := source.(*Dict)
 		for _, item := range call.run.items(source) {
 			if isDict {
-				dict.Set(item, other.values[item])
+				dict.Set(item, other.at(item))
 			} else if pair := call.run.items(item); len(pair) == 2 {
 				dict.Set(pair[0], pair[1])
 			} else {
@@ -189,7 +189,7 @@ func dictView(view func(key, value any) any) func(*Dict, Call) any {
 		call.Bind()
 		list := &List{Items: make([]any, len(dict.keys))}
 		for i, key := range call.run.items(dict) {
-			list.Items[i] = view(key, dict.values[key])
+			list.Items[i] = view(key, dict.values[i])
 		}
 		return list
 	}

@@ -83,8 +83,8 @@ func (r *run) equal(left, right any) bool {
 	case *Dict:
 		b, ok := right.(*Dict)
 		return ok && len(a.keys) == len(b.keys) && !slices.ContainsFunc(r.items(a), func(key any) bool {
-			value, ok := b.values[key]
-			return !ok || !r.equal(a.values[key], value)
+			value, ok := b.Get(key)
+			return !ok || !r.equal(a.at(key), value)
 		})
 	}
 	if operand, ok := left.(Operand); ok {

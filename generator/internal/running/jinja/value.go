@@ -52,47 +52,6 @@ func NewList(items ...any) *List { return &List{Items: items} }
 // NewTuple returns a tuple of the items.
 func NewTuple(items ...any) *List { return &List{Items: items, tuple: true} }
 
-// Dict is a dictionary that keeps its keys in the order they were added.
-type Dict struct {
-	keys   []any
-	values map[any]any
-}
-
-// NewDict returns a dictionary of alternating keys and values.
-func NewDict(pairs ...any) *Dict {
-	dict := &Dict{values: make(map[any]any, len(pairs)/2)}
-	for i := 0; i < len(pairs); i += 2 {
-		dict.Set(pairs[i], pairs[i+1])
-	}
-	return dict
-}
-
-// Keys returns the keys in order.
-func (d *Dict) Keys() []any { return d.keys }
-
-// Get returns a key's value.
-func (d *Dict) Get(key any) (any, bool) {
-	value, ok := d.values[hashable(key)]
-	return value, ok
-}
-
-// Set adds a key or replaces its value.
-func (d *Dict) Set(key, value any) {
-	if _, ok := d.Get(key); !ok {
-		d.keys = append(d.keys, key)
-	}
-	d.values[key] = value
-}
-
-func hashable(key any) any {
-	switch key.(type) {
-	case nil, string, int64:
-	default:
-		fail("%s is not supported as a key", kind(key))
-	}
-	return key
-}
-
 func kind(value any) string {
 	switch value.(type) {
 	case nil:
@@ -196,7 +155,7 @@ func (r *run) repr(value any) string {
 			return "(" + inner + ")"
 		}
 	case *Dict:
-		pair := func(key any) string { return r.repr(key) + ": " + r.repr(value.values[key]) }
+		pair := func(key any) string { return r.repr(key) + ": " + r.repr(value.at(key)) }
 		return "{" + r.joined(value.keys, ", ", pair) + "}"
 	}
 	fail("cannot print %s", kind(value))
