@@ -43,17 +43,23 @@ set lock_configuration = true`
 
 // idle holds instances that are ready for another database: starting one takes
 // as long as a small run.
-var idle = map[string]chan mapping.Database{oddZone: make(chan mapping.Database, 8), "UTC": make(chan mapping.Database, 1)}
+var idle = map[string]chan *instance{oddZone: make(chan *instance, 8), "UTC": make(chan *instance, 1)}
+
+type instance struct {
+	handle     mapping.Database
+	macros     map[string]string // their names, by the shapes of the queries that they hold
+	macroBytes int
+}
 
 // database is an empty catalog in an instance that nothing else is using.
 //
 // It calls DuckDB's C API. The database/sql driver prepares each statement,
 // which DuckDB then plans a second time, and planning is most of a small run.
 type database struct {
-	instance mapping.Database
-	conn     mapping.Connection
-	zone     string // locked in for the life of the instance
-	closed   bool
+	*instance
+	conn   mapping.Connection
+	zone   string // locked in for the life of the instance
+	closed bool
 	// tainted is set once the files' own SQL may have changed the catalog
 	// behind the runner's back. Such an instance is not used again.
 	tainted bool
@@ -69,7 +75,7 @@ func openDatabase(inUTC bool) (db *database, err error) {
 	default:
 		err, setup = db.start(), fmt.Sprintf(lockDown, db.zone)+";"+setup
 	}
-	if err == nil && mapping.Connect(db.instance, &db.conn) == mapping.StateError {
+	if err == nil && mapping.Connect(db.handle, &db.conn) == mapping.StateError {
 		err = errors.New("cannot connect")
 	}
 	if err == nil {
@@ -84,6 +90,7 @@ func openDatabase(inUTC bool) (db *database, err error) {
 }
 
 func (db *database) start() error {
+	db.instance = &instance{macros: map[string]string{}}
 	var config mapping.Config
 	mapping.CreateConfig(&config)
 	defer mapping.DestroyConfig(&config)
@@ -93,7 +100,7 @@ func (db *database) start() error {
 		}
 	}
 	var message string
-	if mapping.OpenExt("", &db.instance, config, &message) == mapping.StateError {
+	if mapping.OpenExt("", &db.handle, config, &message) == mapping.StateError {
 		return errors.New(message)
 	}
 	return nil
@@ -103,7 +110,7 @@ func (db *database) close() {
 	if db.closed {
 		return
 	}
-	reusable := !db.tainted && db.exec(context.Background(), "use memory; detach "+catalog) == nil
+	reusable := !db.tainted && db.macroBytes < maxMacroBytes && db.exec(context.Background(), "use memory; detach "+catalog) == nil
 	mapping.Disconnect(&db.conn)
 	db.closed = true
 	if reusable {
@@ -113,7 +120,7 @@ func (db *database) close() {
 		default:
 		}
 	}
-	mapping.Close(&db.instance)
+	mapping.Close(&db.handle)
 }
 
 var errClosed = errors.New("the embedded database is closed")

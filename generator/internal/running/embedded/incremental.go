@@ -75,10 +75,10 @@ func merge(model *dbt.Node, columns []string) string {
 }
 
 func (n *nodeRun) increment(sql string, move strategy) error {
-	if err := n.begin(); err != nil {
+	if err := n.create(Stage, "", "temporary table "+StagedTable, sql); err != nil {
 		return err
 	}
-	if err := n.create(Stage, "", "temporary table "+StagedTable, sql); err != nil {
+	if err := n.begin(); err != nil {
 		return err
 	}
 	columns, err := n.followSchema()

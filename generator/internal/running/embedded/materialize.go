@@ -135,7 +135,22 @@ func (n *nodeRun) create(step Step, prelude, what, sql string) error {
 		}
 	}
 	n.noteStatement(sql)
-	return n.db.exec(n.ctx, prelude+"create or replace "+what+" as (\n"+sql+"\n)")
+	run := func(query string) error {
+		return n.db.exec(n.ctx, prelude+"create or replace "+what+" as (\n"+query+"\n)")
+	}
+	if step == DefineView {
+		return run(sql)
+	}
+	return n.withQuery(sql, run)
+}
+
+// withQuery saves parsing a query again where it can. The macros that set the clock are
+// the connection's, so it does not try AsInProduction.
+func (n *nodeRun) withQuery(query string, run func(query string) error) error {
+	if n.inTransaction || n.production {
+		return run(query)
+	}
+	return n.db.withQuery(n.ctx, query, run)
 }
 
 func (n *nodeRun) createTable(sql string) error {

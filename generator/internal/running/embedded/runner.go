@@ -208,7 +208,11 @@ func (n *nodeRun) test() (messages []string, err error) {
 	}
 	// As in dbt the test is a subquery, so a semicolon is an error.
 	n.noteStatement(sql)
-	rows, err := n.db.query(n.ctx, capped(sql))
+	var rows dbt.Rows
+	err = n.withQuery(sql, func(query string) (err error) {
+		rows, err = n.db.query(n.ctx, capped(query))
+		return err
+	})
 	at := slices.IndexFunc(rows.Columns, func(column dbt.Column) bool { return strings.EqualFold(column.Name, "message") })
 	for _, row := range rows.Values {
 		if at >= 0 {

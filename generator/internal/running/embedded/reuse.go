@@ -1,0 +1,127 @@
+//go:build cgo
+
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// DuckDB spends a third of a small run parsing, and a model's query differs from one run to
+// the next only in a few literals. So a long query is stored once as a table macro, with a
+// parameter for each such literal. A call puts the literals back into the parsed tree.
+
+const (
+	minReusedBytes = 1500
+	// An instance whose macros hold more text than this stores no more, and is not used again.
+	maxMacroBytes = 2 << 20
+	parameterName = "dbt_literal_"
+)
+
+// withQuery calls run with a query, or with a call of its macro. It must not be used within
+// a transaction: whatever fails is run again as it was written, so that errors are its own.
+func (db *database) withQuery(ctx context.Context, query string, run func(query string) error) error {
+	if len(query) < minReusedBytes || !isSelect(verb(query)) {
+		return run(query)
+	}
+	shape, literals := takeLiterals(query)
+	macro, known := db.macros[shape]
+	if !known && db.macroBytes < maxMacroBytes {
+		macro = db.defineMacro(ctx, shape, len(literals))
+	}
+	if macro != "" && run("from "+macro+"("+strings.Join(literals, ", ")+")") == nil {
+		return nil
+	}
+	return run(query)
+}
+
+// defineMacro returns the macro's name, or "" if DuckDB cannot take the shape as a macro.
+func (db *database) defineMacro(ctx context.Context, shape string, literals int) string {
+	parameters := make([]string, literals)
+	for i := range parameters {
+		parameters[i] = fmt.Sprint(parameterName, i)
+	}
+	// The catalog named memory belongs to the instance, and so outlasts this database.
+	name := fmt.Sprint("memory.main.dbt_query_", len(db.macros))
+	if db.exec(ctx, "create macro "+name+"("+strings.Join(parameters, ", ")+") as table (\n"+shape+"\n)") != nil {
+		name = ""
+	}
+	db.macros[shape] = name
+	db.macroBytes += len(shape)
+	return name
+}
+
+// A literal is taken only after one of these, where it can be nothing but a value.
+var (
+	beforeValue  = []string{"(", ",", "=", "<", ">", "|", "+", "-", "and", "between", "then", "else", "select"}
+	literalTypes = []string{"date", "timestamp", "timestamptz"}
+)
+
+// takeLiterals replaces by parameters the literals that tend to differ between runs. These
+// are texts that start like a date or like JSON, and numbers as long as a day's number.
+// It leaves whole a query with quotes or comments of any but the plainest kind.
+func takeLiterals(query string) (shape string, literals []string) {
+	var out strings.Builder
+	var last, beforeLast string // the tokens before this one
+	copied, lastStart := 0, 0
+	for start := 0; start < len(query); {
+		token := query[start:][:tokenLength(query[start:])]
+		first, from, before := token[0], start, last
+		start += len(token)
+		switch isComment := strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*"); {
+		case first == '$', first == '\'' && strings.EqualFold(last, "e"), strings.HasPrefix(token, parameterName),
+			isComment && (strings.Contains(token[2:], "/*") || strings.Contains(token, "\r")):
+			return query, nil
+		case first <= ' ' || isComment:
+			continue
+		case first == '\'' && slices.Contains(literalTypes, last):
+			from, before = lastStart, beforeLast
+		}
+		if variesByRun(token) && slices.Contains(beforeValue, before) {
+			fmt.Fprintf(&out, "%s(%s%d)", query[copied:from], parameterName, len(literals))
+			literals, copied = append(literals, query[from:start]), start
+		}
+		last, beforeLast, lastStart = token, last, start-len(token)
+	}
+	return out.String() + query[copied:], literals
+}
+
+func variesByRun(token string) bool {
+	digits := func(text string) bool { return strings.Trim(text, "0123456789") == "" }
+	if token[0] == '\'' {
+		return len(token) > 6 && (token[1] == '{' || digits(token[1:5]) && token[5] == '-')
+	}
+	return len(token) == len("20576") && digits(token)
+}
+
+// tokenLength measures the word, number, quoted text, comment or other character that SQL starts with.
+func tokenLength(sql string) (length int) {
+	through := func(from int, closer string) int {
+		if at := strings.Index(sql[from:], closer); at >= 0 {
+			return from + at + len(closer)
+		}
+		return len(sql)
+	}
+	switch first := sql[0]; {
+	case first == '\'' || first == '"':
+		// A doubled quote stays within the text.
+		for length < len(sql) && sql[length] == first {
+			length = through(length+1, sql[:1])
+		}
+		return length
+	case strings.HasPrefix(sql, "--"):
+		return through(2, "\n")
+	case strings.HasPrefix(sql, "/*"):
+		return through(2, "*/")
+	}
+	for length < len(sql) && isWordByte(sql[length]) {
+		length++
+	}
+	return max(length, 1)
+}
+
+func isWordByte(char byte) bool {
+	return char == '_' || char == '.' || char >= '0' && char <= '9' || char|0x20 >= 'a' && char|0x20 <= 'z' || char >= 0x80
+}
