@@ -96,22 +96,27 @@ var lookup = regexp.MustCompile(`^(?:--.*\n)*\s*select\s(?:[\w\s,=]|\bupper\(\w+
 
 // ask runs a macro's query. Each model asks for the state of several tables,
 // so a look-up is answered once for as long as its table stays the same.
-func (r *runner) ask(ctx context.Context, sql string) (dbt.Rows, error) {
+func (n *nodeRun) ask(sql string) (rows dbt.Rows, err error) {
 	var key relationKey
 	if parts := lookup.FindStringSubmatch(sql); parts != nil {
 		key = keyOf(dbt.Relation{Schema: parts[1], Identifier: parts[2]})
 	}
-	table := r.relations[key]
-	if table.kind != dbt.Table || r.stale {
-		return r.Query(ctx, cappedIfSelect(sql))
+	table := n.relations[key]
+	if table.kind != dbt.Table || n.stale {
+		n.noteStatement(sql)
+		err = n.withQuery(sql, func(query string) (err error) {
+			rows, err = n.db.query(n.ctx, cappedIfSelect(query))
+			return err
+		})
+		return rows, err
 	}
 	if rows, ok := table.lookups[sql]; ok {
 		return rows, nil
 	}
-	rows, err := r.db.query(ctx, sql)
+	rows, err = n.db.query(n.ctx, sql)
 	if err == nil {
 		table.lookups = map[string]dbt.Rows{sql: rows}
-		r.relations[key] = table
+		n.relations[key] = table
 	}
 	return rows, err
 }

@@ -189,7 +189,7 @@ func (n *nodeRun) Query(sql string) (dbt.Rows, error) {
 	if err := n.observe(MacroQuery, sql); err != nil {
 		return dbt.Rows{}, err
 	}
-	rows, err := n.ask(n.ctx, sql)
+	rows, err := n.ask(sql)
 	if err != nil {
 		return rows, err
 	}
