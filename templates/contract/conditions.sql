@@ -6,7 +6,9 @@
 << end >>
 
 << define "clause" >>
-<< if not .Listed >>
+<< if .SQL >>
+<< lines .SQL >>
+<< else if not .Listed >>
 << .Column >> is << if .Not >>not << end >>null
 << else if .MatchesNull >>
 (

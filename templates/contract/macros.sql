@@ -1,9 +1,23 @@
 {# The contract << .Name >>, as its models and tests read it. #}
 {% macro tidemark_contract_<< .Name >>() %}
+    << range .DerivedFields >>
+    << if .Expr >>
+    {% set << .Variable >> -%}
+        (
+            << lines .SQL >>
+        )
+    {%- endset %}
+    << end >>
+    << end >>
     << range .Marts >>
-    << if .Where >>
+    << if .OwnWhere >>
     {% set where_<< .Name >> -%}
-        << include "condition" .Where >>
+        << include "condition" (inlined .OwnWhere) >>
+    {%- endset %}
+    << end >>
+    << if .LookedUpWhere >>
+    {% set looked_up_where_<< .Name >> -%}
+        << include "condition" (inlined .LookedUpWhere) >>
     {%- endset %}
     << end >>
     << end >>
@@ -121,6 +135,22 @@
             << include "field record" . >>,
             << end >>
         ],
+        << with .DerivedFields >>
+        derived=[
+            << range . >>
+            {'name': << text .Name >>, 'column': << (column .Name).Jinja >>, << if .Lookup ->>
+            'stage': 'joined', 'lookup': '<< .Lookup.Name >>'<< else ->>
+            'stage': '<< if .NeedsLookup >>late<< else >>own<< end >>', 'sql': << .Variable >><< end >>},
+            << end >>
+        ],
+        << end >>
+        << with .OwnLookups >>
+        lookups=[
+            << range . >>
+            << include "lookup record" . >>,
+            << end >>
+        ],
+        << end >>
         models=[
             << range .Marts >>
             << include "model record" . >>,
@@ -168,16 +198,60 @@ tidemark_field(<< text .Name >>, '<< .Type >>'<< include "name options" . >>
 <<- if .Sensitive >>, sensitive=true<< end >>
 <<- if .Per >>, per=<< names .Per >><< end >>)
 << end >>
+<< define "lookup record" >>
+tidemark_lookup(
+    '<< .Name >>', '<< .Relation >>',
+    match=[<< range $i, $_ := .Match >><< if $i >>, << end >>(<< $.Matched .Field >>, << (column .Column).Jinja >>, '<< .Field.Type >>')<< end >>],
+    << with .Valid >>
+    valid=(<< (column .From).Jinja >>, << (column .To).Jinja >>, '<< .Type >>'),
+    << end >>
+    << with .Needs >>
+    needs=<< names . >>,
+    << end >>
+    fields=[
+        << range .Fields >>
+        {'name': << text .Name >>, 'column': << (column .Name).Jinja >>, 'theirs': << (column (index .Origin.Path 0)).Jinja >>, 'type': '<< .Type >>'},
+        << end >>
+    ]
+)
+<< end >>
+<< define "columns" >>[<< range $i, $_ := . >><< if $i >>, << end >><< (column .Name).Jinja >><< end >>]<< end >>
 << define "model record" >>
 tidemark_model(
     '<< .Name >>', '<< .Kind >>', '<< .Definition >>',
     day=<< (column .Day).Jinja >>
     <<- if .By >>,
-    by=[<< range $i, $_ := .By >><< if $i >>, << end >><< (column .Name).Jinja >><< end >>]
+    by=<< include "columns" .By >>
     <<- end >>
-    <<- if .Where >>,
+    <<- if .OwnWhere >>,
     where=where_<< .Name >>,
-    filter='<< .Where.Fingerprint >>'
+    filter='<< .OwnWhere.Fingerprint >>'
+    <<- end >>
+    <<- if .HasPeriod >>,
+    period='<< .Period >>'
+    <<- end >>
+    <<- if .Window >>,
+    window=<< .Window >>
+    <<- end >>
+    <<- if .AsOf >>,
+    as_of=<< .AsOf >>
+    <<- end >>
+    <<- with .ValidFrom >>,
+    valid_from=<< (column .Name).Jinja >>
+    <<- end >>
+    <<- with .Derived >>,
+    derived=<< names . >>
+    <<- end >>
+    <<- with .Shown >>,
+    shown=<< include "columns" . >>
+    <<- end >>
+    <<- if .Lookups >>,
+    lookups=<< texts .Lookups >>,
+    carried=<< names .Carried >>,
+    groups=<< include "columns" .Groups >>
+    <<- end >>
+    <<- if .LookedUpWhere >>,
+    looked_up_where=looked_up_where_<< .Name >>
     <<- end >>
     <<- if .Lookback >>,
     lookback=<< .Lookback >>
@@ -188,13 +262,13 @@ tidemark_model(
     <<- if .From >>,
     batch='<< .From.Name >>'
     <<- end >>
-    <<- if .HasPartials >>,
+    <<- if .SumsPartials >>,
     has_partials=true
     <<- end >>
     <<- if .Measures >>,
     measures=[
         << range .Measures >>
-        tidemark_measure(<< text .Name >>, '<< .Agg >>'<< with .Field >>, '<< .Type >>'<< end >><< include "name options" . >>),
+        tidemark_measure(<< text .Name >>, '<< or .Agg "expr" >>'<< with .Field >>, '<< .Type >>'<< end >><< include "name options" . >>),
         << end >>
     ]
     <<- end >>

@@ -7,6 +7,7 @@
    raw_values, types, rules        the macros that hold the steps of reading a row
    terms            the macro that gives what the definition was made from
    fields, models   lists of tidemark_field and tidemark_model
+   derived, lookups the computed and looked-up fields, and a list of tidemark_lookup
    key, event, sequence, unique    fields, by name
    arrival, payload, partition     columns of the source
    arrival_as       its form: timestamp, date, date_text, epoch, text, or event if there is none
@@ -52,6 +53,8 @@
         'keep_for': none,
         'has_warnings': false,
         'producer': 'the producer',
+        'derived': [],
+        'lookups': [],
         'models': []
     } %}
     {% do contract.update(kwargs) %}
@@ -93,26 +96,48 @@
     }) }}
 {% endmacro %}
 
-{# One model. day and by are columns. where is its condition as SQL, and filter
-   is the fingerprint under which the ledger counts the rows that meet it. #}
-{% macro tidemark_model(
-    name, kind, definition, day, by=[], measures=[], where=none, filter=none,
-    has_partials=false, lookback=none, consumers=[], batch=none
-) %}
-    {{ return({
+{# One model. Its settings differ from these defaults as the contract's do.
+
+   day, by, valid_from   columns
+   where            its condition as SQL over the intake's columns, and filter the
+                    fingerprint under which the ledger counts the rows that meet it
+   looked_up_where  the part of the condition that needs a lookup
+   derived, lookups the names of those that it needs; shown has the columns that it shows
+   carried          the derived fields that can be added to its partials
+   has_partials     whether it sums its partials. With a lookup it has that table anyway
+   groups           the columns by which its partials are grouped #}
+{% macro tidemark_model(name, kind, definition, day) %}
+    {% set mart = {
         'name': name,
         'kind': kind,
         'definition': definition,
         'day': day,
-        'by': by,
-        'measures': measures,
-        'where': where,
-        'filter': filter,
-        'partials': name ~ '_partials' if has_partials else none,
-        'lookback': lookback,
-        'consumers': consumers,
-        'batch': batch
-    }) }}
+        'by': [],
+        'measures': [],
+        'where': none,
+        'filter': none,
+        'looked_up_where': none,
+        'period': 'day',
+        'window': none,
+        'as_of': none,
+        'valid_from': none,
+        'derived': [],
+        'lookups': [],
+        'carried': [],
+        'shown': [],
+        'has_partials': false,
+        'groups': kwargs.get('by', []),
+        'lookback': none,
+        'consumers': [],
+        'batch': none
+    } %}
+    {% do mart.update(kwargs) %}
+    {% do mart.update({
+        'partials': name ~ '_partials' if mart.has_partials or mart.lookups else none,
+        'is_cumulative': kind == 'running' and not mart.window,
+        'shown': mart.shown + (['valid_from', 'valid_to', 'is_current'] if kind == 'history' else [])
+    }) %}
+    {{ return(mart) }}
 {% endmacro %}
 
 {# The fields or models with these names, in the order of the names. #}
@@ -152,7 +177,7 @@
 {% macro tidemark_model_columns(contract, mart) %}
     {{ return(
         [mart.day]
-        + (mart.by + tidemark_columns(mart.measures) if mart.measures else tidemark_row_columns(contract))
+        + (mart.by + tidemark_columns(mart.measures) if mart.measures else tidemark_row_columns(contract) + mart.shown)
         + (['_batch'] if mart.batch or mart.kind == 'batch' else [])
     ) }}
 {% endmacro %}

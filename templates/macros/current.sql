@@ -9,7 +9,7 @@
     {% set by_row = by_row and is_incremental() -%}
     select
         {{ 'changes._changed_day' if by_row else step ~ '._day' }} as {{ mart.day }},
-        {{ tidemark_list(tidemark_row_columns(contract)) }},
+        {{ tidemark_list(tidemark_row_columns(contract) + mart.shown) }},
         {%- if by_row %}
         changes._changed_checksum as _checksum,
         case

@@ -1,6 +1,5 @@
 {# The view of whether each day of each model is stale, held or final. #}
 {% macro tidemark_days(contract) -%}
-    {% set counts = tidemark_counts(contract.ledger) -%}
     {% set marts = contract.models | rejectattr('kind', 'eq', 'batch') | list -%}
     {% for mart in marts -%}
     {{ '\nunion all\n\n' if not loop.first else '' -}}
@@ -10,7 +9,7 @@
         is_stale,
         is_held,
         is_final
-    from ({{ tidemark_day_states(counts, ref(mart.name), mart.definition, mart.filter, mart.kind == 'running') }}) as states
+    from ({{ tidemark_model_states(contract, mart) }}) as states
     {% endfor -%}
     {% if not marts -%}
     select
@@ -19,7 +18,13 @@
         false as is_stale,
         false as is_held,
         false as is_final
-    from {{ counts }}
+    from {{ tidemark_counts(contract.ledger) }}
     where false
     {%- endif %}
 {%- endmacro %}
+
+{% macro tidemark_model_states(contract, mart) %}
+    {{ return(tidemark_day_states(
+        tidemark_model_counts(contract, mart), ref(mart.name), mart.definition, mart.filter, mart.is_cumulative, mart.period
+    )) }}
+{% endmacro %}

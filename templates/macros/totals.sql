@@ -2,11 +2,14 @@
 
 {# One measure. Its parts are the columns that carry it from rows to totals, each
    with its type and the function that combines two of its values. An average is a
-   sum and a count until the very end. type is that of the measured field. #}
+   sum and a count until the very end, and an expression over other measures has no parts.
+   type is that of the measured field. #}
 {% macro tidemark_measure(name, aggregate, type=none, quoted=false, handle=none) %}
     {% set column = tidemark_quote(name) if quoted else name %}
     {% set sum_type = 'decimal' if type == 'decimal' else 'wide_integer' %}
-    {% if aggregate == 'avg' %}
+    {% if aggregate == 'expr' %}
+        {% set parts = [] %}
+    {% elif aggregate == 'avg' %}
         {% set parts = [
             {'column': '_sum_' ~ (handle or name), 'type': sum_type, 'function': 'sum'},
             {'column': '_count_' ~ (handle or name), 'type': 'integer', 'function': 'sum'}
@@ -29,6 +32,9 @@
 
 {# A measure from the totals of its parts, with the same type on every warehouse. #}
 {% macro tidemark_result(measure) %}
+    {% if not measure.parts %}
+        {{ return(measure.column) }}
+    {% endif %}
     {% set part = measure.parts[0] %}
     {% if measure.aggregate == 'avg' %}
         {% set count = measure.parts[1].column %}
@@ -40,6 +46,16 @@
     {% endif %}
     {{ return(part.column) }}
 {% endmacro %}
+
+{# A step's totals as the measures that expressions name. An average keeps its parts too. #}
+{% macro tidemark_measured(step, mart) -%}
+    select
+        {{ tidemark_list(['_day'] + mart.by) }}
+        {%- for measure in mart.measures if measure.parts %},
+        {{ tidemark_list((tidemark_columns(measure.parts) if measure.aggregate == 'avg' else []) + [tidemark_result(measure)]) }} as {{ measure.column }}
+        {%- endfor %}
+    from {{ step }}
+{%- endmacro %}
 
 {# The end of a daily or running model: a step's totals on the touched days. The
    version is on one row of each day, so that comparing versions reads little. #}

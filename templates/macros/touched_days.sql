@@ -15,16 +15,21 @@
    model passes the contract itself, which has the other arguments. #}
 {% macro tidemark_touched_days(
     contract, lookback=none, cumulative=false, intake=none, ledger=none,
-    definition=none, filter=none, partials=none, columns=none, terms=none
+    definition=none, filter=none, partials=none, columns=none, terms=none, counts=none, period='day'
 ) %}
     {% if contract is mapping %}
         {% set mart = tidemark_model_of(contract, model.name) %}
+        {% do tidemark_guard_partials_whole(contract, mart) %}
         {% set touched = tidemark_touched_days(
-            contract.name, mart.lookback, mart.kind == 'running', contract.intake, contract.ledger,
-            mart.definition, mart.filter, ref(mart.partials) if mart.partials else none,
-            tidemark_model_columns(contract, mart), contract.terms()
+            contract.name, mart.lookback, mart.is_cumulative, contract.intake, contract.ledger,
+            mart.definition, mart.filter, ref(mart.partials) if mart.has_partials else none,
+            tidemark_model_columns(contract, mart), contract.terms(), tidemark_model_counts(contract, mart), mart.period
         ) %}
-        {% do touched.update({'mart': mart}) %}
+        {% do touched.update({
+            'mart': mart,
+            'rows': tidemark_version_rows(contract, touched.arrival_numbers) if mart.kind == 'history'
+                else touched.arrivals ~ '\nand ' ~ tidemark_needed_rows(contract, mart, touched.day_numbers)
+        }) %}
         {{ return(touched) }}
     {% endif %}
 
@@ -34,13 +39,15 @@
     {% set intake_table = ref(intake or contract ~ '_intake') %}
     {% set scope = {
         'ledger': ref(ledger or contract ~ '_ledger'),
-        'counts': tidemark_counts(ledger or contract ~ '_ledger'),
+        'counts': counts or tidemark_counts(ledger or contract ~ '_ledger'),
+        'period': period,
         'filter': filter,
         'columns': columns,
         'cumulative': cumulative,
         'definition': definition or 'own-file',
         'salt': model.checksum.checksum if definition is none and execute else ''
     } %}
+    {% do scope.update({'can_defer': not cumulative and scope.counts == tidemark_counts(ledger or contract ~ '_ledger')}) %}
     {% set committed = tidemark_state(scope.ledger) %}
     {% do tidemark_guard_caught_up(committed, terms) %}
     {% do tidemark_check_in_step(intake_table, committed) %}
@@ -52,11 +59,14 @@
 
     {% set days = tidemark_within_limit(due.day) %}
     {% do tidemark_log('recomputes ' ~ tidemark_describe_days(days) ~ ', from ' ~ tidemark_describe_days(due.arrival) ~ ' of arrivals.' if days else 'is up to date.') %}
+    {% set arrivals = tidemark_staged_dates(committed if partials is none else none, due.arrival) %}
     {% set needed = '_day <= ' ~ tidemark_date(days[-1]) if cumulative and days else tidemark_among('_day', days) %}
     {{ return({
         'days': tidemark_iso_dates(days),
         'day_numbers': days,
-        'rows': tidemark_staged_dates(committed if partials is none else none, due.arrival) ~ '\nand ' ~ needed,
+        'arrival_numbers': due.arrival,
+        'arrivals': arrivals,
+        'rows': arrivals ~ '\nand ' ~ needed,
         'versions': tidemark_new_versions(scope, days, committed),
         'scope': scope
     }) }}
@@ -97,13 +107,9 @@
     {% set due = {'day': [], 'arrival': [], 'changed': [], 'empty': []} %}
     {% if committed is none %}
         {{ return(due) }}
-    {% elif scope.filter is not none and scope.filter not in committed.definition %}
-        {% do tidemark_stop(
-            scope.ledger.identifier ~ ' does not know this model yet.'
-            ~ ' Build it first: dbt run --select +' ~ model.name
-        ) %}
     {% endif %}
-    {% set sql = tidemark_due_days(scope, tidemark_lookback(lookback, scope.cumulative), committed.intake.get('changed_day')) %}
+    {% do tidemark_check_counted(scope.ledger, committed, scope.filter) %}
+    {% set sql = tidemark_due_days(scope, tidemark_lookback(lookback, not scope.can_defer), committed.intake.get('changed_day')) %}
     {% for row in tidemark_query('touched days', sql) %}
         {% do due[row[0]].append(row[1] | int) %}
     {% endfor %}
@@ -111,6 +117,12 @@
         {{ return(tidemark_ask_ledger(scope, committed, lookback)) }}
     {% endif %}
     {{ return(due) }}
+{% endmacro %}
+
+{% macro tidemark_check_counted(ledger, committed, filter) %}
+    {% if filter is not none and filter not in committed.definition %}
+        {% do tidemark_stop(ledger.identifier ~ ' does not know this model yet. Build it first: dbt run --select +' ~ model.name) %}
+    {% endif %}
 {% endmacro %}
 
 {# A run that rereads the source is a repair, and defers nothing. #}
@@ -171,7 +183,7 @@
             and _day not in ({{ tidemark_deferred_days(scope, lookback, changed_day) }})
             {%- endif %}
             {%- if rebuild is not none %}
-            or {{ tidemark_between('_day', rebuild[0], rebuild[1]) }}
+            or {{ tidemark_between('_day', tidemark_period_of(rebuild[0], scope.period)[0], rebuild[1]) }}
             {%- endif %}
     )
     {%- else %}

@@ -111,7 +111,7 @@
 {%- endmacro %}
 
 {# Whether each day of a model is stale, held or final, as of a ledger or its counts. #}
-{% macro tidemark_day_states(ledger, relation, definition, filter=none, cumulative=false) -%}
+{% macro tidemark_day_states(ledger, relation, definition, filter=none, cumulative=false, period='day') -%}
     {% do tidemark_check_warehouse() -%}
     {% set counts = ledger if ledger is string else ledger.render() -%}
     select
@@ -119,7 +119,7 @@
         states.is_stale,
         states.is_held,
         not states.is_stale and not states.is_held
-        and {{ tidemark_day_number('states._day') }} < clock.final_before as is_final
+        and {{ tidemark_period_end('states._day', period) }} < clock.final_before as is_final
     from (
         select
             _day,

@@ -19,7 +19,7 @@ with input_rows as (
             )
         )
     << else >>
-    << include "where" (.Reading "batch.rows") >>
+    << include "where" .Input >>
     << end >>
 
 )

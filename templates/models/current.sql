@@ -7,17 +7,27 @@
 << include "contract" .Contract >>
 {% set touched = tidemark_touched_days(contract) %}
 
+<< $last := "input_rows" >>
+<< if .Input.Steps >>
+<< $last = "model_rows" >>
+with << include "input steps" .Input >>
+
+model_rows as (
+<< else >>
 with input_rows as (
+<< end >>
 
     << if .From >>
     -- The rows of << .From.Name >> replace the stored rows of their keys.
     {{ tidemark_upserted(contract, touched, ref('<< .Contract.Published >>')) }}
     << else >>
     select *
-    from {{ ref('<< .Contract.Published >>') }}
-    << include "where" (.Reading "touched.rows") >>
+    << include "from" .Input >>
+    << if .Input.HasWhere >>
+    << include "where" .Input >>
+    << end >>
     << end >>
 
 )
 
-{{ tidemark_versioned_rows('input_rows', contract, touched<< if .Table.ByRowOn >>, by_row<< end >>) }}
+{{ tidemark_versioned_rows('<< $last >>', contract, touched<< if .Table.ByRowOn >>, by_row<< end >>) }}

@@ -1,18 +1,39 @@
+<< if .SumsPartials >>
 -- A model's totals for each arrival date. A late row then costs a sum of these
 -- few rows, and no second read of its whole day.
+<< else >>
+-- What a model's rows look up, for each arrival date. It tells which days
+-- a changed lookup affects.
+<< end >>
 << include "config" .PartialsTable >>
 << include "contract" .Contract >>
 {% set plan = tidemark_plan_partials(contract) %}
 
+<< if .PartialsInput.Steps >>
+with << include "input steps" .PartialsInput >>
+
+arrival_totals as (
+<< else >>
 with arrival_totals as (
+<< end >>
 
     select
         _arrival_date,
-        << include "groups" . >>
+        _day,
+        << range .Groups >>
+        << column .Name >>,
+        << end >>
+        << if .Lookups >>
+        {{ tidemark_partial_counts(contract) }}<< if .SumsPartials >>,<< end >>
+        << end >>
+        << if .SumsPartials >>
         << include "aggregates" .Parts >>
-    from << if .Contract.Source.NoCopy >>{{ tidemark_intake_table(contract, plan.ranges) }}<< else >>{{ ref('<< .Contract.Relation "intake" >>') }}<< end >>
-    << include "where" (.Reading "plan.rows") >>
-    group by << positions 2 .By >>
+        << end >>
+    << include "from" .PartialsInput >>
+    << if .PartialsInput.HasWhere >>
+    << include "where" .PartialsInput >>
+    << end >>
+    group by << positions 2 .Groups >>
 
 )
 

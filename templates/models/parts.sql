@@ -40,25 +40,64 @@
 << include "contract" . >>
 << end >>
 
-<</* A where clause: a condition from Jinja, and then the model's own. */>>
+<</* The steps from a relation's rows of this run to rows with derived fields. */>>
+<< define "input steps" >>
+input_rows as (
+
+    select *
+    from {{ << .Relation >> }}
+    where {{ << .Rows >> }}
+
+),
+<< range .Steps >>
+
+<< include "step" . >>
+
+),
+<< end >>
+<< end >>
+
+<</* A step, up to its closing parenthesis. */>>
+<< define "step" >>
+<< .Name >> as (
+
+    select
+        << if .LookedUp >>
+        << .From >>.*,
+        << range $i, $_ := .LookedUp >>
+        << .Lookup.Alias >>.<< column .Name >><< comma $i $.LookedUp >>
+        << end >>
+    from << .From >>
+    {{ tidemark_join_lookups(contract, << texts .Lookups >>) }}
+        << else >>
+        *,
+        << range $i, $_ := .Computed >>
+        << lines .SQL >> as << .Column >><< comma $i $.Computed >>
+        << end >>
+    from << .From >>
+        << end >>
+<< end >>
+
+<< define "from" >>
+from << if .Steps >><< .Last >><< else >>{{ << .Relation >> }}<< end >>
+<< end >>
+
+<</* A where clause: the rows of this run, unless a step has picked them, and the model's own condition. */>>
 << define "where" >>
-<< if .Model.Where >>
+<< if .Where >>
 where
+    << if .Steps >>
+    << include "condition" .Where >>
+    << else >>
     {{ << .Rows >> }}
-    and << include "condition" .Model.Where >>
+    and << include "condition" .Where >>
+    << end >>
 << else >>
 where {{ << .Rows >> }}
 << end >>
 << end >>
 
-<</* The groups of a model, and the aggregates that give the parts of its measures. */>>
-<< define "groups" >>
-_day,
-<< range .By >>
-<< column .Name >>,
-<< end >>
-<< end >>
-
+<</* The aggregates that give the parts of a model's measures. */>>
 << define "aggregates" >>
 << range $i, $_ := . >>
 << include "aggregate" . >> as << .Column >><< comma $i $ >>

@@ -1,15 +1,40 @@
-<< if eq .Kind "running" >>
--- Totals to date. A new row rewrites its day and the later ones.
+<< if .Window >>
+-- Totals over << .Window >> days. A new row rewrites each day whose window holds it.
+<< else if eq .Kind "running" >>
+-- Totals to date. A new row rewrites its << .Period >> and the later ones.
+<< else if .AsOf >>
+-- Totals by << .Period >> as reported: only rows that arrived within << .AsOf >> days of its end count.
 << else >>
--- Totals by day. A run recomputes each day whose rows have changed, in full.
+-- Totals by << .Period >>. A run recomputes each << .Period >> whose rows have changed, in full.
 << end >>
 << include "config" .Table >>
 << include "contract" .Contract >>
 {% set touched = tidemark_touched_days(contract) %}
 
-<< if .FirstSeenParts >>
+<< $with := "with " >>
+<< if .Input.Steps >>
+<< $with = "" >>
+with << include "input steps" .Input >>
+
+<< end >>
+<< if .Window >>
+<< $with >>window_rows as (
+
+    select
+        *,
+        _day = _until as _is_on_day
+    << include "from" .Input >>
+    {{ tidemark_join_windows(contract, touched) }}
+    << if .Input.HasWhere >>
+    << include "where" .Input >>
+    << end >>
+
+),
+
+<< $with = "" >>
+<< else if .FirstSeenParts >>
 -- A distinct value counts on the first day that has it.
-with first_seen_rows as (
+<< $with >>first_seen_rows as (
 
     select
         *
@@ -35,39 +60,62 @@ with first_seen_rows as (
             order by _day
         ) = 1 as _first_<< .Handle >>
         <<- end >>
-    from {{ ref('<< .Contract.Published >>') }}
-    << include "where" (.Reading "touched.rows") >>
+    << include "from" .Input >>
+    << if .Input.HasWhere >>
+    << include "where" .Input >>
+    << end >>
 
 ),
 
+<< $with = "" >>
 << end >>
-<< if not .FirstSeenParts >>with << end >>day_totals as (
+<< $with >>day_totals as (
 
     select
-        << include "groups" . >>
-        << if .HasPartials >>
+        << if .Window >>
+        _until as _day,
+        << else if .HasPeriod >>
+        {{ tidemark_period_start('_day', '<< .Period >>') }} as _day,
+        << else >>
+        _day,
+        << end >>
+        << range .By >>
+        << column .Name >>,
+        << end >>
+        << if .SumsPartials >>
         << range $i, $_ := .Parts >>
         << include "combined" . >> as << .Column >><< comma $i $.Parts >>
         << end >>
-    from {{ ref('<< .PartialsName >>') }}
-    where {{ touched.rows }}
         << else if .FirstSeenParts >>
         << include "aggregates" .PartsCountingFirstSeen >>
-    from first_seen_rows
         << else >>
         << include "aggregates" .Parts >>
-    from {{ ref('<< .Contract.Published >>') }}
-    << include "where" (.Reading "touched.rows") >>
         << end >>
+    << if .Window >>
+    from window_rows
+    << else if .FirstSeenParts >>
+    from first_seen_rows
+    << else >>
+    << include "from" .Input >>
+    << if .Input.HasWhere >>
+    << include "where" .Input >>
+    << end >>
+    << end >>
     group by << positions 1 .By >>
+    << if .Window >>
+    having count(case when _is_on_day then 1 end) > 0
+    << end >>
 
-<< if eq .Kind "running" >>
+<< if .IsCumulative >>
 ),
 
 running_totals as (
 
     select
-        << include "groups" . >>
+        _day,
+        << range .By >>
+        << column .Name >>,
+        << end >>
         << range $i, $_ := .Parts >>
         << include "combined" . >> over (
             << if $.By >>
@@ -79,6 +127,20 @@ running_totals as (
     from day_totals
 
 << end >>
+<< with .MeasureSteps >>
+),
+
+measured_totals as (
+
+    {{ tidemark_measured('<< $.TotalsStep >>', touched.mart) }}
+
+<< range . >>
+),
+
+<< include "step" . >>
+
+<< end >>
+<< end >>
 )
 
-{{ tidemark_versioned('<< if eq .Kind "running" >>running<< else >>day<< end >>_totals', touched) }}
+{{ tidemark_versioned('<< .LastStep >>', touched) }}

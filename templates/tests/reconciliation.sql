@@ -6,12 +6,23 @@
     << include "aggregates" . >>
 {% endset %}
 << end >>
+<< range .Mart.MeasureSteps >>
+{% set << .Name >> %}
+    << $all := .Computed >>
+    << range $i, $_ := $all >>
+    << lines .SQL >> as << .Column >><< comma $i $all >>
+    << end >>
+{% endset %}
+<< end >>
 
 {{ tidemark_test_reconciliation(
     contract,
     '<< .Mart.Name >>'
     <<- if .Mart.Parts >>,
     totals
+    <<- end >>
+    <<- with .Mart.MeasureSteps >>,
+    computed=[<< range $i, $_ := . >><< if $i >>, << end >><< .Name >><< end >>]
     <<- end >>
     <<- with .Mart.OwnedFields >>,
     owned=<< names . >>

@@ -2,65 +2,78 @@
    values as the intake does, and from there takes a route of its own: one pass over
    the source's rows, with no stored verdicts or versions.
 
-   totals aggregates rows into the parts of the model's measures, and owned names
-   the `per` fields that it uses. A day that a lookback has deferred is left to
-   another test if skips_stale_days, so that it only warns. #}
-{% macro tidemark_test_reconciliation(contract, model_name, totals=none, owned=[], skips_stale_days=false) -%}
+   totals aggregates rows into the parts of the model's measures, and computed lists the
+   steps of the measures that are expressions. owned names the `per` fields that it uses.
+   A day that a lookback has deferred is left to another test if skips_stale_days, so
+   that it only warns. #}
+{% macro tidemark_test_reconciliation(contract, model_name, totals=none, owned=[], skips_stale_days=false, computed=[]) -%}
     {% set mart = tidemark_model_of(contract, model_name) -%}
     {% set recent = tidemark_recent(contract) -%}
+    {% set first_day = tidemark_period_of(recent.first_day, mart.period)[0] -%}
+    {% do recent.update({'first_day': first_day - (mart.window or 1) + 1}) -%}
     {% set first_read = [recent.first_day - contract.days_ahead, recent.readable] | max -%}
-    {% set is_running = mart.kind == 'running' -%}
-    {% set needs_history = owned or (is_running and not (mart.partials and contract.redelivery)) -%}
-    {% set compared = mart.by + tidemark_columns(mart.measures) if totals else tidemark_row_columns(contract) -%}
+    {% set from_partials = mart.is_cumulative and mart.has_partials and not mart.lookups and mart.period == 'day' -%}
+    {% set needs_history = owned or (mart.is_cumulative and not (from_partials and contract.redelivery)) -%}
+    {% set compared = mart.by + tidemark_columns(mart.measures) if totals else tidemark_row_columns(contract) + mart.shown -%}
     with {{ tidemark_recomputed_rows(contract, recent, first_read, needs_history, tidemark_named(contract.fields, owned)) }},
 
     input_rows as (
         select *
-        from published_rows
+        from {{ tidemark_rows_of_model(contract, mart) }}
         where
-            {%- if not is_running %}
-            _day >= {{ tidemark_date(recent.first_day) }}
-            {%- elif mart.partials %}
+            {%- if from_partials %}
             -- A recent arrival of an old day is in every later total.
-            (_day >= {{ tidemark_date(recent.first_day) }} or _arrival_date >= {{ tidemark_date(first_read) }})
-            {%- else %}
+            (_day >= {{ tidemark_date(first_day) }} or _arrival_date >= {{ tidemark_date(first_read) }})
+            {%- elif mart.is_cumulative %}
             _day is not null
+            {%- else %}
+            _day >= {{ tidemark_date(recent.first_day) }}
             {%- endif %}
-            {%- if mart.where %}
-            and {{ mart.where }}
+            {%- if mart.as_of is not none %}
+            and {{ tidemark_accepted_by(tidemark_reported_on(mart), '_replaced_on' if contract.replaceable else none) }}
             {%- endif %}
+            {%- for condition in [mart.where, mart.looked_up_where] if condition %}
+            and {{ condition }}
+            {%- endfor %}
     ),
 
-    {% if is_running -%}
-    {{ tidemark_recomputed_running_totals(mart, totals, recent, first_read) }},
+    {% if mart.kind == 'running' -%}
+    {{ tidemark_recomputed_running_totals(mart, totals, recent, first_day, first_read if from_partials else none) }},
 
     {% elif totals -%}
     day_totals as (
         select
-            {{ tidemark_list(['_day'] + mart.by + [totals | trim]) }}
+            {{ tidemark_list([tidemark_period_start('_day', mart.period) ~ ' as _day'] + mart.by + [totals | trim]) }}
         from input_rows
         group by {{ tidemark_positions(1 + (mart.by | length)) }}
     ),
 
     {% endif -%}
+    {% for items in computed -%}
+    computed_totals_{{ loop.index }} as (
+        select *, {{ items | trim }}
+        from {{ '(' ~ tidemark_measured('day_totals', mart) ~ ') as measured_totals' if loop.first else 'computed_totals_' ~ loop.index0 }}
+    ),
+
+    {% endfor -%}
     both_sides as (
         select
             _day,
-            {%- for column in (mart.by if totals else tidemark_row_items(contract)) %}
+            {%- for column in (mart.by if totals else tidemark_row_items(contract) + mart.shown) %}
             {{ column }},
             {%- endfor %}
             {%- for measure in mart.measures %}
             {{ tidemark_result(measure) }} as {{ measure.column }},
             {%- endfor %}
             1 as _side
-        from {{ 'day_totals' if totals else 'input_rows' }}
+        from {{ 'computed_totals_' ~ (computed | length) if computed else 'day_totals' if totals else 'input_rows' }}
         union all
         select
             {{ mart.day }} as _day,
             {{ tidemark_list(compared) }},
             -1 as _side
         from {{ ref(mart.name).render() }} as model_rows
-        where {{ mart.day }} >= {{ tidemark_date(recent.first_day) }}
+        where {{ mart.day }} >= {{ tidemark_date(first_day) }}
     ),
 
     differing_rows as (
@@ -76,27 +89,52 @@
         count(case when _surplus < 0 then 1 end) as extra_rows,
         {#- A total to date can differ because of any earlier day. #}
         {{ tidemark_date_text('_day') }} || ' differs from the source. ' || {{ tidemark_reread_command(
-            contract, recent, tidemark_date(recent.first_day) if is_running else '_day', contract.days_ahead, rebuild='_day'
+            contract, recent, tidemark_date(recent.first_day) if mart.kind == 'running' else '_day', contract.days_ahead, rebuild='_day'
         ) }} as message
     from differing_rows
     {%- if skips_stale_days %}
     where _day not in (
         select states._day
-        from ({{ tidemark_day_states(tidemark_counts(contract.ledger), ref(mart.name), mart.definition, mart.filter, is_running) }}) as states
+        from ({{ tidemark_model_states(contract, mart) }}) as states
         where states.is_stale
     )
     {%- endif %}
     group by _day
 {%- endmacro %}
 
-{# The steps to day_totals for a running model: each recent day is joined to all
-   the days up to it. Older arrivals of older days come from the partials if there
-   are any, so that the test reads no history. #}
-{% macro tidemark_recomputed_running_totals(mart, totals, recent, first_read) -%}
+{# What to select a model's rows from, with its derived fields. A history, and a figure as
+   reported where rows can be replaced, need the versions that lost too. #}
+{% macro tidemark_rows_of_model(contract, mart) %}
+    {% set versions -%}
+        {% if mart.kind == 'history' -%}
+        {{ tidemark_history('numbered_rows', contract, mart) }}
+        {%- elif mart.as_of is not none and contract.replaceable -%}
+        select
+            *,
+            min(_arrival_date) over (
+                partition by {{ tidemark_columns(tidemark_identity(contract)) | join(', ') }}
+                order by
+                    {{ tidemark_list(tidemark_best_first(contract)) }}
+                rows between unbounded preceding and 1 preceding
+            ) as _replaced_on
+        from numbered_rows
+        {%- endif %}
+    {%- endset %}
+    {% if not versions and not mart.derived %}
+        {{ return('published_rows') }}
+    {% endif %}
+    {{ return('(' ~ tidemark_derived_rows(contract, mart.derived, versions or 'select * from published_rows') ~ ') as derived_rows') }}
+{% endmacro %}
+
+{# The steps to day_totals for a running model: each recent day is joined to all the days
+   that it covers. With partials_before, the arrivals of older days before that date come
+   from the partials, so that the test reads no history. #}
+{% macro tidemark_recomputed_running_totals(mart, totals, recent, first_day, partials_before) -%}
     {% set group = ['_day'] + mart.by -%}
-    {% set parts = tidemark_parts(mart) -%}
-    {% set step = 'day_parts' if mart.partials else 'input_rows' -%}
-    {% if mart.partials -%}
+    {% set parts = [] if partials_before is none else tidemark_parts(mart) -%}
+    {% set step = 'day_parts' if parts else 'input_rows' -%}
+    {% set own_day = tidemark_period_start('_day', mart.period) -%}
+    {% if parts -%}
     day_parts as (
         select
             {{ tidemark_list(group + [totals | trim]) }}
@@ -107,24 +145,25 @@
             {{ tidemark_list(group + tidemark_columns(parts)) }}
         from {{ ref(mart.partials).render() }}
         where
-            {{ tidemark_between('_arrival_date', recent.floor, ([first_read, recent.held_from] | min) - 1) }}
-            and _day < {{ tidemark_date(recent.first_day) }}
+            {{ tidemark_between('_arrival_date', recent.floor, ([partials_before, recent.held_from] | min) - 1) }}
+            and _day < {{ tidemark_date(first_day) }}
     ),
 
     {% endif -%}
     rows_to_date as (
-        select {{ step }}.*, recent_days._until, {{ step }}._day = recent_days._until as _is_on_day
+        select {{ step }}.*, _until, {{ own_day }} = _until as _is_on_day
         from {{ step }}
         cross join (
-            select distinct _day as _until from {{ step }} where _day >= {{ tidemark_date(recent.first_day) }}
+            select distinct {{ own_day }} as _until from {{ step }} where _day >= {{ tidemark_date(first_day) }}
         ) as recent_days
-        where {{ step }}._day <= recent_days._until
+        where {{ own_day }} <= _until
+        {%- if mart.window %} and {{ tidemark_day_number('_until') }} - {{ tidemark_day_number('_day') }} < {{ mart.window }}{% endif %}
     ),
 
     day_totals as (
         select
             {{ tidemark_list(['_until as _day'] + mart.by) }}
-            {%- for part in (parts if mart.partials else []) %},
+            {%- for part in parts %},
             {{ part.function }}({{ tidemark_sortable(part.column) if part.type == 'string' else part.column }}) as {{ part.column }}
             {%- else %},
             {{ totals | trim }}

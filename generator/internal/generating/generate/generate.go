@@ -96,6 +96,9 @@ func hasModel(c *contract.Contract, fileName string) bool {
 			return true
 		}
 	}
+	if slices.ContainsFunc(c.Lookups, func(l *contract.Lookup) bool { return l.Relation == name }) {
+		return true
+	}
 	return c.Model(name) != nil || c.Model(strings.TrimSuffix(name, "_partials")) != nil
 }
 

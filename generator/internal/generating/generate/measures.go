@@ -35,6 +35,9 @@ func (p part) Negated() part {
 
 func (m mart) Parts() (parts []part) {
 	for _, measure := range m.Measures {
+		if measure.Expr != nil {
+			continue
+		}
 		p := part{
 			Column: column(measure.Name), Handle: measure.Handle, Function: string(measure.Agg),
 			Field: measure.Field, Where: measure.Where, NegateWhen: measure.NegateWhen,
@@ -62,7 +65,7 @@ func (m mart) Parts() (parts []part) {
 // FirstSeenParts lists the distinct counts of a running model. They cannot be added
 // up over days, so each value is counted only on the first day that has it.
 func (m mart) FirstSeenParts() []part {
-	return slices.DeleteFunc(m.Parts(), func(p part) bool { return m.Kind != contract.Running || !p.IsDistinct })
+	return slices.DeleteFunc(m.Parts(), func(p part) bool { return !m.IsCumulative() || !p.IsDistinct })
 }
 
 func (m mart) PartsCountingFirstSeen() []part {
@@ -72,4 +75,33 @@ func (m mart) PartsCountingFirstSeen() []part {
 		}
 		return p
 	})
+}
+
+// IsCumulative reports whether each total covers all earlier days.
+func (m mart) IsCumulative() bool { return m.Kind == contract.Running && m.Window == 0 }
+
+// TotalsStep names the step that has the totals of the parts.
+func (m mart) TotalsStep() string {
+	if m.IsCumulative() {
+		return "running_totals"
+	}
+	return "day_totals"
+}
+
+// MeasureSteps add the measures that are expressions over other measures.
+func (m mart) MeasureSteps() []step {
+	var all []layered
+	for _, measure := range m.Measures {
+		if measure.Expr != nil {
+			all = append(all, layered{measure.Name, measure.Expr})
+		}
+	}
+	return chained("measured_totals", "computed_totals", layers(all))
+}
+
+func (m mart) LastStep() string {
+	if steps := m.MeasureSteps(); steps != nil {
+		return steps[len(steps)-1].Name
+	}
+	return m.TotalsStep()
 }

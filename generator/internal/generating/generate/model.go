@@ -25,15 +25,80 @@ func (p *plan) Marts() []mart {
 
 func (m mart) Definition() string { return m.Contract.ModelFingerprint(m.Model) }
 
-func (m mart) HasPartials() bool { return m.Contract.HasPartials(m.Model) }
+func (m mart) HasPartials() bool  { return m.Contract.HasPartials(m.Model) }
+func (m mart) SumsPartials() bool { return m.Contract.SumsPartials(m.Model) }
+func (m mart) HasPeriod() bool    { return m.Period == contract.ByWeek || m.Period == contract.ByMonth }
 
-// reading is a model with the Jinja expression that picks the rows of one run.
-type reading struct {
-	Model mart
-	Rows  string
+// OwnWhere is the part of the model's condition that needs no lookup, which the ledger can count.
+func (m mart) OwnWhere() contract.Condition {
+	own, _ := m.Where.Split()
+	return own
 }
 
-func (m mart) Reading(rows string) reading { return reading{m, rows} }
+func (m mart) LookedUpWhere() contract.Condition {
+	_, lookedUp := m.Where.Split()
+	return lookedUp
+}
+
+func (m mart) Lookups() []string {
+	return mapped(m.Contract.LookupsOf(m.Model), func(l *contract.Lookup) string { return l.Name })
+}
+
+// Derived lists the computed and looked-up fields that the model needs.
+func (m mart) Derived() []*contract.Field { return derivedAmong(m.Contract.UsedBy(m.Model)...) }
+
+func (m mart) Shown() []*contract.Field { return m.Contract.ShownDerived(m.Model) }
+
+// Input is what the model's select reads: its partials, or else rows.
+func (m mart) Input() input {
+	p := m.Contract
+	switch {
+	case m.SumsPartials():
+		late := slices.DeleteFunc(m.Derived(), func(f *contract.Field) bool { return !f.NeedsLookup() })
+		return input{ref(m.PartialsName()), "touched.rows", m.LookedUpWhere(), stepsTo(late)}
+	case m.Kind == contract.Batch:
+		return input{ref(p.Relation(contract.Intake)), "batch.rows", m.Where, nil}
+	case m.AsOf != nil && p.Replaceable():
+		// The version that was reported may have been replaced since.
+		return input{ref(p.Relation(contract.Intake)), "touched.rows", m.Where, stepsTo(m.Derived())}
+	}
+	return input{ref(p.Published()), "touched.rows", m.Where, stepsTo(m.Derived())}
+}
+
+// HistorySteps add the computed fields to the versions of a history.
+func (m mart) HistorySteps() []step { return stepsTo(m.Derived()) }
+
+// Groups lists the columns by which the partials are grouped, beside their two dates.
+func (m mart) Groups() []*contract.Field {
+	groups := slices.DeleteFunc(m.Contract.CarriedBy(m.Model), (*contract.Field).NeedsLookup)
+	if !m.Contract.Replaceable() {
+		return groups
+	}
+	groups = append(groups, &contract.Field{Name: "_replaced_on"})
+	for _, f := range m.Contract.Fields {
+		if len(f.Per) > 0 {
+			groups = append(groups, &contract.Field{Name: "_owner_from_" + f.Handle})
+		}
+	}
+	return groups
+}
+
+// Carried lists the fields that need a lookup, and that can be added to the partials.
+func (m mart) Carried() []*contract.Field {
+	return slices.DeleteFunc(m.Contract.CarriedBy(m.Model), func(f *contract.Field) bool { return !f.NeedsLookup() })
+}
+
+func (m mart) PartialsInput() input {
+	used := slices.Concat(m.Groups(), m.OwnWhere().Fields())
+	if m.SumsPartials() {
+		used = append(used, m.MeasuredFields()...)
+	}
+	from := ref(m.Contract.Relation(contract.Intake))
+	if m.Contract.Source.NoCopy {
+		from = "tidemark_intake_table(contract, plan.ranges)"
+	}
+	return input{from, "plan.rows", m.OwnWhere(), stepsTo(derivedAmong(used...))}
+}
 
 // OwnedFields lists the `per` fields that the model's measures use.
 func (m mart) OwnedFields() []*contract.Field {
@@ -48,3 +113,5 @@ func (m mart) template() string {
 	}
 	return "models/" + string(m.Kind) + ".sql"
 }
+
+func ref(name string) string { return "ref(" + jinjaString(name) + ")" }

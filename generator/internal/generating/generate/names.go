@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"regexp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,10 @@ var stepNames = wordSet(`
 	input_rows intake joined_copy joined_grain judged_rows marked_rows model_rows numbered_rows offered payload_rows
 	previous_rows published_rows converted_rows read_rows rechecked_rows rejudged_raw_rows rejudged_typed_rows unseen_rows ranked_rows repeated_keys repeated_values replaced_rows rows_to_date running_totals
 	source_rows stored_copy stored_grain stored_rows typed_rows updated_keys both_sides
+	computed_rows computed_totals derived_rows looked_up_rows measured_totals window_days window_rows
 `)
+
+var repeatedStep = regexp.MustCompile(`^(computed_rows|computed_totals)_\d+$`)
 
 // nameProblems refuses the few names that would change what the SQL means.
 func nameProblems(c *contract.Contract) (problems diag.List) {
@@ -28,12 +32,15 @@ func nameProblems(c *contract.Contract) (problems diag.List) {
 		})
 	}
 	check := func(key, name, hint string) {
-		if stepNames[strings.ToLower(name)] {
+		if stepNames[repeatedStep.ReplaceAllString(strings.ToLower(name), "$1")] {
 			refuse(key, fmt.Sprintf("the generated SQL has a step named %q, so no column can be", name), hint)
 		}
 	}
 	for _, f := range c.Fields {
 		check("fields."+f.Name, f.Name, renameField)
+	}
+	for _, f := range c.Derived() {
+		check(f.Key(), f.Name, "Give the field another name.")
 	}
 	for _, m := range c.Models {
 		for _, measure := range m.Measures {

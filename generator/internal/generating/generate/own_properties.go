@@ -102,11 +102,19 @@ func (p *plan) protectedIntakeColumns() (columns []documentedColumn) {
 	return append(columns, payload...)
 }
 
-func (m mart) protectedPartialsColumns() (columns []documentedColumn) {
-	for _, f := range m.By {
-		columns = append(columns, protected(f.Name, "The group.", f.DBT)...)
+func protectedFields(fields []*contract.Field) (columns []documentedColumn) {
+	for _, f := range fields {
+		columns = append(columns, protected(f.Name, "The field's value.", f.DBT)...)
 	}
+	return columns
+}
+
+func (m mart) protectedPartialsColumns() []documentedColumn {
+	columns := protectedFields(m.Groups())
 	for _, measure := range m.Measures {
+		if measure.Expr != nil || !m.SumsPartials() {
+			continue
+		}
 		name := measure.Name
 		if measure.Agg == contract.Avg {
 			name = "_sum_" + measure.Handle

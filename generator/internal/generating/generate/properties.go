@@ -77,10 +77,24 @@ func (p *plan) documentFields(fields []*contract.Field) []documentedColumn {
 			per = "Repeated on each row of its " + strings.Join(contract.FieldNames(f.Per), ", ") +
 				"; add it up only where _owns_" + p.field(f).Handle + " is true."
 		}
-		column := documented(f.Name, f.Description, labelled("Type", string(f.Type)), labelled("Unit", f.Unit), per)
+		column := documented(f.Name, f.Description, labelled("Type", string(f.Type)), labelled("Unit", f.Unit), per, derivation(f))
 		column.own = ownPropertiesOf(f.DBT)
+		if f.IsDerived() {
+			// The staging view does not have it, so its tests run where it is shown.
+			return p.withTests(column, f.Name, f.DBT)
+		}
 		return column
 	})
+}
+
+func derivation(f *contract.Field) string {
+	switch {
+	case f.Expr != nil:
+		return labelled("Computed", f.Expr.Text)
+	case f.Lookup != nil:
+		return labelled("Looked up in", f.Lookup.Name)
+	}
+	return ""
 }
 
 func (p *plan) documentRow() []documentedColumn {
@@ -98,7 +112,11 @@ func (p *plan) documentMeasure(measure *contract.Measure) documentedColumn {
 			unit = measure.Field.Unit
 		}
 	}
-	column := documented(measure.Name, measure.Description, labelled("Aggregate", string(measure.Agg)+" of "+of), labelled("Unit", unit))
+	how := labelled("Aggregate", string(measure.Agg)+" of "+of)
+	if measure.Expr != nil {
+		how = labelled("Computed", measure.Expr.Text)
+	}
+	column := documented(measure.Name, measure.Description, how, labelled("Unit", unit))
 	column.own = ownPropertiesOf(measure.DBT)
 	return p.withTests(column, measure.Name, measure.DBT)
 }
@@ -216,11 +234,18 @@ func (p *plan) dayDescription() string {
 
 func (m mart) document() (description string, columns []documentedColumn) {
 	columns = []documentedColumn{documented(m.Day, m.Contract.dayDescription())}
+	if m.HasPeriod() {
+		columns[0] = documented(m.Day, "The first day of the "+string(m.Period)+" of "+m.Contract.Time.Event.Name+" in "+m.Contract.Time.Zone.String()+".")
+	}
 	if m.HasMeasures() {
 		columns = append(columns, m.Contract.documentFields(m.By)...)
 		columns = append(columns, mapped(m.Model.Measures, m.Contract.documentMeasure)...)
 	} else {
-		columns = append(columns, m.Contract.documentRow()...)
+		columns = slices.Concat(columns, m.Contract.documentRow(), m.Contract.documentFields(m.Shown()))
+	}
+	if m.Kind == contract.History {
+		columns = append(columns, documented("valid_from", "When this version began."),
+			documented("valid_to", "When the next version began, or the key was deleted."), documented("is_current", "Whether valid_to is null."))
 	}
 	return yamlText(m.Description, labelled("Kind", string(m.Kind)), m.Contract.terms()), columns
 }

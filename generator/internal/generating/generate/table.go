@@ -41,7 +41,7 @@ func (p *plan) newTable(partition string, cluster []string, config map[string]an
 
 // needsNameMapping reports whether a listed warehouse would refuse one of the contract's column names.
 func (p *plan) needsNameMapping() bool {
-	names := append(contract.FieldNames(p.Contract.Fields), p.Time.Arrival)
+	names := append(contract.FieldNames(slices.Concat(p.Contract.Fields, p.Derived())), p.Time.Arrival)
 	for _, m := range p.Models {
 		for _, measure := range m.Measures {
 			names = append(names, measure.Name)
@@ -76,7 +76,8 @@ func (m mart) Table() table {
 	t := m.Contract.newTable(partition, contract.FieldNames(cluster), m.Config)
 	t.ClearsEmptyDays = true
 	for _, w := range m.Contract.listed {
-		if m.Kind == contract.Current && w.RewritesRows {
+		// A row's checksum does not tell that what it looks up has changed.
+		if m.Kind == contract.Current && w.RewritesRows && len(m.Lookups()) == 0 {
 			t.ByRowOn = append(t.ByRowOn, w.Name)
 		}
 	}
@@ -84,14 +85,14 @@ func (m mart) Table() table {
 }
 
 func (m mart) PartialsTable() table {
-	return m.Contract.newTable("_arrival_date", []string{"_day"}, m.partialsConfig())
+	return m.Contract.newTable("_arrival_date", []string{"_day"}, m.Contract.internalConfig())
 }
 
-// partialsConfig puts the partials where the intake is, since both are internal.
-func (m mart) partialsConfig() map[string]any {
+// internalConfig puts partials and the copies of lookups where the intake is, since all are internal.
+func (p *plan) internalConfig() map[string]any {
 	config := map[string]any{}
 	for _, key := range []string{"schema", "database", "file_format"} {
-		if value, given := m.Contract.Relations[contract.Intake].Config[key]; given {
+		if value, given := p.Relations[contract.Intake].Config[key]; given {
 			config[key] = value
 		}
 	}

@@ -6,6 +6,7 @@ import "github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 type test struct {
 	Contract     *plan
 	Mart         *mart // of a reconciliation
+	Lookup *contract.Lookup // of a test for rows that match nothing
 	Severity     string
 	ReadsHistory bool
 
@@ -16,6 +17,9 @@ func (t test) name() string {
 	name := t.Contract.Name + "_" + t.template
 	if t.Mart != nil {
 		name = t.Mart.Name + "_" + t.template
+	}
+	if t.Lookup != nil {
+		name = t.Contract.Name + "_" + t.Lookup.Name + "_" + t.template
 	}
 	if t.ReadsHistory {
 		name += "_history"
@@ -28,6 +32,9 @@ func (p *plan) tests() (tests []test) {
 		if m.Kind != contract.Batch {
 			tests = append(tests, test{Contract: p, Mart: &m, Severity: p.Reconcile.Severity, template: "reconciliation"})
 		}
+	}
+	for _, l := range p.Lookups {
+		tests = append(tests, test{Contract: p, Lookup: l, Severity: "warn", template: "unmatched"})
 	}
 	for _, t := range []struct {
 		template, severity  string

@@ -31,9 +31,13 @@ func (w *writer) writeAll(declaresSource bool) error {
 		description, columns := p.documentRole(role)
 		w.writeModel(p.Relations[role], "models/"+string(role)+".sql", p, description, columns, nil)
 	}
+	for _, l := range p.OwnLookups() {
+		w.writeModel(contract.Relation{Name: l.Relation, Config: p.internalConfig()}, "models/lookup.sql", l,
+			yamlText("The lookup "+l.Name+", as the last run found it. Internal."), protectedFields(l.Fields), nil)
+	}
 	for _, m := range p.Marts() {
 		if m.HasPartials() {
-			partials := contract.Relation{Name: m.PartialsName(), Folder: m.Folder, Config: m.partialsConfig()}
+			partials := contract.Relation{Name: m.PartialsName(), Folder: m.Folder, Config: p.internalConfig()}
 			w.writeModel(partials, "models/partials.sql", m, yamlText("The totals of "+m.Name+" by arrival date. Internal."), m.protectedPartialsColumns(), nil)
 		}
 		description, columns := m.document()

@@ -67,7 +67,7 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return [][]any{{contract.Day(lateDay).String()}}, nil
 	case "held from":
 		return [][]any{{nil}}, nil
-	case "stored rows", "intake size":
+	case "stored rows", "partials whole", "intake size":
 		return [][]any{{int64(0)}}, nil
 	case "any source row":
 		return [][]any{{int64(1)}}, nil

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"time"
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/expression"
@@ -10,6 +11,7 @@ import (
 type Expr struct {
 	Text     string
 	Tree     *expression.Node
+	Zone *time.Location // of the parts of a time
 	Fields   []*Field
 	Measures []*Measure
 }

@@ -214,7 +214,7 @@ func (p *parser) expr(n *node, types map[string]expression.Type) *Expr {
 	}
 	tree, err := expression.Parse(n.Text, expression.Scope{Types: types, Zone: p.c.Time.Zone})
 	if err == nil {
-		return &Expr{Text: n.Text, Tree: tree}
+		return &Expr{Text: n.Text, Tree: tree, Zone: p.c.Time.Zone}
 	}
 	problem := p.Errorf(n, "invalid-expression", "%s", err.Message)
 	problem.Hint = err.Hint
