@@ -27,8 +27,6 @@ type Lookup struct {
 	Fields        []*Field
 	// Relation names the table into which each run copies it.
 	Relation string
-	// uses lists what a row needs to find its match.
-	uses []*Field
 }
 
 // Match pairs a field with the other relation's column.
@@ -41,6 +39,7 @@ type Match struct {
 type Validity struct {
 	From, To string
 	Type     Type // Timestamp or Date
+	At *Field // what they are compared with: the event, or DayField
 }
 
 // DayField stands for a row's day, which expressions and lookups can use like a field.
@@ -50,7 +49,15 @@ var DayField = &Field{Name: "_day", Type: Date}
 func (l *Lookup) Alias() string { return l.Name + lookupSuffix }
 
 // Uses lists the fields that a row needs to find its match.
-func (l *Lookup) Uses() []*Field { return l.uses }
+func (l *Lookup) Uses() (fields []*Field) {
+	for _, match := range l.Match {
+		fields = append(fields, match.Field)
+	}
+	if l.Valid != nil {
+		fields = append(fields, l.Valid.At)
+	}
+	return fields
+}
 
 // Key is the path under which the contract declares the field, as Contract.At takes it.
 func (f *Field) Key() string {
@@ -72,7 +79,7 @@ func (f *Field) Uses() []*Field {
 	case f.Expr != nil:
 		return f.Expr.Fields
 	case f.Lookup != nil:
-		return f.Lookup.uses
+		return f.Lookup.Uses()
 	}
 	return nil
 }

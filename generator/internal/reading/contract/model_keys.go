@@ -77,7 +77,7 @@ var modelsKey = key{name: "models", form: formMaps, about: "The tables that user
 var computedKey = key{name: "computed", form: formMaps, about: "Fields that models work out from a row's other fields.", grade: gradeComputed, keys: []key{
 	{name: "name", form: formName, required: true, about: "The field's name."},
 	{name: "expr", form: formName, required: true, about: "An expression, such as round(qty * price, 2).",
-		value: func(v view) any { return v.field.Expr }, grade: always(grade.FieldRedefined)},
+		value: func(v view) any { return v.field.Expr }, grade: always(grade.FieldRedefined), in: InModel},
 	unitKey, fieldDescriptionKey, columnPropertiesKey,
 }}
 
@@ -90,20 +90,20 @@ var lookupsKey = key{name: "lookups", form: formMaps, about: "Relations whose co
 	{name: "table", form: formName, about: "Its table.",
 		value: func(v view) any { return v.lookup.Table }, grade: always(grade.FieldRedefined)},
 	{name: "match", form: formNamesOrMap, required: true, about: "A map from field to the other relation's column; _day can be matched too.",
-		value: func(v view) any { return v.lookup.Match }, grade: always(grade.FieldRedefined)},
+		value: func(v view) any { return v.lookup.Match }, grade: always(grade.FieldRedefined), in: InModel},
 	{name: "valid", form: formMap, about: "The columns between which a row holds, to join it as of the event.",
 		value: func(v view) any { return unlessNil(v.lookup.Valid) }, keys: []key{
 			{name: "from", form: formName, required: true, about: "The first moment; null means always.",
-				value: func(v view) any { return v.lookup.Valid.From }, grade: always(grade.FieldRedefined)},
+				value: func(v view) any { return v.lookup.Valid.From }, grade: always(grade.FieldRedefined), in: InModel},
 			{name: "to", form: formName, required: true, about: "The first moment after; null means open.",
 				value: func(v view) any { return v.lookup.Valid.To }, grade: inBoth(always(grade.FieldRedefined))},
 			{name: "type", form: formWord, words: []string{"timestamp", "date"}, about: "Their type (that of the event).",
-				value: func(v view) any { return v.lookup.Valid.Type }, grade: inBoth(always(grade.FieldRedefined))},
+				value: func(v view) any { return v.lookup.Valid.Type }, grade: inBoth(always(grade.FieldRedefined)), in: InModel},
 		}},
 	{name: "fields", form: formMaps, required: true, about: "The columns to take.", grade: gradeLookedUp, keys: []key{
 		{name: "name", form: formName, required: true, about: "The field's name."},
 		{name: "type", form: formWord, words: typeNames(typesBut(JSON)), required: true, about: "The value's type.",
-			value: func(v view) any { return v.field.Type }, grade: always(grade.FieldRedefined)},
+			value: func(v view) any { return v.field.Type }, grade: always(grade.FieldRedefined), in: InModel},
 		{name: "column", form: formName, about: "The other relation's column (the name).",
 			value: func(v view) any { return v.field.Origin.Path[0] }, grade: always(grade.FieldRedefined)},
 		unitKey, fieldDescriptionKey, columnPropertiesKey,

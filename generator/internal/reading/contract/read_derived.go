@@ -113,6 +113,7 @@ func (p *parser) lookup(n *node) *Lookup {
 		return lookup
 	}
 	lookup.Valid = &Validity{From: p.sourceText(valid.Get("from")), To: p.sourceText(valid.Get("to")), Type: word(valid.Get("type"), event.Type)}
+	lookup.Valid.At = either(lookup.Valid.Type == Date, DayField, event)
 	if lookup.Valid.Type == Timestamp && event.Type == Date {
 		p.conflict(valid.Get("type"), "the event is a date, so it cannot be placed between two timestamps",
 			"turn from and to into dates in a view, and look that up")
@@ -138,7 +139,6 @@ func (p *parser) match(n *node, lookup *Lookup) {
 		}
 		if field := p.fieldOfType(name, "matched", typesBut(JSON, Float)...); field != nil {
 			lookup.Match = append(lookup.Match, Match{field, p.sourceText(column)})
-			lookup.uses = append(lookup.uses, field)
 		}
 	}
 	if n.Is(yamldoc.Map) {
@@ -150,9 +150,6 @@ func (p *parser) match(n *node, lookup *Lookup) {
 			pair(item, item)
 			return item.Text
 		})
-	}
-	if lookup.Valid != nil {
-		lookup.uses = append(lookup.uses, either(lookup.Valid.Type == Date, DayField, p.c.Time.Event))
 	}
 }
 

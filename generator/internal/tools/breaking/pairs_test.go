@@ -190,6 +190,7 @@ func pairs() []pair {
 		same("fields", note+"}", "  - {name: note, type: date}", "field-retyped").given("models", batch),
 		same("fields", note+"}", "  - {name: remark, type: string, column: note}", "column-renamed").given("models", batch),
 	}
+	list = append(list, derivedPairs()...)
 	for _, role := range contract.Roles {
 		moved := "relation-moved"
 		if role == contract.Intake || role == contract.Ledger {
@@ -201,4 +202,40 @@ func pairs() []pair {
 			same("top", "", relation+"{folder: models/base, config: {group: data}}}", "setting-changed"))
 	}
 	return list
+}
+
+// derivedPairs edit computed fields, lookups, and the keys of the models that are more than totals by day.
+func derivedPairs() []pair {
+	const (
+		net        = "computed: [{name: net, expr: amount - 1"
+		properties = ", unit: JPY, description: Net., dbt: {data_tests: [not_null], meta: {a: 1}, tags: b, policy_tags: c}"
+		described  = "access-changed checks-changed setting-changed text-changed"
+		shops      = "ref: shops, match: {shop: id}"
+		brand      = "name: brand, type: string"
+		own        = "  - {name: own, kind: sql, file: own.sql"
+	)
+	lookup := func(keys, field string) string { return "lookups: [{name: s, " + keys + ", fields: [{" + field + "}]}]" }
+	return []pair{
+		same("source", "name: shop, table: orders", "name: shop, table: orders, copy: false", "setting-changed"),
+		differing("top", "", net+"}]", "field-added", "field-removed"),
+		same("top", net+"}]", "computed: [{name: net, expr: (amount-1)}]", ""),
+		same("top", net+"}]", net+"0}]", "field-redefined").given("total", "agg: sum, field: net"),
+		differing("top", net+"}]", net+properties+"}]", described, described+" unit-changed"),
+		differing("top", "", lookup(shops, brand), "field-added", "field-removed"),
+		same("top", lookup(shops, brand), lookup("source: erp, table: shops, match: {shop: code}", brand+", column: label"), "field-redefined"),
+		same("top", lookup(shops, brand), lookup("ref: shops, match: {id: id}", "name: brand, type: integer"), "field-redefined").given("sales", "kind: daily, by: brand"),
+		same("top", lookup(shops, brand), lookup(shops+", valid: {from: a, to: b}", brand), "field-redefined").given("sales", "kind: daily, by: brand"),
+		same("top", lookup(shops+", valid: {from: a, to: b}", brand), lookup(shops+", valid: {from: a, to: c, type: date}", brand), "field-redefined").given("sales", "kind: daily, by: brand"),
+		same("top", lookup(shops, brand), lookup(shops, "name: label, type: string"), "field-added field-removed"),
+		differing("top", lookup(shops, brand), lookup(shops, brand+properties), described, described+" unit-changed"),
+		same("sales", "kind: daily, where: amount = 1", "kind: daily, where: amount = 2", "model-refiltered"),
+		same("sales", "kind: daily", "kind: daily, period: day", ""),
+		same("sales", "kind: daily", "kind: daily, period: month", "model-regrained"),
+		same("sales", "kind: daily", "kind: daily, as_of: 0d", "model-refiltered"),
+		same("sales", "kind: running", "kind: running, window: 7d", "measure-redefined"),
+		same("measures", "{name: half, expr: total / 2}", "{name: half, expr: total / 3}", "measure-redefined"),
+		same("models", "  - {name: past, kind: history}", "  - {name: past, kind: history, valid_from: paid_at}", "history-retimed").given("top", "delivery: {keep: latest}"),
+		same("models", own+"}", own+", inputs: [{contract: orders, days_before: all, days_after: 3}, refunds]}", "setting-changed"),
+		same("models", own+"}", "  - {name: own, kind: sql, file: other.sql}", "select-changed"),
+	}
 }

@@ -59,6 +59,9 @@ func (e edits) parse(t *testing.T) *contract.Contract {
 	if c == nil {
 		t.Fatalf("%v\n%s", problems, e.text())
 	}
+	for _, m := range c.ModelsOfKind(contract.SQL) {
+		m.Select = "select * from " + m.File // as the project would read it
+	}
 	return c
 }
 
