@@ -3,21 +3,19 @@
     << range .DerivedFields >>
     << if .Expr >>
     {% set << .Variable >> -%}
-        (
-            << lines .SQL >>
-        )
+        << lines .SQL >>
     {%- endset %}
     << end >>
     << end >>
     << range .Marts >>
     << if .OwnWhere >>
     {% set where_<< .Name >> -%}
-        << include "condition" (inlined .OwnWhere) >>
+        << include "condition" .OwnWhere >>
     {%- endset %}
     << end >>
     << if .LookedUpWhere >>
     {% set looked_up_where_<< .Name >> -%}
-        << include "condition" (inlined .LookedUpWhere) >>
+        << include "condition" .LookedUpWhere >>
     {%- endset %}
     << end >>
     << end >>
@@ -138,9 +136,7 @@
         << with .DerivedFields >>
         derived=[
             << range . >>
-            {'name': << text .Name >>, 'column': << (column .Name).Jinja >>, << if .Lookup ->>
-            'stage': 'joined', 'lookup': '<< .Lookup.Name >>'<< else ->>
-            'stage': '<< if .NeedsLookup >>late<< else >>own<< end >>', 'sql': << .Variable >><< end >>},
+            {'name': << text .Name >>, 'column': << (column .Name).Jinja >>, 'depth': << .Depth >>, << with .Lookup >>'lookup': '<< .Name >>'<< else >>'sql': << .Variable >><< end >>},
             << end >>
         ],
         << end >>
@@ -201,7 +197,7 @@ tidemark_field(<< text .Name >>, '<< .Type >>'<< include "name options" . >>
 << define "lookup record" >>
 tidemark_lookup(
     '<< .Name >>', '<< .Relation >>',
-    match=[<< range $i, $_ := .Match >><< if $i >>, << end >>(<< $.Matched .Field >>, << (column .Column).Jinja >>, '<< .Field.Type >>')<< end >>],
+    match=[<< range $i, $_ := .Match >><< if $i >>, << end >>(<< (column .Field.Name).Jinja >>, << (column .Column).Jinja >>, '<< .Field.Type >>')<< end >>],
     << with .Valid >>
     valid=(<< (column .From).Jinja >>, << (column .To).Jinja >>, '<< .Type >>'),
     << end >>
@@ -226,6 +222,9 @@ tidemark_model(
     <<- if .OwnWhere >>,
     where=where_<< .Name >>,
     filter='<< .OwnWhere.Fingerprint >>'
+    <<- end >>
+    <<- with .WhereNeeds >>,
+    where_needs=<< names . >>
     <<- end >>
     <<- if .HasPeriod >>,
     period='<< .Period >>'

@@ -99,8 +99,8 @@
 {# One model. Its settings differ from these defaults as the contract's do.
 
    day, by, valid_from   columns
-   where            its condition as SQL over the intake's columns, and filter the
-                    fingerprint under which the ledger counts the rows that meet it
+   where            its condition as SQL, with the computed fields that it needs, and filter
+                    the fingerprint under which the ledger counts the rows that meet it
    looked_up_where  the part of the condition that needs a lookup
    derived, lookups the names of those that it needs; shown has the columns that it shows
    carried          the derived fields that can be added to its partials
@@ -116,6 +116,7 @@
         'measures': [],
         'where': none,
         'filter': none,
+        'where_needs': [],
         'looked_up_where': none,
         'period': 'day',
         'window': none,

@@ -113,7 +113,7 @@
         _final_before as final_before,
         {{ replaced_on }} is null as _is_accepted,
         _arrival_date < {{ published_before }} and coalesce({{ replaced_on }} >= {{ published_before }}, true) as is_published
-    from ({{ tidemark_derived_rows(contract, mart.carried, partials, has_own=true) }}) as _rows
+    from ({{ tidemark_derived_rows(contract, mart.carried, partials) }}) as _rows
     cross join ({{ tidemark_ledger_clock(contract) }}) as _clock
     {%- if mart.looked_up_where %}
     where {{ where }} or ({{ replaced_on }} is null and _held_from is null)

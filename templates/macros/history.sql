@@ -27,7 +27,7 @@
             min(_arrival_date) {{ of_key }} as _first_arrival,
             max(_arrival_date) {{ of_key }} as _last_arrival,
             sum(case when _arrival_date < _published_before then {{ tidemark_wide('_checksum') }} end) {{ of_key }} as _key_contents
-        from {{ ref(contract.intake).render() }} as _versions
+        from {{ tidemark_filterable(contract, ref(contract.intake).render()) }}
         cross join (
             select _final_before, coalesce(_held_from, {{ tidemark_date(tidemark_never()) }}) as _published_before
             from ({{ tidemark_ledger_clock(contract) }}) as _clock

@@ -39,7 +39,7 @@
             {%- else %}
             {{ tidemark_filters_met(contract) }} as filters
             {%- endif %}
-        from {{ intake.render() }}
+        from {{ tidemark_filterable(contract, intake.render()) }}
         where {{ plan.rewritten }}
     ),
 

@@ -1,6 +1,6 @@
 {# Lookups, and the steps that add looked-up and computed fields to rows. #}
 
-{# One lookup. match lists a row's value as SQL, with the other relation's column and its
+{# One lookup. match lists a row's column, with the other relation's column and its
    type. valid has that relation's two columns and their type. needs names the computed
    and looked-up fields that the match rests on. #}
 {% macro tidemark_lookup(name, copy, match, fields, valid=none, needs=[]) %}
@@ -133,29 +133,35 @@
     {%- endfor %}
 {%- endmacro %}
 
-{# A select with some derived fields added, and with the hash of each lookup's match.
-   With has_own, its rows have the computed fields that need no lookup already. #}
-{% macro tidemark_derived_rows(contract, names, select, has_own=false) %}
-    {% set stages = {'own': [], 'joined': [], 'late': []} %}
-    {% set lookups = [] %}
-    {% for field in contract.derived if field.name in names %}
-        {% if field.stage == 'joined' and field.lookup not in lookups %}
-            {% do lookups.append(field.lookup) %}
-            {% do stages.joined.append('_hash_' ~ field.lookup) %}
-        {% endif %}
-        {% do stages[field.stage].append(field.column if field.stage == 'joined' else field.sql ~ ' as ' ~ field.column) %}
-    {% endfor %}
+{# A select with some derived fields added, and with the hash of each lookup's match. #}
+{% macro tidemark_derived_rows(contract, names, select) %}
+    {% set fields = contract.derived | selectattr('name', 'in', names) | list %}
     {% set selects = [select] %}
-    {% for stage in ['own', 'joined', 'late'] if stages[stage] and not (has_own and stage == 'own') %}
+    {% for depth in fields | map(attribute='depth') | unique | sort %}
+        {% set items, lookups = ['_rows.*'], [] %}
+        {% for field in fields if field.depth == depth %}
+            {% do items.append(field.column if 'lookup' in field else field.sql ~ ' as ' ~ field.column) %}
+            {% if 'lookup' in field and field.lookup not in lookups %}
+                {% do lookups.append(field.lookup) %}
+                {% do items.append('_hash_' ~ field.lookup) %}
+            {% endif %}
+        {% endfor %}
         {% set sql -%}
             select
-                {{ tidemark_list(['_rows.*'] + stages[stage]) }}
+                {{ tidemark_list(items) }}
             from ({{ selects[-1] }}) as _rows
-            {%- if stage == 'joined' %}
-            {{ tidemark_join_lookups(contract, lookups) }}
-            {%- endif %}
+            {{- '\n' ~ tidemark_join_lookups(contract, lookups) if lookups else '' }}
         {%- endset %}
         {% do selects.append(sql) %}
     {% endfor %}
     {{ return(selects[-1]) }}
+{% endmacro %}
+
+{# What to select a table's rows from, with the computed fields that the models' conditions need. #}
+{% macro tidemark_filterable(contract, table) %}
+    {% set names = [] %}
+    {% for mart in contract.models %}
+        {% do names.extend(mart.where_needs) %}
+    {% endfor %}
+    {{ return('(' ~ tidemark_derived_rows(contract, names, 'select * from ' ~ table) ~ ') as _filterable' if names else table) }}
 {% endmacro %}

@@ -85,7 +85,7 @@
             {%- if contract.has_warnings %}
             and _warnings is null
             {%- endif %} as _is_ordinary
-        from {{ step }}
+        from {{ tidemark_filterable(contract, step) }}
     ),
 
     _folded_rows as (

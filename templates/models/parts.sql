@@ -62,20 +62,22 @@ input_rows as (
 << .Name >> as (
 
     select
-        << if .LookedUp >>
-        << .From >>.*,
-        << range $i, $_ := .LookedUp >>
-        << .Lookup.Alias >>.<< column .Name >><< comma $i $.LookedUp >>
-        << end >>
+        << if .Lookups >><< .From >>.<< end >>*,
+        << include "added columns" .Added >>
     from << .From >>
-    {{ tidemark_join_lookups(contract, << texts .Lookups >>) }}
-        << else >>
-        *,
-        << range $i, $_ := .Computed >>
-        << lines .SQL >> as << .Column >><< comma $i $.Computed >>
-        << end >>
-    from << .From >>
-        << end >>
+    << with .Lookups >>
+    {{ tidemark_join_lookups(contract, << texts . >>) }}
+    << end >>
+<< end >>
+
+<< define "added columns" >>
+<< range $i, $_ := . >>
+<< if .Lookup >>
+<< .Lookup.Alias >>.<< column .Name >><< comma $i $ >>
+<< else >>
+<< lines .SQL >> as << column .Name >><< comma $i $ >>
+<< end >>
+<< end >>
 << end >>
 
 << define "from" >>

@@ -8,10 +8,7 @@
 << end >>
 << range .Mart.MeasureSteps >>
 {% set << .Name >> %}
-    << $all := .Computed >>
-    << range $i, $_ := $all >>
-    << lines .SQL >> as << .Column >><< comma $i $all >>
-    << end >>
+    << include "added columns" .Added >>
 {% endset %}
 << end >>
 

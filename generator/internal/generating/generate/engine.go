@@ -82,7 +82,6 @@ func newTemplateSet() *template.Template {
 		"positions": positions, "groups": reasonGroups,
 		"column": column, "sourceColumn": sourceColumn, "literal": literal, "handle": handleOf,
 		"text": jinjaString, "texts": jinjaList, "steps": jinjaSteps, "clauses": clausesOf,
-"inlined": func(condition contract.Condition) inlined { return inlined(condition) },
 		"names":     func(fields []*contract.Field) string { return jinjaList(contract.FieldNames(fields)) },
 		"seconds":   func(duration time.Duration) int64 { return int64(duration / time.Second) },
 		"dayNumber": func(day contract.Day) int { return int(day) },

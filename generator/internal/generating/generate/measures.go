@@ -90,13 +90,13 @@ func (m mart) TotalsStep() string {
 
 // MeasureSteps add the measures that are expressions over other measures.
 func (m mart) MeasureSteps() []step {
-	var all []layered
+	var added []addedColumn
 	for _, measure := range m.Measures {
-		if measure.Expr != nil {
-			all = append(all, layered{measure.Name, measure.Expr})
+		if e := measure.Expr; e != nil {
+			added = append(added, addedColumn{Name: measure.Name, Expr: e, uses: e.Tree.Names()})
 		}
 	}
-	return chained("measured_totals", "computed_totals", layers(all))
+	return stepsFrom("measured_totals", "computed_totals", withDepths(added))
 }
 
 func (m mart) LastStep() string {

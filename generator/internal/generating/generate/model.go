@@ -35,6 +35,9 @@ func (m mart) OwnWhere() contract.Condition {
 	return own
 }
 
+// WhereNeeds lists the computed fields that OwnWhere needs.
+func (m mart) WhereNeeds() []*contract.Field { return derivedAmong(m.OwnWhere().Fields()...) }
+
 func (m mart) LookedUpWhere() contract.Condition {
 	_, lookedUp := m.Where.Split()
 	return lookedUp

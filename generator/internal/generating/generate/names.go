@@ -1,8 +1,8 @@
 package generate
 
 import (
-	"regexp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +21,7 @@ var stepNames = wordSet(`
 	computed_rows computed_totals derived_rows looked_up_rows measured_totals window_days window_rows
 `)
 
-var repeatedStep = regexp.MustCompile(`^(computed_rows|computed_totals)_\d+$`)
+var repeatedStep = regexp.MustCompile(`^(computed_rows|computed_totals|looked_up_rows)_\d+$`)
 
 // nameProblems refuses the few names that would change what the SQL means.
 func nameProblems(c *contract.Contract) (problems diag.List) {

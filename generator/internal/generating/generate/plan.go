@@ -151,29 +151,19 @@ type clause struct {
 	Listed      []contract.Value
 	Not         bool
 	MatchesNull bool
-	SQL string // of an expression, which has nothing else
+	SQL         string // of an expression, which has nothing else
 }
 
-// inlined is a condition in the contract's own macro, where a computed field stands for its expression.
-type inlined contract.Condition
-
-// clausesOf takes a Condition, or an inlined one.
-func clausesOf(given any) []clause {
-	condition, _ := given.(contract.Condition)
-	sqlOf := column
-	if own, ok := given.(inlined); ok {
-		condition = contract.Condition(own)
-		sqlOf = inlining(condition.Fields(), condition.NeedsLookup())
-	}
+func clausesOf(condition contract.Condition) []clause {
 	return mapped(condition, func(c contract.Clause) clause {
 		if c.Expr != nil {
-			return clause{SQL: expressionSQL(c.Expr, c.Expr.Zone, sqlOf)}
+			return clause{SQL: expressionSQL(c.Expr, c.Expr.Zone, column)}
 		}
 		listed := slices.DeleteFunc(slices.Clone(c.Values), func(value contract.Value) bool { return value == nil })
 		name := "_payload"
 		if c.Field != nil {
 			name = c.Field.Name
 		}
-		return clause{Column: sqlOf(name), Listed: listed, Not: c.Not, MatchesNull: len(listed) < len(c.Values) != c.Not}
+		return clause{Column: column(name), Listed: listed, Not: c.Not, MatchesNull: len(listed) < len(c.Values) != c.Not}
 	})
 }

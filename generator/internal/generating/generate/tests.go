@@ -5,8 +5,8 @@ import "github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 // test is one singular test of a contract.
 type test struct {
 	Contract     *plan
-	Mart         *mart // of a reconciliation
-	Lookup *contract.Lookup // of a test for rows that match nothing
+	Mart         *mart            // of a reconciliation
+	Lookup       *contract.Lookup // of a test for rows that match nothing
 	Severity     string
 	ReadsHistory bool
 

@@ -1,8 +1,8 @@
 package contract
 
 import (
-	"time"
 	"slices"
+	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/expression"
 )
@@ -11,7 +11,7 @@ import (
 type Expr struct {
 	Text     string
 	Tree     *expression.Node
-	Zone *time.Location // of the parts of a time
+	Zone     *time.Location // of the parts of a time
 	Fields   []*Field
 	Measures []*Measure
 }
@@ -38,8 +38,8 @@ type Match struct {
 // Validity names the columns between which a lookup's row holds. From is included, and To is not.
 type Validity struct {
 	From, To string
-	Type     Type // Timestamp or Date
-	At *Field // what they are compared with: the event, or DayField
+	Type     Type   // Timestamp or Date
+	At       *Field // what they are compared with: the event, or DayField
 }
 
 // DayField stands for a row's day, which expressions and lookups can use like a field.

@@ -214,7 +214,9 @@ func derivedPairs() []pair {
 		brand      = "name: brand, type: string"
 		own        = "  - {name: own, kind: sql, file: own.sql"
 	)
-	lookup := func(keys, field string) string { return "lookups: [{name: s, " + keys + ", fields: [{" + field + "}]}]" }
+	lookup := func(keys, field string) string {
+		return "lookups: [{name: s, " + keys + ", fields: [{" + field + "}]}]"
+	}
 	return []pair{
 		same("source", "name: shop, table: orders", "name: shop, table: orders, copy: false", "setting-changed"),
 		differing("top", "", net+"}]", "field-added", "field-removed"),
