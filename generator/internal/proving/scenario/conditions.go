@@ -87,7 +87,9 @@ func around(f *contract.Field, literal contract.Value) []contract.Value {
 	return []contract.Value{step(f, value, -1, false), value, step(f, value, 1, false)}
 }
 
-func (st *story) isTime(f *contract.Field) bool { return f == st.c.Time.Event || f == contract.DayField }
+func (st *story) isTime(f *contract.Field) bool {
+	return f == st.c.Time.Event || f == contract.DayField
+}
 
 // holdsFor reports whether a clause holds for a row's values, of which the event must be one.
 func (st *story) holdsFor(values Values, clause contract.Clause) bool {

@@ -28,7 +28,7 @@ func contracts(t testing.TB) []*contract.Contract {
 }
 
 func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
-	const run = "runs: [2026-05-02 02:00]\n"
+	const run, branded = "runs: [2026-05-02 02:00]\n", "format: 1\ncontract: branded\n"
 	expect := func(text string) string { return head + "runs: [{at: 2026-05-02 02:00, expect: {" + text + "}}]" }
 	for text, want := range map[string]string{
 		"":                                  "the file is not a scenario",
@@ -43,12 +43,15 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		head + run + "columns: {id: date}":  "the contract reads id as string",
 		head + run + "columns: {ID: date}":  "this column is spelt id",
 		head + run + "against: []":          "has no reconcile.against",
+		head + run + "lookups: {}":          "contract plain has no lookups",
 		head + run + "rows_from: ../x.csv":  "outside the project",
 		expect("models: {daly: []}"):        "daly",
 		expect("models: {daily: [{x: 1}]}"): `"x"`,
 		expect("hold: soon"):                `"soon" is not a date`,
 		expect("refused: ''"):               "refused needs",
 
+		branded + run + "lookups: {owner: []}":                                                "owner",
+		branded + run + "lookups: {crm.shops: [{since: soon}]}":                               `s.yml:4:31: "soon" is not a time`,
 		head + "runs: [{at: 2026-05-02 02:00, every: 1h}]":                                    "until",
 		head + "runs: [{at: 2026-05-02 02:00, every: 0s, until: 2026-05-03 02:00}]":           "more than zero",
 		head + "runs: [{at: 2026-05-02 02:00, every: 1s, until: 2126-05-03 02:00}]":           "more runs than the limit",
