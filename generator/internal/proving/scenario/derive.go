@@ -138,6 +138,7 @@ func (st *story) everyRule() {
 			st.onTime().raws[f] = raw
 		}
 	}
+	st.largestOperands()
 	everything, ahead := st.onTime(), st.onTime()
 	for _, f := range st.c.Fields {
 		everything.raws[f] = nil

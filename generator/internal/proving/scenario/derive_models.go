@@ -1,8 +1,11 @@
 package scenario
 
 import (
+	"math"
 	"slices"
 	"time"
+
+	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -147,4 +150,24 @@ func (st *story) overflows(row *reference.Row, states []*reference.Rules) bool {
 			return overflowed != nil
 		})
 	})
+}
+
+// largestOperands adds a row for each model, in which every number that its
+// computed fields rest on is as large as it may be. An overflow must then stop the run.
+func (st *story) largestOperands() {
+	for _, m := range st.c.Models {
+		computed := slices.DeleteFunc(contract.Closure(st.c.UsedBy(m)...), func(f *contract.Field) bool { return f.Expr == nil })
+		operands := slices.DeleteFunc(contract.Closure(computed...), func(f *contract.Field) bool {
+			return f.IsDerived() || f.Type != contract.Integer && f.Type != contract.Decimal
+		})
+		if len(operands) == 0 {
+			continue
+		}
+		e := st.meet(st.onTime(), m.Where, false)
+		for _, f := range operands {
+			if e.values[f] = st.largest(f, decimal.New(9, 17)); f.Type == contract.Integer {
+				e.values[f] = st.largest(f, decimal.NewFromInt(math.MaxInt64))
+			}
+		}
+	}
 }
