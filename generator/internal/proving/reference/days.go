@@ -39,8 +39,12 @@ func (r *Rules) CanDefer(m *contract.Model) bool {
 }
 
 // ChangedDays returns a function that reports whether anything that a day of a
-// model is built from has changed since an earlier rebuild. No other day may be recomputed.
+// model is built from has changed since an earlier rebuild. No other day may be
+// recomputed. Under another version of the contract, any day may have changed.
 func (b *Rebuild) ChangedDays(m *contract.Model, earlier *Rebuild) func(contract.Day) bool {
+	if earlier.c != b.c {
+		return func(contract.Day) bool { return true }
+	}
 	now, before := b.dependencies(m), earlier.dependencies(m)
 	var changed []contract.Day
 	for _, pair := range [][2]map[dependency]bool{{now, before}, {before, now}} {
