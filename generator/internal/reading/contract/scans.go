@@ -19,6 +19,15 @@ func (c *Contract) HistoryScans() (found diag.List) {
 	if c.Time.Recheck == RecheckAll && c.Source.Retention == 0 {
 		warn("time.recheck", "compares all of the source", "if old rows never change, set time.recheck to a number of days")
 	}
+	for _, m := range c.Models {
+		byEvent := func(l *Lookup) bool { return l.Valid != nil && l.Valid.Type == Timestamp }
+		if m.Kind == History {
+			warn("models."+m.Name+".kind", "reads the key and checksum of all stored rows, for "+m.Name, "no key bounds that for a history")
+		} else if lookups := c.LookupsOf(m); slices.ContainsFunc(lookups, byEvent) {
+			warn("lookups."+lookups[slices.IndexFunc(lookups, byEvent)].Name+".valid", "reads a narrow row for each event, to see what "+m.Name+" looks up",
+				"if the lookup changes only between days, give it date columns and valid.type: date")
+		}
+	}
 	const promise = "if all copies of a key have their event on one day, set delivery.same_day: true"
 	hasAmounts := slices.ContainsFunc(c.Fields, func(f *Field) bool { return len(f.Per) > 0 })
 	switch delivery := c.Delivery; {

@@ -18,7 +18,10 @@ time: {event: ordered_at, arrival: loaded_at, zone: UTC`
 	for rest, want := range map[string]string{
 		"}":                           "delivery.redelivery_within",
 		"}\ndelivery: {keep: latest}": "delivery.same_day",
-		", recheck: all}\ndelivery: {same_day: true}": "time.recheck",
+		", recheck: all}\ndelivery: {same_day: true}":                                     "time.recheck",
+		"}\ndelivery: {keep: latest, same_day: true}\nmodels: [{name: m, kind: history}]": "history",
+		"}\ndelivery: {same_day: true}\nmodels: [{name: m, kind: current}]\n" +
+			"lookups: [{name: l, ref: r, match: id, valid: {from: a, to: b}, fields: [{name: x, type: string}]}]": "valid.type: date",
 		"}\ndelivery: {redelivery_within: 1d}":        "",
 		"}\ndelivery: {keep: latest, same_day: true}": "",
 	} {

@@ -18,6 +18,7 @@ func (p *Project) Findings(contracts []*contract.Contract) diag.List {
 		found = append(found, p.checkInheritedSettings(c)...)
 		found = append(found, p.checkVars()...)
 		found = append(found, p.checkDeclaration(c)...)
+		found = append(found, p.checkLookups(c)...)
 	}
 	// One setting can reach many files, with another remedy for each. The first stands for all.
 	return slices.CompactFunc(found.Sorted(), func(a, b diag.Diagnostic) bool { return a.Pos == b.Pos && a.Message == b.Message })

@@ -67,9 +67,29 @@ func (r *ContractReport) planDeployment(warehouses []string) {
 	}
 	if len(r.Rebuilds) == 0 {
 		r.planModels()
+		r.planCopy()
 	}
 	if len(d.Automatic) > 0 && len(d.Reads) == 0 {
 		add(&d.Reads, "no more of the source than any other run")
+	}
+}
+
+// planCopy says what follows from source.copy: false, under which stored rows are the source's.
+func (r *ContractReport) planCopy() {
+	d, intake := &r.Deployment, r.New.Relations[contract.Intake].Name
+	rebuilt := func(m *contract.Model) bool {
+		old := r.Old.Model(m.Name)
+		return old == nil || r.Old.ModelFingerprint(old) != r.New.ModelFingerprint(m)
+	}
+	switch was, is := r.Old.Source.NoCopy, r.New.Source.NoCopy; {
+	case is && !was:
+		add(&d.Automatic, "%s drops its copy of the accepted rows, if the source still has every stored date", intake)
+		add(&d.Reads, "the whole source, once")
+	case was && !is:
+		add(&d.Automatic, "%s copies the accepted rows again", intake)
+		add(&d.Reads, "the whole source, once")
+	case is && slices.ContainsFunc(r.New.Models, rebuilt):
+		add(&d.Reads, "the whole source for each model that is built, since there is no copy")
 	}
 }
 
@@ -210,6 +230,11 @@ func (r *ContractReport) planModels() {
 			add(&d.Automatic, "%s is rebuilt from stored tables, and gives its consumers every row again", m.Name)
 		default:
 			add(&d.Automatic, "%s is rebuilt from stored tables", m.Name)
+		}
+	}
+	for _, old := range r.Old.Lookups {
+		if !slices.ContainsFunc(r.New.Lookups, func(l *contract.Lookup) bool { return l.Relation == old.Relation }) {
+			add(&d.Steps, "drop the table %s, which nothing reads any more", old.Relation)
 		}
 	}
 	for _, old := range r.Old.Models {

@@ -7,7 +7,7 @@ import (
 )
 
 func TestTheReportSaysWhatADeploymentDoes(t *testing.T) {
-	const expiring = "name: shop, table: orders, retention: 30d"
+	const expiring, uncopied = "name: shop, table: orders, retention: 30d", "name: shop, table: orders, copy: false"
 	for _, test := range []struct {
 		before, after edits
 		want, not     string
@@ -24,6 +24,9 @@ func TestTheReportSaysWhatADeploymentDoes(t *testing.T) {
 		{edits{}, edits{"total": "agg: max, field: amount"}, "[By itself sales is rebuilt from stored tables] [Reads no more", "orders_intake"},
 		{edits{"models": "  - {name: lines, kind: current}"}, edits{}, "drop the table lines", "sales"},
 		{edits{}, edits{"grain": "key: [id, shop]"}, "runs stop until there is a full refresh", "By itself"},
+		{edits{}, edits{"source": uncopied}, "drops its copy", "no more of the source"},
+		{edits{"source": uncopied}, edits{"source": uncopied, "total": "agg: count"}, "the whole source for each model", "no more of the source"},
+		{edits{"top": "lookups: [{name: s, ref: shops, match: shop, fields: [{name: b, type: string}]}]"}, edits{}, "drop the table orders_s_lookup", "sales"},
 		{edits{}, edits{"amount": "description: Yen."}, "[]", "By itself"},
 	} {
 		report := graded(test.before.parse(t), test.after.parse(t))

@@ -53,7 +53,7 @@ func differences(c *breaking.ContractReport) []difference {
 	var inModels, inAudit []difference
 	for _, f := range c.Fixtures {
 		for _, m := range c.New.Models {
-			if old := c.Old.Model(m.Name); old != nil && old.HasMeasures() == m.HasMeasures() {
+			if old := c.Old.Model(m.Name); old != nil && old.Kind != contract.SQL && m.Kind != contract.SQL && old.HasMeasures() == m.HasMeasures() {
 				inModels = append(inModels, compare(f.Name, m.Name, modelFigures(c.Old, old, f.Before, c.NewName), modelFigures(c.New, m, f.After, c.NewName))...)
 			}
 		}
@@ -96,14 +96,19 @@ func auditFigures(b *reference.Rebuild) figures {
 }
 
 // modelFigures names a row of totals by its day and groups, and any other by its
-// key. Fields go by their new names, so that a rename changes no number.
+// key, with a version's start. Fields go by their new names, so that a rename changes no number.
 func modelFigures(c *contract.Contract, m *contract.Model, b *reference.Rebuild, newName func(*contract.Field) string) figures {
 	table := b.Model(m)
 	names, identifies := make([]string, len(table.Columns)), make([]bool, len(table.Columns))
 	for i, column := range table.Columns {
-		names[i] = column.Name
-		if f := c.Field(column.Name); i > 0 && (m.HasMeasures() && i <= len(m.By) || !m.HasMeasures() && f != nil) {
-			names[i], identifies[i] = newName(f), m.HasMeasures() || slices.Contains(c.Grain.Key, f)
+		f := c.Field(column.Name)
+		if names[i] = column.Name; m.HasMeasures() {
+			identifies[i] = i > 0 && i <= len(m.By)
+		} else {
+			identifies[i] = slices.Contains(c.Grain.Key, f) || m.Kind == contract.History && column.Name == "valid_from"
+		}
+		if f != nil && (identifies[i] || !m.HasMeasures()) {
+			names[i] = newName(f)
 		}
 	}
 	names[0] = "day"

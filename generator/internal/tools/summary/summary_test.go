@@ -95,6 +95,10 @@ func TestWhichNumbersChange(t *testing.T) {
 			{"may", "orders_audit", "all dates", "duplicate_rows", "1", "0"},
 			{"may", "orders_audit", "all dates", "quarantined_rows", "0", "1"},
 		}},
+		"a computed group": {
+			[]string{"models:", "computed: [{name: code, expr: upper(shop)}]\nmodels:", "by: [shop]", "by: [code]"},
+			[]difference{{"may", "sales", `2026-05-01 code="NORTH"`, "total", "no row", "3"}, {"may", "sales", north, "total", "3", "no row"}},
+		},
 		"a filter": {[]string{"by: [shop]", "by: [shop], where: {shop: [south]}"}, []difference{{"may", "sales", north, "total", "3", "no row"}}},
 	} {
 		report, markdown := summarise(t, may, test.edits...)
