@@ -1,13 +1,15 @@
 {# The days that a model must recompute, for generated and hand-written models.
 
-   contract    the contract's name
+   contract    the contract's name, or a list of inputs: each a name, or a map of
+               contract, days_before, days_after, intake and ledger
    lookback    days; a day whose only new rows are later than this waits
    cumulative  true if each day also depends on all earlier days
    intake, ledger    those models' names, if the contract renames them
 
    It returns:
    days        the days, as a list of YYYY-MM-DD
-   rows        a condition that keeps the rows of stg_<contract> that they need
+   rows        a condition that keeps the rows of stg_<contract> that they need;
+               for a list, a map from each contract's name to its condition
    versions    a select of _day and _version for them; the model must store
                _version on at least one row of each day
 
@@ -31,6 +33,15 @@
                 else touched.arrivals ~ '\nand ' ~ tidemark_needed_rows(contract, mart, touched.day_numbers)
         }) %}
         {{ return(touched) }}
+    {% elif contract is not string %}
+        {% if lookback is not none or cumulative or intake or ledger %}
+            {% do exceptions.raise_compiler_error(
+                'With a list of inputs, tidemark_touched_days takes no other argument. Give an input its own'
+                ~ " intake, ledger or days_before, which may be 'all'."
+            ) %}
+        {% endif %}
+        {% do tidemark_guard_second_contract('a list of inputs') %}
+        {{ return(tidemark_touched_in_reach(tidemark_listed_inputs(contract))) }}
     {% endif %}
 
     {% do tidemark_guard_second_contract(contract) %}
@@ -72,8 +83,8 @@
     }) }}
 {% endmacro %}
 
-{# A day has one version, which follows one contract. A model that chose its days for
-   two would recompute some of them from the rows of only one. dbt's store of results
+{# A day has one version, which follows one call. A model that chose its days for two
+   contracts in two calls would recompute some of them from the rows of only one. dbt's store of results
    is the one place that lasts from one call to the next; reading it clears it. #}
 {% macro tidemark_guard_second_contract(contract) %}
     {% if execute %}
@@ -81,8 +92,8 @@
         {% if is_second and load_result('tidemark touched days of ' ~ contract) is none %}
             {% do exceptions.raise_compiler_error(
                 model.name ~ ' calls tidemark_touched_days for two contracts: for ' ~ contract ~ ', and for another among'
-                ~ ' its parents (' ~ (model.depends_on.nodes | join(', ')) ~ '). A day can follow only one. Build a'
-                ~ ' model for each contract, and combine the two in a view.'
+                ~ ' its parents (' ~ (model.depends_on.nodes | join(', ')) ~ '). A day has one version, so name them'
+                ~ " all in one call: tidemark_touched_days(['payments', 'refunds'])."
             ) %}
         {% endif %}
         {% do store_result('tidemark touched days', response='called') %}

@@ -3,3 +3,9 @@
 << include "view" . >>
 
 {{ tidemark_days(contract) }}
+<< range .SQLModels >>
+
+union all
+
+{{ tidemark_sql_days(<< include "sql record" . >>) }}
+<< end >>

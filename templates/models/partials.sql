@@ -7,6 +7,9 @@
 << end >>
 << include "config" .PartialsTable >>
 << include "contract" .Contract >>
+<< if not (.Contract.Model .Name) >>
+{% do contract.models.append(<< include "model record" . >>) %}
+<< end >>
 {% set plan = tidemark_plan_partials(contract) %}
 
 << if .PartialsInput.Steps >>

@@ -96,7 +96,10 @@ func (c *check) verify(ctx context.Context, p *project.Project, selected []*cont
 			differs[change.Origin] = true
 		}
 	}
-	current := slices.DeleteFunc(slices.Clone(selected), func(c *contract.Contract) bool { return differs[""] || differs[c.File] })
+	isOutdated := func(c *contract.Contract) bool { return differs[""] || differs[c.File] }
+	current := slices.DeleteFunc(slices.Clone(selected), func(c *contract.Contract) bool {
+		return isOutdated(c) || slices.ContainsFunc(c.Partners(), isOutdated)
+	})
 	if len(current) > 0 {
 		found, err := options.verify(ctx, p, current, c.progress)
 		c.record("verify", found, err)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -91,7 +92,15 @@ func (c *check) planTrials(ctx context.Context, p *project.Project, contracts []
 		if err != nil {
 			return nil, err
 		}
-		if base, exists := deployed[k.Name]; exists && changesFiles(base, files) {
+		base, exists := deployed[k.Name]
+		if !exists {
+			continue
+		}
+		// A changed kind: sql model replaces its whole table, so what the base stored there is of no account.
+		generate.DropSQLModels(k, files)
+		generate.DropSQLModels(base.Contract, base.Committed)
+		generate.DropSQLModels(base.Contract, base.Generated)
+		if k, base.Contract = k.WithoutSQL(), base.Contract.WithoutSQL(); changesFiles(base, files) {
 			t := &trial{Contract: k.Name, pos: k.At("name")}
 			if err := t.plan(ctx, p, base, k, files); err != nil {
 				return nil, err

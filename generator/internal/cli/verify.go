@@ -79,6 +79,7 @@ func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected 
 	}
 	var jobs []*verify.Job
 	var names []string
+	var inSelects diag.List
 	for _, c := range selected {
 		if slices.Contains(unaffected, c) {
 			continue
@@ -87,18 +88,26 @@ func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected 
 		if err != nil {
 			return outcome{}, err
 		}
-		scenarios := slices.DeleteFunc(slices.Clone(own), func(s *scenario.Scenario) bool { return s.Contract != c.Name })
-		scenarios = append(scenarios, scenario.Derive(c, models, o.seed)...)
+		alone := c.WithoutSQL()
+		scenarios := slices.DeleteFunc(slices.Clone(own), func(s *scenario.Scenario) bool { return s.Contract != c.Name || s.WithSelects })
+		scenarios = append(scenarios, scenario.Derive(alone, models, o.seed)...)
 		for i := range uint64(o.random) {
-			scenarios = append(scenarios, scenario.Random(c, models, o.seed+i, runsPerRandomScenario))
+			scenarios = append(scenarios, scenario.Random(alone, models, o.seed+i, runsPerRandomScenario))
 		}
 		for _, s := range scenarios {
 			if names = append(names, s.Name); strings.Contains(s.Name, o.only) {
-				jobs = append(jobs, &verify.Job{Contract: c, Scenario: s, Open: open})
+				jobs = append(jobs, &verify.Job{Contract: alone, Scenario: s, Open: open})
 			}
 		}
+		if alone != c {
+			planned, err := o.planSelects(ctx, p, c, paths, own)
+			if err != nil {
+				return outcome{}, err
+			}
+			jobs, names, inSelects = append(jobs, planned.jobs...), append(names, planned.names...), append(inSelects, planned.found...)
+		}
 	}
-	if len(jobs) == 0 && o.only != "" {
+	if len(jobs) == 0 && o.only != "" && !inSelects.HasErrors() {
 		slices.Sort(names)
 		return outcome{}, diag.List{diag.Errorf(diag.Pos{}, "usage", "no scenario's name contains %s", diag.Quote(o.only)).
 			WithHint(diag.Suggest(o.only, slices.Compact(names)))}
@@ -108,7 +117,7 @@ func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected 
 	if ctx.Err() != nil {
 		return outcome{}, context.Cause(ctx)
 	}
-	found, err := reportJobs(ctx, p, jobs)
+	found, err := reportJobs(ctx, p, jobs, inSelects)
 	return o.withUnaffected(found, unaffected), err
 }
 
@@ -139,13 +148,15 @@ func pathsByOwner(p *project.Project) (map[*contract.Contract][]string, error) {
 	return paths, err
 }
 
-// openFromDisk returns a way to run a contract's files, and the names of their models.
+// openFromDisk returns a way to run those of a contract's files that need no other
+// contract, and the names of their models.
 func openFromDisk(p *project.Project, c *contract.Contract, paths []string) (verify.Opener, []string, error) {
 	files, err := dbt.ReadFiles(p.Dir, paths, nil)
 	if err != nil {
 		// Before the first generate every file is missing, and one says as much as all.
 		return nil, nil, diag.From(err)[:1]
 	}
+	generate.DropSQLModels(c, files)
 	version, err := versionOf(p, "", c, files)
 	if err != nil {
 		return nil, nil, err
@@ -161,13 +172,7 @@ func embeddedOpener(files map[string]string) verify.Opener {
 
 // versionOf adds to a contract's files a stand-in for each hand-written consumer, and lists their models.
 func versionOf(p *project.Project, name string, c *contract.Contract, files map[string]string) (*scenario.Version, error) {
-	for _, batch := range c.ModelsOfKind(contract.Batch) {
-		for _, consumer := range batch.Consumers {
-			if c.Model(consumer) == nil {
-				files[path.Join(p.Settings.ModelsDir, consumer+".sql")] = verify.StandIn(batch)
-			}
-		}
-	}
+	addStandIns(p, c, files)
 	t, err := embeddedOpener(files)()
 	if errors.Is(err, embedded.ErrNeedsFullBuild) {
 		return nil, diag.List{diag.Errorf(diag.Pos{}, "needs-full-build", "verify needs the full build of tidemark, which has DuckDB in it").
@@ -177,4 +182,14 @@ func versionOf(p *project.Project, name string, c *contract.Contract, files map[
 	}
 	version := &scenario.Version{Name: name, Contract: c, Files: files, Models: t.Models()}
 	return version, t.Close()
+}
+
+func addStandIns(p *project.Project, c *contract.Contract, files map[string]string) {
+	for _, batch := range c.ModelsOfKind(contract.Batch) {
+		for _, consumer := range batch.Consumers {
+			if c.Model(consumer) == nil {
+				files[path.Join(p.Settings.ModelsDir, consumer+".sql")] = verify.StandIn(batch)
+			}
+		}
+	}
 }

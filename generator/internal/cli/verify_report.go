@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
@@ -24,10 +24,11 @@ type verifiedScenario struct {
 	Smallest string `json:"smallest"`
 }
 
-func reportJobs(ctx context.Context, p *project.Project, jobs []*verify.Job) (outcome, error) {
-	var found outcome
+// reportJobs adds the jobs' findings to those already made in the user's selects.
+func reportJobs(ctx context.Context, p *project.Project, jobs []*verify.Job, inSelects diag.List) (outcome, error) {
+	found := outcome{Diagnostics: inSelects}
 	var problems diag.List
-	results, shrunk := []verifiedScenario{}, map[*contract.Contract]bool{}
+	results, shrunk := []verifiedScenario{}, map[string]bool{}
 	for _, job := range jobs {
 		c, s := job.Contract, job.Scenario
 		result := verifiedScenario{Contract: c.Name, Scenario: s.Name, File: s.Pos.File, Rows: len(s.Rows), Runs: len(s.Runs)}
@@ -36,15 +37,20 @@ func reportJobs(ctx context.Context, p *project.Project, jobs []*verify.Job) (ou
 			problems = append(problems, diag.From(job.Err)...)
 		} else if job.Err != nil {
 			problems = append(problems, diag.Errorf(placeOf(job), "cannot-verify", "scenario %s: %v", diag.Quote(s.Name), job.Err))
+		} else if job.Mismatch != nil && job.Mismatch.InSelect != nil {
+			fault := *job.Mismatch.InSelect
+			if !slices.ContainsFunc(found.Diagnostics, func(d diag.Diagnostic) bool { return d.Pos == fault.Pos && d.Rule == fault.Rule }) {
+				found.Diagnostics = append(found.Diagnostics, fault)
+			}
 		} else if job.Mismatch != nil {
 			failure := &verify.Failure{Mismatch: job.Mismatch}
 			// One fault tends to fail many scenarios, so one of them is shrunk.
-			if !shrunk[c] {
+			if !shrunk[c.Name] {
 				var err error
 				if failure, err = verify.Shrink(ctx, c, s, job.Mismatch, job.Open, shrinkPatience); err != nil {
 					return found, err
 				}
-				result.Smallest, shrunk[c] = failure.Smallest, failure.Smallest != ""
+				result.Smallest, shrunk[c.Name] = failure.Smallest, failure.Smallest != ""
 			}
 			found.Diagnostics = append(found.Diagnostics, describeFailure(p, job, failure))
 		}

@@ -99,7 +99,8 @@ func hasModel(c *contract.Contract, fileName string) bool {
 	if slices.ContainsFunc(c.Lookups, func(l *contract.Lookup) bool { return l.Relation == name }) {
 		return true
 	}
-	return c.Model(name) != nil || c.Model(strings.TrimSuffix(name, "_partials")) != nil
+	isBeneath := func(m *contract.Model) bool { return slices.Contains(m.InternalNames(), name) }
+	return slices.ContainsFunc(c.Models, isBeneath) || c.Model(name) != nil || c.Model(strings.TrimSuffix(name, "_partials")) != nil
 }
 
 // declarers are the contracts that declare their source: the first to read a

@@ -14,7 +14,7 @@ type mart struct {
 }
 
 func (p *plan) Marts() []mart {
-	return mapped(p.Models, func(model *contract.Model) mart {
+	return mapped(p.WithoutSQL().Models, func(model *contract.Model) mart {
 		m := mart{Model: model, Contract: p}
 		for i, own := range model.Measures {
 			m.Measures = append(m.Measures, measure{own, handleOf(own.Name, i)})

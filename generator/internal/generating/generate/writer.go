@@ -43,6 +43,7 @@ func (w *writer) writeAll(declaresSource bool) error {
 		description, columns := m.document()
 		w.writeModel(m.Relation, m.template(), m, description, columns, m.DBT)
 	}
+	w.writeSQLModels()
 	for _, t := range p.tests() {
 		w.write(path.Join(w.project.Settings.TestsDir, p.Name, w.testName(t.name())+".sql"), "tests/"+t.template+".sql", t)
 	}

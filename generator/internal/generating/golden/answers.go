@@ -20,8 +20,9 @@ func (c *compilation) Kind(relation dbt.Relation) dbt.Kind {
 }
 
 // Columns gives a source the arrival and the timestamp columns that its contract names.
-func (c *compilation) Columns(dbt.Relation) (columns []dbt.Column, err error) {
-	if c.contract == nil {
+func (c *compilation) Columns(relation dbt.Relation) (columns []dbt.Column, err error) {
+	// Only a warehouse knows the columns of a select.
+	if c.contract == nil || slices.ContainsFunc(c.contract.ModelsOfKind(contract.SQL), func(m *contract.Model) bool { return c.graph.Ref(m.Name) == relation }) {
 		return nil, nil
 	}
 	if clocks := c.contract.Time; clocks.Arrival != "" {
@@ -59,6 +60,14 @@ func (c *compilation) answer(name string) ([][]any, error) {
 			{"arrival", lateDay}, {"arrival", today - 1}, {"arrival", today},
 			{"day", lateDay}, {"day", today - 1}, {"day", today},
 		}, nil
+	case "days in reach":
+		var builtBy any
+		if c.previous != nil {
+			builtBy = c.selectDefinition()
+		}
+		return [][]any{{lateDay, int64(1), builtBy}, {today - 1, int64(1), builtBy}, {today, int64(1), builtBy}}, nil
+	case "arrival dates in reach":
+		return [][]any{{lateDay}, {today - 1}, {today}}, nil
 	case "dates kept":
 		return [][]any{{int64(3)}}, nil
 	case "latest arrival":
@@ -87,6 +96,18 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return nil, nil
 	}
 	return nil, fmt.Errorf("only a warehouse can answer this query: use `dbt compile`")
+}
+
+// selectDefinition is the definition of the kind: sql model that the node stores, if it is one.
+func (c *compilation) selectDefinition() string {
+	if c.contract != nil {
+		for _, m := range c.contract.ModelsOfKind(contract.SQL) {
+			if m.StoredName() == c.node.Name {
+				return c.contract.ModelFingerprint(m)
+			}
+		}
+	}
+	return ""
 }
 
 // lineage is what the first build of a batch model put in its mark. With any other,

@@ -50,12 +50,25 @@ func Files(p *project.Project, files map[string]string) (map[string]string, erro
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, c := range p.Contracts {
 		group.Go(func() error {
-			own := consumers(c)
-			for _, file := range owned[c] {
-				delete(own, consumerPath(dbt.NodeName(file)))
-				own[file] = files[file]
+			filesOf := func(c *contract.Contract) map[string]string {
+				own := consumers(c)
+				for _, file := range owned[c] {
+					delete(own, consumerPath(dbt.NodeName(file)))
+					own[file] = files[file]
+				}
+				return own
 			}
-			compiled, err := contractFiles(p, c, base, own)
+			own, needed := filesOf(c), filesOf(c)
+			for _, partner := range c.Partners() {
+				theirs := filesOf(partner)
+				generate.DropSQLModels(partner, theirs)
+				maps.Copy(needed, theirs)
+			}
+			loaded, err := base.With(needed)
+			if err != nil {
+				return err
+			}
+			compiled, err := contractFiles(p, c, loaded, own)
 			lock.Lock()
 			defer lock.Unlock()
 			maps.Copy(goldens, compiled)
@@ -65,21 +78,17 @@ func Files(p *project.Project, files map[string]string) (map[string]string, erro
 	return goldens, group.Wait()
 }
 
-func contractFiles(p *project.Project, c *contract.Contract, base *dbt.Project, own map[string]string) (map[string]string, error) {
-	loaded, err := base.With(own)
-	if err != nil {
-		return nil, err
-	}
+func contractFiles(p *project.Project, c *contract.Contract, loaded *dbt.Project, own map[string]string) (map[string]string, error) {
 	goldens := map[string]string{}
 	for _, warehouse := range p.Settings.Warehouses {
-		runs, err := newRuns(loaded, c, warehouse)
+		runs, err := newRuns(loaded, p, warehouse)
 		if err != nil {
 			return nil, err
 		}
 		shown := map[string]bool{}
 		for _, node := range slices.Concat(runs.second.graph.Models, runs.second.graph.Tests) {
 			if own[node.Path] == "" {
-				continue // it stands in for a hand-written consumer
+				continue // it stands in for a hand-written consumer, or is another contract's
 			}
 			if goldens[path.Join(p.Settings.GoldenDir, warehouse, c.Name, node.Name+".sql")], err = runs.second.script(node.Name, shown); err != nil {
 				return nil, err
@@ -115,11 +124,7 @@ func Compile(p *project.Project, name, warehouse string, incremental bool) (stri
 		maps.DeleteFunc(own, func(file, _ string) bool { return slices.Contains(p.Generated, file) })
 		maps.Copy(generated, own)
 	}
-	var owner *contract.Contract
 	for file, text := range generated {
-		if dbt.NodeName(file) == name {
-			owner = generate.Owner(p, file)
-		}
 		delete(files, consumerPath(dbt.NodeName(file)))
 		files[file] = text
 	}
@@ -127,7 +132,7 @@ func Compile(p *project.Project, name, warehouse string, incremental bool) (stri
 	if err != nil {
 		return "", err
 	}
-	runs, err := newRuns(loaded, owner, warehouse)
+	runs, err := newRuns(loaded, p, warehouse)
 	if err != nil {
 		return "", err
 	}

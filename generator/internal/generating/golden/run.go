@@ -5,7 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 )
@@ -19,7 +21,7 @@ const firstID = "11111111-1111-4111-8111-111111111111"
 // run is one of the two invocations, on one warehouse.
 type run struct {
 	graph     *dbt.Graph
-	contract  *contract.Contract // whose source the nodes read; may be nil
+	project   *project.Project
 	warehouse string
 	now       time.Time
 	previous  *run // nil for the first build
@@ -28,11 +30,11 @@ type run struct {
 
 type runs struct{ first, second *run }
 
-func newRuns(project *dbt.Project, c *contract.Contract, warehouse string) (runs, error) {
-	first := &run{contract: c, warehouse: warehouse, now: firstNow, compiled: map[string]*compilation{}}
-	second := &run{contract: c, warehouse: warehouse, now: firstNow.AddDate(0, 0, 1), previous: first, compiled: map[string]*compilation{}}
+func newRuns(files *dbt.Project, p *project.Project, warehouse string) (runs, error) {
+	first := &run{project: p, warehouse: warehouse, now: firstNow, compiled: map[string]*compilation{}}
+	second := &run{project: p, warehouse: warehouse, now: firstNow.AddDate(0, 0, 1), previous: first, compiled: map[string]*compilation{}}
 	var err error
-	if first.graph, err = project.Parse(first.invocation(firstID)); err != nil {
+	if first.graph, err = files.Parse(first.invocation(firstID)); err != nil {
 		return runs{}, err
 	}
 	second.graph, err = first.graph.For(second.invocation("22222222-2222-4222-8222-222222222222"))
@@ -50,6 +52,7 @@ func (r *run) invocation(id string) dbt.Invocation {
 type compilation struct {
 	*run
 	node       *dbt.Node
+	contract   *contract.Contract // whose source the node reads; may be nil
 	sql        string
 	written    bool // the node's own statement has run
 	statements []string
@@ -67,7 +70,7 @@ func (r *run) compile(node *dbt.Node) (c *compilation, err error) {
 			}
 		}
 	}
-	c = &compilation{run: r, node: node}
+	c = &compilation{run: r, node: node, contract: generate.Owner(r.project, node.Path)}
 	r.compiled[node.Name] = c
 	if c.sql, err = r.graph.Compile(node, c); err != nil {
 		return nil, err

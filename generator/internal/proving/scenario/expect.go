@@ -25,7 +25,7 @@ func (r *reader) expect(n *yamldoc.Node, run Run) *Expect {
 	e := &Expect{
 		Models: r.expectedModels(n.Get("models")), Audit: map[string]int64{}, Fires: map[string][]string{},
 		Stale: r.daysByModel(n.Get("stale")), Final: r.daysByModel(n.Get("final")), Recomputed: r.daysByModel(n.Get("recomputed")),
-		Passes: r.texts(n.Get("passes")), Refused: r.String(n.Get("refused")),
+		Passes: r.texts(n.Get("passes")), Refused: r.String(n.Get("refused")), Selected: r.selectedRows(n.Get("models")),
 	}
 	if refused := n.Get("refused"); refused != nil && e.Refused == "" {
 		r.Errorf(refused, invalid, "refused needs a part of the error's text")
@@ -72,7 +72,8 @@ func (r *reader) expectedModels(n *yamldoc.Node) map[string]reference.Table {
 	}
 	tables := map[string]reference.Table{}
 	for _, entry := range r.Entries(r.Map(n, slices.Sorted(maps.Keys(known))...)) {
-		if columns, ok := known[entry.Key.Text]; ok {
+		m := r.c.Model(entry.Key.Text)
+		if columns, ok := known[entry.Key.Text]; ok && (m == nil || m.Kind != contract.SQL) {
 			tables[entry.Key.Text] = r.table(entry.Value, columns)
 		}
 	}

@@ -32,7 +32,7 @@ const (
 )
 
 var (
-	fileKeys = []string{"format", "contract", "description", "columns", "rows", "rows_from", "lookups", "against", "runs"}
+	fileKeys = []string{"format", "contract", "description", "columns", "rows", "rows_from", "lookups", "against", "inputs", "runs"}
 	runKeys  = []string{
 		"at", "every", "until", "vars", "full_refresh", "empty", "select", "fail", "fail_hooks", "tests", "expect",
 		"damage", "ref_built", "source_empty", "arrival_type", "repair", "real_clock", "during",
@@ -137,6 +137,7 @@ func (r *reader) read(root *yamldoc.Node, contracts []*contract.Contract) {
 	for _, run := range r.List(root.Get("runs")) {
 		r.readRun(run)
 	}
+	r.readInputs(root.Get("inputs"))
 	if runs := root.Get("runs"); runs != nil && len(r.s.Runs) == 0 && !r.Diags.HasErrors() {
 		r.Errorf(runs, invalid, "a scenario needs at least one run").Hint = "add one, such as `- at: 2026-05-02 02:00`"
 	}

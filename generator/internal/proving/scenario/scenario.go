@@ -24,6 +24,10 @@ type Scenario struct {
 	// Against holds the rows of reconcile.against: a day, then each measure.
 	Against [][]contract.Value
 	Runs    []Run
+	// WithSelects says that the contract's kind: sql models take part. Inputs then has
+	// a scenario with no runs for each other contract that they read.
+	WithSelects bool
+	Inputs      []*Scenario
 	// Format1 says that the runs before the first deployment use the files of the
 	// first release, whose tables do not say which contract they were built under.
 	Format1 bool
@@ -111,6 +115,8 @@ func (r Run) Invocation() target.Invocation {
 type Expect struct {
 	// Models holds all the rows of a relation, in some of its columns.
 	Models map[string]reference.Table
+	// Selected does so for the kind: sql models.
+	Selected map[string]SelectedRows
 	// Audit holds totals over all dates, by the column of c_audit.
 	Audit map[string]int64
 	// Reasons has the _reasons of each quarantined row.

@@ -31,6 +31,9 @@ func Shrink(s *Scenario, fails func(*Scenario) bool) *Scenario {
 		for _, name := range slices.Sorted(maps.Keys(s.Lookups)) {
 			k.dropSpans(len(k.best.Lookups[name]), func(s *Scenario, from, to int) { s.Lookups[name] = slices.Delete(s.Lookups[name], from, to) })
 		}
+		for i, input := range k.best.Inputs {
+			k.dropSpans(len(input.Rows), func(s *Scenario, from, to int) { s.Inputs[i].Rows = slices.Delete(s.Inputs[i].Rows, from, to) })
+		}
 		k.simplify()
 	}
 	return k.best
@@ -42,6 +45,10 @@ func (s *Scenario) clone() *Scenario {
 	other.Lookups = map[string][]Row{}
 	for name, rows := range s.Lookups {
 		other.Lookups[name] = slices.Clone(rows)
+	}
+	other.Inputs = nil
+	for _, input := range s.Inputs {
+		other.Inputs = append(other.Inputs, input.clone())
 	}
 	return &other
 }

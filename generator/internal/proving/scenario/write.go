@@ -25,6 +25,27 @@ func (s *Scenario) YAML(c *contract.Contract) (string, error) {
 	file := &yaml.Node{Kind: yaml.MappingNode}
 	put(file, "format", w.scalar(formatVersion))
 	put(file, "contract", w.scalar(c.Name))
+	w.putSource(file, c, s)
+	w.putInputs(file, c, s)
+	runs := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, run := range s.Runs {
+		runs.Content = append(runs.Content, w.run(run))
+	}
+	put(file, "runs", runs)
+
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(file); err != nil {
+		return "", fmt.Errorf("writing scenario %s: %w", s.Name, err)
+	}
+	return text.String(), nil
+}
+
+type writer struct{ zone *time.Location }
+
+// putSource adds the rows of all that one contract reads.
+func (w writer) putSource(file *yaml.Node, c *contract.Contract, s *Scenario) {
 	if len(s.Columns) > 0 {
 		types := flow(yaml.MappingNode)
 		for _, column := range s.Columns {
@@ -53,22 +74,7 @@ func (s *Scenario) YAML(c *contract.Contract) (string, error) {
 		}
 		put(file, "against", totals)
 	}
-	runs := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, run := range s.Runs {
-		runs.Content = append(runs.Content, w.run(run))
-	}
-	put(file, "runs", runs)
-
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(file); err != nil {
-		return "", fmt.Errorf("writing scenario %s: %w", s.Name, err)
-	}
-	return text.String(), nil
 }
-
-type writer struct{ zone *time.Location }
 
 func flow(kind yaml.Kind) *yaml.Node { return &yaml.Node{Kind: kind, Style: yaml.FlowStyle} }
 

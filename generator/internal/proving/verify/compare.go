@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/shopspring/decimal"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
@@ -31,6 +32,8 @@ type Mismatch struct {
 	// Expected is set where the scenario's own expected values were not met,
 	// although the files and the evaluator agree.
 	Expected bool
+	// InSelect is set where the fault is in the user's own select, and says what it is.
+	InSelect *diag.Diagnostic
 }
 
 // Summary says on one line what went wrong, and when.

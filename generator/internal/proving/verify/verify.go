@@ -21,6 +21,9 @@ import (
 // Run plays a scenario on an empty target and returns the first mismatch, if
 // there is one. The error is for a scenario that could not be played.
 func Run(ctx context.Context, c *contract.Contract, s *scenario.Scenario, t target.Target) (*Mismatch, error) {
+	if s.WithSelects {
+		return runTogether(ctx, c, s, t)
+	}
 	p := newPlayback(c, s, t)
 	for i := 0; i < len(s.Runs); i++ {
 		var err error

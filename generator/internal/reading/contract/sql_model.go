@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"fmt"
 	"path"
 	"slices"
 )
@@ -50,25 +49,4 @@ func (c *Contract) Partners() (partners []*Contract) {
 		}
 	}
 	return partners
-}
-
-// SQLFingerprint identifies what a kind: sql model's rows mean. tidemark does not parse
-// the select, so every character of it counts, and so does every column of its inputs.
-func (m *Model) SQLFingerprint() string {
-	var d description
-	d.add("select", true, m.Select)
-	d.add("day", true, m.Day)
-	for _, input := range m.Inputs {
-		d.add("input", true, fmt.Sprint(input.Name, " ", input.Before, " ", input.After))
-		if input.Contract != nil {
-			d.add("rows", true, input.Contract.rowsFingerprint())
-		}
-	}
-	return fingerprint(d.String())
-}
-
-// rowsFingerprint identifies the columns that a select sees of a contract, which are
-// those of a current model with no condition.
-func (c *Contract) rowsFingerprint() string {
-	return c.ModelFingerprint(&Model{Kind: Current, Day: defaultDayColumn, Period: ByDay})
 }

@@ -60,6 +60,19 @@ func Start(ctx context.Context, dir, warehouse string, vars map[string]any) (*Pr
 	return &Project{Nodes: answer.Nodes, server: s}, nil
 }
 
+// Translate returns one statement of a warehouse as DuckDB's SQL. The error may be a NotInstalled.
+func Translate(ctx context.Context, warehouse, sql string) (string, error) {
+	s, err := startServer(ctx)
+	if err != nil {
+		return "", err
+	}
+	answer, err := s.call(ctx, request{"op": "translate", "sql": sql, "dialect": warehouse})
+	if err = errors.Join(err, s.stop()); err != nil {
+		return "", err
+	}
+	return fmt.Sprint(answer.Rows[0][0]), nil
+}
+
 func orEmpty(vars map[string]any) map[string]any {
 	if vars == nil {
 		return map[string]any{}

@@ -88,7 +88,13 @@ func findScenarios(files fs.FS, p *project.Project) (map[string][]scenarioFile, 
 		data, err := yamldoc.ReadFS(files, name)
 		if root, _ := yamldoc.Parse(name, data); root.Get("contract") != nil {
 			file := scenarioFile{path: name, data: data}
-			for _, rows := range yamldoc.OneOrMany(root.Get("rows_from")) {
+			rowFiles := yamldoc.OneOrMany(root.Get("rows_from"))
+			if inputs := root.Get("inputs"); inputs != nil {
+				for _, input := range inputs.Entries {
+					rowFiles = slices.Concat(rowFiles, yamldoc.OneOrMany(input.Value.Get("rows_from")))
+				}
+			}
+			for _, rows := range rowFiles {
 				file.rowFiles = append(file.rowFiles, path.Join(path.Dir(name), strings.ReplaceAll(rows.Text, `\`, "/")))
 			}
 			found[root.Get("contract").Text] = append(found[root.Get("contract").Text], file)

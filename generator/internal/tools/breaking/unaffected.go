@@ -13,7 +13,8 @@ import (
 
 // Unaffected returns the candidates for which every file that verify reads is the
 // same in the base: the project's settings, the contract, its generated files and
-// the shared ones, its scenarios and their rows. generated lists each contract's
+// the shared ones, its selects and
+// their other inputs, its scenarios and their rows. generated lists each contract's
 // generated files, and the shared ones under nil.
 //
 // Whatever cannot be read counts as changed, so a doubt leads to verifying more.
@@ -41,6 +42,12 @@ func Unaffected(ctx context.Context, p *project.Project, against string, candida
 		}
 		for _, c := range candidates {
 			files := append([]string{c.File}, generated[c]...)
+			for _, m := range c.ModelsOfKind(contract.SQL) {
+				files = append(files, c.SelectPath(m))
+			}
+			for _, partner := range c.Partners() {
+				files = slices.Concat(files, []string{partner.File}, generated[partner])
+			}
 			for _, scenario := range scenarios[c.Name] {
 				files = slices.Concat(files, []string{scenario.path}, scenario.rowFiles)
 			}

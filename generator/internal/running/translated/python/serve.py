@@ -26,7 +26,7 @@ from dbt.parser.manifest import ManifestLoader
 from dbt.parser.schema_generic_tests import SchemaGenericTestParser
 from dbt.parser.sources import SourcePatcher
 from dbt_common.invocation import reset_invocation_id
-from warehouse import DATABASE, Warehouse, table_name
+from warehouse import DATABASE, Warehouse, table_name, translate
 
 Message = dict[str, Any]
 
@@ -145,6 +145,10 @@ class Server:
     def query(self, sql: str) -> Message:
         """Runs DuckDB's own SQL, which must return text."""
         return {"rows": self.warehouse.run(sql)}
+
+    def translate(self, sql: str, dialect: str) -> Message:
+        """Returns a warehouse's SQL as DuckDB's. It needs no project."""
+        return {"rows": [[translate(sql, dialect)]]}
 
     def begin(self, now: str, variables: Message, full_refresh: bool, empty: bool) -> Message:
         """Starts an invocation."""
