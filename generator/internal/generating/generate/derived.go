@@ -35,7 +35,7 @@ type addedColumn struct {
 	Depth  int // how many steps come before its own
 }
 
-func (c addedColumn) SQL() string { return expressionSQL(c.Expr, c.Expr.Zone, column) }
+func (c addedColumn) SQL() string { return ExpressionSQL(c.Expr) }
 
 // Variable names the Jinja variable that holds its SQL in the contract's own macro.
 func (c addedColumn) Variable() string {

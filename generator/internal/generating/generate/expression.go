@@ -21,15 +21,10 @@ const (
 	treeWidth     = 68
 )
 
-// ExpressionSQL gives what a generated file holds for an expression whose names are columns.
-func ExpressionSQL(e *contract.Expr, zone *time.Location) string {
-	return expressionSQL(e, zone, column)
-}
-
-// expressionSQL gives one operand of SQL, of the expression's type. Its lines after
-// the first are indented as if the first started at the margin.
-func expressionSQL(e *contract.Expr, zone *time.Location, sqlOf func(name string) quoted) string {
-	p := expressionPrinter{expr: e, zone: zone.String(), sqlOf: sqlOf}
+// ExpressionSQL gives one operand of SQL, of the expression's type, in which each name
+// is a column. Its lines are indented as if the first started at the margin.
+func ExpressionSQL(e *contract.Expr) string {
+	p := expressionPrinter{e}
 	if sql, ok := p.plainCondition(e.Tree); ok && len(sql) <= longestInline {
 		return sql
 	}
@@ -80,11 +75,7 @@ func (t jinjaTree) wrapped(width int) string {
 	return strings.ReplaceAll(strings.Join(lines, ",\n"), "\n", "\n    ") + "]"
 }
 
-type expressionPrinter struct {
-	expr  *contract.Expr
-	zone  string
-	sqlOf func(name string) quoted
-}
+type expressionPrinter struct{ expr *contract.Expr }
 
 // isUnbounded reports whether a name is a decimal that no rule keeps within the
 // digits of an expression: a total, or a column of a lookup.
@@ -97,8 +88,7 @@ func (p expressionPrinter) isUnbounded(n *expression.Node) bool {
 // atom gives a column or a literal that is safe to use as it is, with no cast and no brackets.
 func (p expressionPrinter) atom(n *expression.Node) (quoted, bool) {
 	if n.Op == expression.Column {
-		sql := p.sqlOf(n.Name)
-		return sql, !p.isUnbounded(n) && (sql == column(n.Name) || !sql.IsJinja && plainName.MatchString(sql.text))
+		return column(n.Name), !p.isUnbounded(n)
 	}
 	switch value := n.Value.(type) {
 	case nil:
@@ -163,14 +153,14 @@ func (p expressionPrinter) tree(n *expression.Node) jinjaTree {
 		switch {
 		case isAtom:
 			return leaf(sql)
-		case n.Op == expression.Column && p.isUnbounded(n):
+		case n.Op == expression.Column:
 			return operation("unbounded", leaf(sql))
 		}
 		return operation(n.Type, leaf(sql))
 	}
 
 	operands := mapped(n.Args, p.tree)
-	zone := leaf(quoted{text: p.zone})
+	zone := leaf(quoted{text: p.expr.Zone.String()})
 	switch op := n.Op; op {
 	case expression.Negate:
 		return arithmetic(expression.Subtract, n.Type, leaf(quoted{text: "0"}), operands[0])

@@ -157,7 +157,7 @@ type clause struct {
 func clausesOf(condition contract.Condition) []clause {
 	return mapped(condition, func(c contract.Clause) clause {
 		if c.Expr != nil {
-			return clause{SQL: expressionSQL(c.Expr, c.Expr.Zone, column)}
+			return clause{SQL: ExpressionSQL(c.Expr)}
 		}
 		listed := slices.DeleteFunc(slices.Clone(c.Values), func(value contract.Value) bool { return value == nil })
 		name := "_payload"

@@ -6,7 +6,6 @@ package agreement
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"regexp"
@@ -21,7 +20,6 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/expression"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -36,7 +34,7 @@ const (
 	fromOperands = `
 from (
     select
-        id, i, j, s, t, p, f, d, ts, {{ tidemark_cast('x', 'decimal') }} as x, {{ tidemark_cast('y', 'decimal') }} as y,
+        id, i, j, a, b, p, f, d, ts, {{ tidemark_cast('x', 'decimal') }} as x, {{ tidemark_cast('y', 'decimal') }} as y,
         {{ tidemark_cast('z', 'decimal') }} as {{ tidemark_quote('order') }}, {{ tidemark_wide('total') }} as total
     from {{ source('probes', 'operands') }}
 ) as operands
@@ -57,16 +55,16 @@ var fields = []*contract.Field{
 	{Name: "i", Type: contract.Integer}, {Name: "j", Type: contract.Integer},
 	{Name: "x", Type: contract.Decimal}, {Name: "y", Type: contract.Decimal}, {Name: "order", Type: contract.Decimal},
 	{Name: "total", Type: contract.Decimal, Lookup: &contract.Lookup{}},
-	{Name: "s", Type: contract.String}, {Name: "t", Type: contract.String}, {Name: "p", Type: contract.Boolean},
+	{Name: "a", Type: contract.String}, {Name: "b", Type: contract.String}, {Name: "p", Type: contract.Boolean},
 	{Name: "f", Type: contract.Float}, {Name: "d", Type: contract.Date}, {Name: "ts", Type: contract.Timestamp},
 }
 
 // fixedExpressions are tried in every run, because chance would seldom write them.
 var fixedExpressions = []string{
 	"x * y", "x / y", "i * j", "total / i", "round(i * x * y, 2) + x", "abs(i) - - j", "round(x * 10 + 0.000000009, 8)", "i > 2", "0", "'web'",
-	"nullif(0, 0)", "2000000000 + 2000000000", "case when length(s) < 0 then 9223372036854775807 * 9223372036854775807 * 10 else i end",
+	"nullif(0, 0)", "2000000000 + 2000000000", "case when length(a) < 0 then 9223372036854775807 * 9223372036854775807 * 10 else i end",
 	"case when i > 3037000499 or i < -3037000499 then 0 when i * i > 5 then 1 end", "coalesce(x, i * j)",
-	"lower(s) || upper(t) || length(s) || trim(t) || substr(s, 2, 2)", "least(s, t) < 'a'",
+	"lower(a) || upper(b) || length(a) || trim(b) || substr(a, 2, 2)", "least(a, b) < 'a'",
 	"hour(ts) * 100 + minute(ts)", "date_trunc('hour', ts)", "date(ts) || day_of_week(ts)",
 }
 
@@ -85,10 +83,7 @@ type Trial struct {
 	checks []check
 }
 
-type check struct {
-	*contract.Expr
-	zone *time.Location
-}
+type check struct{ *contract.Expr }
 
 // New makes a trial of the fixed expressions, and of count random ones unless CountVariable says otherwise.
 func New(seed uint64, count int) (*Trial, error) {
@@ -134,7 +129,7 @@ func newCheck(text, zoneName string) (check, error) {
 	if problem != nil {
 		return check{}, fmt.Errorf("%s: %w", text, problem)
 	}
-	return check{&contract.Expr{Text: text, Tree: tree, Fields: fields}, zone}, nil
+	return check{&contract.Expr{Text: text, Tree: tree, Zone: zone, Fields: fields}}, nil
 }
 
 func (d dice) row(id int) target.Row {
@@ -154,8 +149,8 @@ func (d dice) row(id int) target.Row {
 	return row
 }
 
-// input is the table, which is the source probes.operands.
-func (t *Trial) input() target.Input {
+// Input is the table, which is the source probes.operands.
+func (t *Trial) Input() target.Input {
 	input := target.Input{Source: "probes", Name: "operands", Rows: t.rows, Columns: []target.Column{{Name: "id", Type: "integer"}}}
 	for _, f := range fields {
 		input.Columns = append(input.Columns, target.Column{Name: strings.Replace(f.Name, "order", "z", 1), Type: target.Type(f.Type)})
@@ -165,7 +160,7 @@ func (t *Trial) input() target.Input {
 
 // want is the evaluator's result for a row, with a date as its midnight.
 func (c check) want(row target.Row) (value any, overflows bool) {
-	value, err := reference.Evaluate(c.Tree, c.zone, func(name string) contract.Value {
+	value, err := reference.Evaluate(c.Tree, c.Zone, func(name string) contract.Value {
 		i := slices.IndexFunc(fields, func(f *contract.Field) bool { return f.Name == name })
 		if midnight, ok := row[i+1].(time.Time); ok && fields[i].Type == contract.Date {
 			return contract.DayOf(midnight)
@@ -178,19 +173,20 @@ func (c check) want(row target.Row) (value any, overflows bool) {
 	return value, err != nil
 }
 
-// stopping are expressions that overflow on some row, in models that must therefore fail.
-var stopping = []string{"x * y", "'it''s ' || i * j"}
+// stopping are expressions that overflow on some row, in models that must therefore
+// fail. A warehouse that only quotes the statement does not show the second as it is here.
+var stopping = []string{"x * y", "'it''s ' || i * j", "x / y > 0"}
 
 func modelName(batch int) string    { return "expressions_" + strconv.Itoa(batch) }
 func stoppingName(index int) string { return "overflow_" + strconv.Itoa(index) }
 
-// Files gives the trial's models, and the macros that they need on a warehouse.
-func (t *Trial) Files(warehouse string) (map[string]string, error) {
+// Files gives the trial's models and a macro of its own. They call tidemark's shared macros.
+func (t *Trial) Files() (map[string]string, error) {
 	files := map[string]string{"macros/would_overflow.sql": overflowsMacro}
 	for batch, checks := range slices.Collect(slices.Chunk(t.checks, perModel)) {
 		columns := []string{"id"}
 		for i, c := range checks {
-			sql, overflows := generate.ExpressionSQL(c.Expr, c.zone), "false"
+			sql, overflows := generate.ExpressionSQL(c.Expr), "false"
 			if strings.HasPrefix(sql, "{{") {
 				overflows = strings.Replace(sql, "tidemark_expression(", "would_overflow(", 1)
 			}
@@ -211,33 +207,14 @@ func (t *Trial) Files(warehouse string) (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		files["models/"+stoppingName(i)+".sql"] = modelOpening + "select " + generate.ExpressionSQL(c.Expr, c.zone) + " as result" + fromOperands
+		sql := generate.ExpressionSQL(c.Expr)
+		query := "select " + sql + " as result" + fromOperands
+		if c.Tree.Type == expression.Boolean {
+			query = "select id" + fromOperands + "where " + sql
+		}
+		files["models/"+stoppingName(i)+".sql"] = modelOpening + query
 	}
-	macros, err := macrosFor(files, warehouse)
-	maps.Copy(files, macros)
-	return files, err
-}
-
-// anyContract is there because a project with no contract gets no macros.
-const anyContract = `{name: events, version: 1, source: {name: app, table: events}, grain: {key: [id]},
-  time: {event: at, arrival: loaded_at, zone: UTC}, fields: [{name: id, type: string}, {name: at, type: timestamp}]}`
-
-// macrosFor returns the macros that a project gets whose own files are these.
-func macrosFor(own map[string]string, warehouse string) (map[string]string, error) {
-	c, problems := contract.Parse("contracts/events.yml", []byte(anyContract), nil)
-	if err := problems.Err(); err != nil {
-		return nil, err
-	}
-	p := &project.Project{
-		Name: "tidemark", Contracts: []*contract.Contract{c},
-		Settings: project.Settings{Warehouses: []string{warehouse}, MacrosDir: "macros/tidemark"},
-	}
-	for _, text := range own {
-		p.MacroCalls = append(p.MacroCalls, generate.MacroCalls(text)...)
-	}
-	files, err := generate.Files(p)
-	maps.DeleteFunc(files, func(name, _ string) bool { return !strings.HasPrefix(name, "macros/") })
-	return files, err
+	return files, nil
 }
 
 // Report is what a comparison found.
@@ -254,16 +231,9 @@ func (r *Report) differ(format string, args ...any) {
 	r.Differences = append(r.Differences, fmt.Sprintf(format, args...))
 }
 
-// Run builds the models in a database that was opened with Files, and holds them to the evaluator's results.
-func (t *Trial) Run(ctx context.Context, db target.Target) (Report, error) {
+// Compare holds the models that a run has built to the evaluator's results.
+func (t *Trial) Compare(ctx context.Context, db target.Target, run target.Result) (Report, error) {
 	report := Report{Expressions: len(t.checks)}
-	if err := db.Load(ctx, t.input()); err != nil {
-		return report, err
-	}
-	run, err := db.Run(ctx, target.Invocation{})
-	if err != nil {
-		return report, err
-	}
 	for i, text := range stopping {
 		if message := run.Errors[stoppingName(i)]; !strings.Contains(message, "overflow in the expression "+text) {
 			report.differ("%s must stop its model with a message that names it, and the message is %q", text, message)
@@ -315,6 +285,6 @@ func (r *Report) agrees(c check, input target.Row, got, gotOverflow any) bool {
 		}
 	}
 	r.differ("%s in %s with %s: got %+q and overflow %v, want %+q and overflow %v",
-		c.Text, c.zone, values, fmt.Sprint(got), gotOverflow, fmt.Sprint(want), overflows)
+		c.Text, c.Zone, values, fmt.Sprint(got), gotOverflow, fmt.Sprint(want), overflows)
 	return false
 }
