@@ -85,6 +85,8 @@ def rewrite(node: Any) -> Any:
     if isinstance(node, exp.Cast) and is_call(node.this, "convert_timezone"):
         # DuckDB's instants keep no zone, so the wall clock is taken here.
         node.set("this", exp.Anonymous(this="timezone", expressions=node.this.expressions))
+    if isinstance(node, exp.Trim):  # fakesnow drops the characters unless the text is a cast
+        node.set("this", exp.cast(node.this, "VARCHAR"))
     if is_call(node, "date_part"):
         node.expressions[0].replace(exp.convert(node.expressions[0].name))
     if isinstance(node, exp.Literal) and re.fullmatch(r"[-0-9]+ [:.0-9]+ \+00:00", node.name):

@@ -50,12 +50,16 @@ func Primitives(t *testing.T, w *realdbt.Warehouse, limits ...string) {
 		files["models/"+p.name+".sql"] = p.model()
 	}
 	files["models/ordered.sql"], files["models/keys.sql"] = orderedModel, keysModel
+	trial := addExpressions(t, files)
 	maps.Copy(files, macroFiles(t, w.Name, files))
 	db := realdbt.OpenForTest(t, w, files)
 	for _, p := range probes {
 		if err := db.Load(t.Context(), p.input()); err != nil {
 			t.Fatal(err)
 		}
+	}
+	if err := db.Load(t.Context(), trial.Input()); err != nil {
+		t.Fatal(err)
 	}
 	result, err := db.Run(t.Context(), target.Invocation{})
 	if err != nil {
@@ -75,6 +79,7 @@ func Primitives(t *testing.T, w *realdbt.Warehouse, limits ...string) {
 	for _, p := range probes {
 		t.Run(p.name, func(t *testing.T) { p.compare(t, read(t, p.name, p.outputs()...)) })
 	}
+	t.Run("expressions", func(t *testing.T) { compareExpressions(t, trial, db, result) })
 	t.Run("ordered", func(t *testing.T) {
 		rows := read(t, "ordered", column("place", "integer"), column("v", "string"))
 		slices.SortFunc(rows, func(a, b target.Row) int { return int(a[0].(int64) - b[0].(int64)) })

@@ -1,0 +1,37 @@
+package suite
+
+import (
+	"maps"
+	"testing"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/agreement"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// addExpressions adds models of random expressions to a project's files.
+// TIDEMARK_EXPRESSIONS sets how many, for a longer run.
+func addExpressions(t *testing.T, files map[string]string) *agreement.Trial {
+	t.Helper()
+	trial, err := agreement.New(2, 5)
+	if err != nil {
+		t.Fatal(err)
+	}
+	own, err := trial.Files()
+	if err != nil {
+		t.Fatal(err)
+	}
+	maps.Copy(files, own)
+	return trial
+}
+
+func compareExpressions(t *testing.T, trial *agreement.Trial, db target.Target, run target.Result) {
+	t.Helper()
+	report, err := trial.Compare(t.Context(), db, run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Log(report)
+	for _, difference := range report.Differences {
+		t.Error(difference)
+	}
+}
