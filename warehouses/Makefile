@@ -38,7 +38,7 @@ lint: lint-tools
 $(ENVIRONMENTS): %: $(TOOLS)/%/installed
 
 $(TOOLS)/%/installed: requirements/%.txt | $(UV)
-	$(UV) venv --quiet --clear --no-python-downloads --python $(PYTHON) $(@D)
+	$(UV) venv --quiet --clear --relocatable --no-python-downloads --python $(PYTHON) $(@D)
 	$(UV) pip sync --quiet --compile-bytecode --python $(@D)/bin/python $<
 	touch $@
 

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 )
 
 // manyContracts writes a project with that many copies of the example contracts, in turn.
@@ -65,7 +67,9 @@ func BenchmarkDiffAgainstDBTParse(b *testing.B) {
 	var diff, parse usage
 	for b.Loop() {
 		diff.add(b, dir, exec.Command(binary, "diff"))
-		parse.add(b, dir, dbtCommand(b, "parse", "--no-partial-parse"))
+		dbt := dbtCommand(b, "parse", "--no-partial-parse")
+		dbt.Env = append(dbt.Env, realdbt.AsInstalled)
+		parse.add(b, dir, dbt)
 		must(b, os.RemoveAll(filepath.Join(dir, "target")))
 	}
 	diff.report(b, "diff")

@@ -192,6 +192,7 @@ func (t *Target) runProcess(ctx context.Context, args []string, env map[string]s
 	if err != nil {
 		return nil, err
 	}
+	command.Env = append(command.Env, AsInstalled)
 	for name, value := range env {
 		command.Env = append(command.Env, name+"="+value)
 	}

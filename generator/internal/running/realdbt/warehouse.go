@@ -29,6 +29,10 @@ type Warehouse struct {
 	idle  []*driver
 }
 
+// AsInstalled is a setting of the environment under which a program runs without
+// warehouses/python_startup, which makes it faster. A benchmark of dbt needs it.
+const AsInstalled = "PYTHONPATH="
+
 // Program prepares a program of the warehouse's environment, such as dbt, with
 // telemetry and cloud look-ups off.
 func (w *Warehouse) Program(ctx context.Context, name string, args ...string) (*exec.Cmd, error) {
@@ -42,7 +46,8 @@ func (w *Warehouse) Program(ctx context.Context, name string, args ...string) (*
 	}
 	command := exec.CommandContext(ctx, program, args...)
 	command.Env = append(os.Environ(), "DO_NOT_TRACK=1", "DBT_SEND_ANONYMOUS_USAGE_STATS=false",
-		"SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true", "DBT_USE_COLORS=false", "PYTHONUTF8=1")
+		"SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true", "DBT_USE_COLORS=false", "PYTHONUTF8=1",
+		"PYTHONPATH="+filepath.Join(root, "warehouses", "python_startup"))
 	command.Env = append(command.Env, w.Env...)
 	return command, nil
 }

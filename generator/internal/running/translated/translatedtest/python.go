@@ -24,4 +24,6 @@ func UsePython(t testing.TB, root string) {
 		t.Skip(advice)
 	}
 	t.Setenv(translated.PythonVariable, python)
+	startup, _ := filepath.Abs(filepath.Join(root, "warehouses", "python_startup"))
+	t.Setenv("PYTHONPATH", startup)
 }
