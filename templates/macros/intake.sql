@@ -26,7 +26,9 @@
     {% set computed = {} -%}
     {% set verdict_columns = verdict_columns + tidemark_folded_columns(contract) -%}
     {% endif -%}
-    marker_rows as (
+    {{ tidemark_overwrite(
+        run.get('overwritten'), judged + raw + verdict_columns + ['_state', '_definition']
+    ) }}marker_rows as (
         {{ run.markers }}
     )
 

@@ -1,20 +1,17 @@
 {# The state that the intake starts a run from, and the one that it leaves. #}
 
-{# The ledger's table and state as the last run left them. It is looked up, because
-   the ledger reads the intake and a ref() would be a cycle. #}
+{# The ledger's table. It is looked up, because the ledger reads the intake and a ref() would be a cycle. #}
 {% macro tidemark_last_ledger(contract) %}
-    {% set node = tidemark_node(contract.ledger) if is_incremental() else none %}
-    {% set table = adapter.get_relation(node.database, node.schema, node.alias) if node else none %}
-    {% set state = tidemark_state(table) if table is not none else none %}
-    {{ return({'table': table, 'state': state} if state else none) }}
+    {% set node = tidemark_node(contract.ledger) %}
+    {{ return(adapter.get_relation(node.database, node.schema, node.alias) if node else none) }}
 {% endmacro %}
 
-{# The state that the last run left, or none before a first build. #}
-{% macro tidemark_previous_state(contract, ledger) %}
+{# The state that the last run left, or none before a first build. own is the one in the intake. #}
+{% macro tidemark_previous_state(contract, own, ledger) %}
     {% if not is_incremental() %}
         {{ return(none) }}
     {% endif %}
-    {% set stored = tidemark_state(this) or tidemark_recovered_state(contract, ledger) %}
+    {% set stored = own or tidemark_recovered_state(contract, ledger) %}
     {% if stored is none %}
         {{ return(none) }}
     {% endif %}

@@ -21,7 +21,10 @@
         'filters', 'has_versions', 'replaced_on'
     ] + (owners if contract.replaceable else []) -%}
     {% set checksum = 'coalesce(_checksums, ' ~ tidemark_wide('_checksum') ~ ')' if contract.no_copy else tidemark_wide('_checksum') -%}
-    with intake_rows as (
+    {{ tidemark_overwrite([tidemark_never()] if plan.state else none, group[:8] + [
+        'replaced_on', 'held_from', 'row_count', 'checksums', 'contents', 'least_checksum', 'grain_breaks', 'amount',
+        'is_published', 'cutoff', 'final_before', 'producer', '_definition', '_slot'
+    ]) }}with intake_rows as (
         select
             {{ tidemark_list(group[:6] + ['_checksum'] + owners) }},
             {%- if owners %}
@@ -140,7 +143,7 @@
    format 1, which did not count markers. A full refresh accepts an intake that has
    lost rows, and an intake built in this invocation has been checked already. #}
 {% macro tidemark_plan_ledger(contract, intake, definition) %}
-    {% set theirs = tidemark_state(intake) %}
+    {% set theirs, ours = tidemark_states([intake, this if is_incremental() else none]) %}
     {% if theirs is none %}
         {% do tidemark_guard_stateless_intake(intake) %}
         {{ return({'rewritten': 'false', 'kept': 'false', 'state': '', 'cutoff': 0, 'cutoff_day': 0}) }}
@@ -149,7 +152,6 @@
         {% do tidemark_stop(intake.identifier ~ ' has yet to catch up with its changed contract. Build it first: dbt run --select +' ~ model.name) %}
     {% endif %}
     {% do tidemark_guard_rebuilt_intake(intake, theirs.intake) %}
-    {% set ours = tidemark_state(this) if is_incremental() else none %}
     {% set must_recount = ours and not flags.FULL_REFRESH and theirs.intake.runs[-1] != invocation_id[:8]
         and tidemark_guard_lost_rows(contract, intake, theirs.intake, {'table': this, 'state': ours}) %}
     {% set can_keep = ours and ours.definition.split(' ')[1:] == definition.split(' ')[1:] and 'format' in ours.intake

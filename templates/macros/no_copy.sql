@@ -203,7 +203,7 @@
 {% macro tidemark_staged_dates(state, days) %}
     {% set no_copy = state.intake.get('no_copy') if state else none %}
     {% set dates = tidemark_among('_arrival_date', days) %}
-    {% if not no_copy or not days %}
+    {% if not no_copy %}
         {{ return(dates) }}
     {% endif %}
     {% set older = tidemark_read_earlier(state, tidemark_ranges(days)) %}

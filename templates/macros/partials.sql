@@ -4,13 +4,12 @@
     {% do tidemark_refuse_unit_test() %}
     {% set mart = (contract.models | selectattr('partials', 'eq', model.name) | list)[0] %}
     {% set intake = ref(contract.intake) %}
-    {% set theirs = tidemark_state(intake) %}
+    {% set theirs, stored = tidemark_states([intake, this if is_incremental() else none]) %}
     {% do tidemark_guard_caught_up(theirs, contract.terms()) %}
     {% if theirs is none %}
         {{ return({'mart': mart, 'rows': 'false', 'ranges': [], 'markers': tidemark_markers(none, none, none)}) }}
     {% endif %}
 
-    {% set stored = tidemark_state(this) if is_incremental() else none %}
     {% set is_changed = is_incremental() and (stored.definition != mart.definition if stored else not tidemark_has_columns(
         ['_arrival_date', '_day', '_state', '_definition'] + mart.groups + tidemark_columns(tidemark_stored_parts(mart))
     )) %}
@@ -25,6 +24,7 @@
         'mart': mart,
         'rows': dates ~ (' and (_is_accepted or _is_duplicate) and _day is not null' if contract.replaceable else ' and _is_accepted'),
         'ranges': tidemark_clamped(ranges, floor, tidemark_never()),
+        'overwritten': tidemark_dates_up_to(ranges[0][0], theirs.intake.cutoff_day) if (ranges | length) == 1 and floor <= ranges[0][0] else none,
         'markers': tidemark_markers(replaced, theirs.text, mart.definition)
     }) }}
 {% endmacro %}
@@ -52,7 +52,9 @@
 {# The end of the partials: a step's totals, then the state and the markers. #}
 {% macro tidemark_partials(step, plan) -%}
     {% set parts = tidemark_stored_parts(plan.mart) -%}
-    select
+    {{ tidemark_overwrite(
+        plan.get('overwritten'), ['_arrival_date', '_day', '_state', '_definition'] + plan.mart.groups + tidemark_columns(parts)
+    ) }}select
         {{ tidemark_list(['_arrival_date', '_day'] + plan.mart.groups) }},
         {%- for part in parts %}
         {{ tidemark_cast(part.column, part.type) ~ ' as ' if part.function == 'sum' else '' }}{{ part.column }},

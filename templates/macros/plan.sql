@@ -6,8 +6,10 @@
     {% endif %}
 
     {% do tidemark_keep_expired_rows(contract) %}
-    {% set ledger = tidemark_last_ledger(contract) %}
-    {% set previous = tidemark_previous_state(contract, ledger) %}
+    {% set tables = [tidemark_last_ledger(contract), this] if is_incremental() else [none, none] %}
+    {% set counted, own = tidemark_states(tables) %}
+    {% set ledger = {'table': tables[0], 'state': counted} if counted else none %}
+    {% set previous = tidemark_previous_state(contract, own, ledger) %}
     {% set clock = tidemark_cutoff(contract, previous) %}
     {% set feed = tidemark_source_of(contract, clock.day) %}
     {% do tidemark_guard_arrival_column(feed) %}
@@ -51,6 +53,7 @@
         'cutoff': clock.cutoff,
         'cutoff_day': clock.day,
         'raw_from': state.raw_from,
+        'overwritten': tidemark_overwritten_dates(contract, run, previous, state),
         'expiring': tidemark_between(
             '_arrival_date', previous.raw_from if previous else tidemark_earliest_day(), state.raw_from - 1
         ),
@@ -114,6 +117,17 @@
         kept=before ~ (' and not (' ~ tidemark_among('_arrival_date', redone) ~ ')' if redone else ''),
         trusted=before ~ (' and not (' ~ tidemark_among('_arrival_date', run.earlier) ~ ')' if run.earlier else '')
     )) }}
+{% endmacro %}
+
+{# The dates that a run writes, if they are known before it reads the source. They are not
+   where a new row can change a stored verdict. #}
+{% macro tidemark_overwritten_dates(contract, run, previous, state) %}
+    {% set is_known = run.kind in ['resume', 'reread'] and not run.redone and not contract.replaceable %}
+    {% set read = tidemark_dates_up_to(run.start, state.cutoff_day) if is_known else none %}
+    {% if read is none or (contract.keep_for and state.raw_from - previous.raw_from > 100) %}
+        {{ return(none) }}
+    {% endif %}
+    {{ return((range(previous.raw_from, [state.raw_from, run.start] | min) | list if contract.keep_for else []) + read) }}
 {% endmacro %}
 
 {# Over how many later dates a row can change the verdicts of others, or none for all. #}

@@ -20,35 +20,55 @@
    retired       stored columns that the contract no longer has
    no_copy       with source.copy: false, how the rows were folded and where they are #}
 {% macro tidemark_state(relation) %}
+    {{ return(tidemark_states([relation])[0]) }}
+{% endmacro %}
+
+{# The states of several tables from one query, since each query is a round trip.
+   A table that is none, is not there or has no state gives none. #}
+{% macro tidemark_states(relations) %}
     {% do tidemark_refuse_unit_test() %}
-    {% if not execute or flags.EMPTY or load_relation(relation) is none %}
-        {{ return(none) }}
-    {% endif %}
-    {% set sql -%}
-        select _state, _definition, case when upper(_state) = _state then 1 else 0 end as ignores_case
-        from {{ relation.render() }}
-        where _arrival_date = {{ tidemark_date(tidemark_never()) }}
-    {%- endset %}
-    {% set rows = tidemark_query('state of ' ~ relation.identifier, sql) %}
-    {% if not rows %}
-        {{ return(none) }}
-    {% endif %}
-    {% if (rows[0][2] | int) == 1 %}
+    {% set selects = [] %}
+    {% set names = [] %}
+    {% for relation in relations %}
+        {% if execute and not flags.EMPTY and relation is not none and load_relation(relation) is not none %}
+            {% set sql -%}
+                select _state, _definition, case when upper(_state) = _state then 1 else 0 end as ignores_case, {{ names | length }} as place
+                from {{ relation.render() }}
+                where _arrival_date = {{ tidemark_date(tidemark_never()) }}
+            {%- endset %}
+            {% do selects.append(sql) %}
+            {% do names.append((relation.identifier, loop.index0)) %}
+        {% endif %}
+    {% endfor %}
+    {% set found = {} %}
+    {% for row in (tidemark_query('state of ' ~ (names | map('first') | join(', ')), selects | join('\nunion all\n')) if selects else []) %}
+        {% set name, position = names[row[3] | int] %}
+        {% do found.update({position: tidemark_read_state(name, row)}) %}
+    {% endfor %}
+    {% set states = [] %}
+    {% for relation in relations %}
+        {% do states.append(found.get(loop.index0)) %}
+    {% endfor %}
+    {{ return(states) }}
+{% endmacro %}
+
+{% macro tidemark_read_state(name, row) %}
+    {% if (row[2] | int) == 1 %}
         {% do tidemark_stop(
-            relation.identifier ~ ' compares text without case, so it would merge keys that differ.'
+            name ~ ' compares text without case, so it would merge keys that differ.'
             ~ ' Remove the default collation of its schema, and then: dbt run --full-refresh'
-            ~ ' --select ' ~ relation.identifier ~ '+'
+            ~ ' --select ' ~ name ~ '+'
         ) %}
     {% endif %}
-    {% set intake = fromjson(rows[0][0]) %}
+    {% set intake = fromjson(row[0]) %}
     {% if intake.get('format', 1) > tidemark_format() %}
         {% do exceptions.raise_compiler_error(
-            relation.identifier ~ ' has format ' ~ intake.format ~ ', and these files know'
+            name ~ ' has format ' ~ intake.format ~ ', and these files know'
             ~ ' only formats up to ' ~ tidemark_format() ~ '. A newer release of tidemark'
             ~ ' wrote it: upgrade, and run `tidemark generate`.'
         ) %}
     {% endif %}
-    {{ return({'text': rows[0][0], 'intake': intake, 'definition': rows[0][1]}) }}
+    {{ return({'text': row[0], 'intake': intake, 'definition': row[1]}) }}
 {% endmacro %}
 
 {# A model that is selected alone may get to a changed contract before the intake does.
@@ -101,9 +121,9 @@
 {% endmacro %}
 
 {# Stops unless the ledger describes this table as it stands. Otherwise a model
-   would label rows with the version of other rows. #}
-{% macro tidemark_check_in_step(table, committed, definition=none) %}
-    {% set state = tidemark_state(table) %}
+   would label rows with the version of other rows. state is the table's, if it has been read. #}
+{% macro tidemark_check_in_step(table, committed, definition=none, state=false) %}
+    {% set state = tidemark_state(table) if state == false else state %}
     {% if state is none and committed is none %}
     {% elif state is none or committed is none or state.text != committed.text %}
         {% do tidemark_stop(

@@ -59,11 +59,11 @@
         'salt': model.checksum.checksum if definition is none and execute else ''
     } %}
     {% do scope.update({'can_defer': not cumulative and scope.counts == tidemark_counts(ledger or contract ~ '_ledger')}) %}
-    {% set committed = tidemark_state(scope.ledger) %}
+    {% set committed, read, totalled = tidemark_states([scope.ledger, intake_table, partials]) %}
     {% do tidemark_guard_caught_up(committed, terms) %}
-    {% do tidemark_check_in_step(intake_table, committed) %}
+    {% do tidemark_check_in_step(intake_table, committed, none, read) %}
     {% if partials is not none %}
-        {% do tidemark_check_in_step(partials, committed, definition) %}
+        {% do tidemark_check_in_step(partials, committed, definition, totalled) %}
     {% endif %}
     {% set due = tidemark_ask_ledger(scope, committed, lookback) %}
     {% do tidemark_guard_dates_kept(intake_table if partials is none else partials, due.arrival) %}

@@ -1,7 +1,7 @@
 {# Where a run stops reading, and where the next one starts. #}
 
-{# The cutoff, its date, and the last expired date. The warehouse works the
-   dates out, so that they agree with those of the rows. #}
+{# The cutoff, its date, and the last expired date. In any zone but UTC,
+   the warehouse works the dates out, so that they agree with those of the rows. #}
 {% macro tidemark_cutoff(contract, previous) %}
     {% set now = tidemark_now() - contract.safety * 1000000 %}
     {% if previous %}
@@ -9,7 +9,8 @@
     {% endif %}
     {% set cutoff = [now, previous.cutoff] | max if previous else now %}
     {% set kept_for = contract.retention - contract.safety if contract.retention else 0 %}
-    {% set days = tidemark_local_days('clock', [cutoff, cutoff - kept_for * 1000000], contract.zone) %}
+    {% set days = [cutoff // tidemark_day_length()] if contract.zone == 'UTC' and not contract.retention
+        else tidemark_local_days('clock', [cutoff, cutoff - kept_for * 1000000], contract.zone) %}
     {{ return({
         'cutoff': cutoff,
         'day': days[0],

@@ -18,6 +18,8 @@ func TestScenarios(t *testing.T) { suite.Scenarios(t, oldest) }
 
 func TestChanges(t *testing.T) { suite.Changes(t, oldest) }
 
+func TestNoCopy(t *testing.T) { suite.NoCopy(t, oldest) }
+
 func TestWiderColumn(t *testing.T) { suite.WiderColumn(t, oldest) }
 
 func TestCaseInsensitiveColumns(t *testing.T) { suite.CaseInsensitiveColumns(t, oldest, "nocase") }

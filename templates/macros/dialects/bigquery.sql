@@ -163,7 +163,7 @@
             ~ ' dbt_project.yml only for the folders of other models, and then repeat the dbt run.'
         ) %}
     {% endif %}
-    {{ return({'cluster_by': table.cluster_by or none, 'partition_expiration_days': none}) }}
+    {{ return({'cluster_by': table.cluster_by or none, 'partition_expiration_days': none, 'partitions': []}) }}
 {% endmacro %}
 
 {# dbt drops the table first if its partitions or its clustering are to change. #}

@@ -109,6 +109,11 @@ func addMacros(files map[string]string, p *project.Project, listed warehouse.Lis
 	if data.DecidesBuilds {
 		add("full_refresh.sql", l.files["full_refresh.sql"].text)
 	}
+	for _, w := range listed {
+		if file := "dialects/" + w.Dialect + "_schema_change.sql"; l.files[file].text != "" && !p.OverridesSchemaChange {
+			add(file, l.files[file].text)
+		}
+	}
 	text, err := render("contract/warehouses.sql", data)
 	add("warehouses.sql", text)
 	files[path.Join(p.Settings.MacrosDir, stamp.AttributesFile)] = templateText("contract/gitattributes")

@@ -49,8 +49,8 @@ const pastDigest = "0123456789ab"
 func (c *compilation) answer(name string) ([][]any, error) {
 	today := int64(contract.DayOf(c.now))
 	lateDay := today - 4
-	if identifier, ok := strings.CutPrefix(name, "state of "); ok {
-		return c.stateOf(identifier)
+	if identifiers, ok := strings.CutPrefix(name, "state of "); ok {
+		return c.statesOf(strings.Split(identifiers, ", "))
 	}
 	switch name {
 	case "clock":
@@ -92,7 +92,7 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return [][]any{{pastDigest}}, nil
 	case "batch adds up":
 		return [][]any{{"yes"}}, nil
-	case "recheck", "arrival dates", "hold":
+	case "recheck", "arrival dates", "hold", "changed dates":
 		return nil, nil
 	}
 	return nil, fmt.Errorf("only a warehouse can answer this query: use `dbt compile`")
@@ -118,6 +118,20 @@ func (c *compilation) lineage() string {
 		definition = c.contract.ModelFingerprint(c.contract.Model(c.node.Name))
 	}
 	return fmt.Sprintf("%.4x", md5.Sum([]byte(firstID+definition))) //nolint:gosec // as the macros' local_md5
+}
+
+// statesOf returns the state rows of some tables, each with its place among them.
+func (c *compilation) statesOf(identifiers []string) (states [][]any, err error) {
+	for place, identifier := range identifiers {
+		rows, err := c.stateOf(identifier)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			states = append(states, append(row, int64(place)))
+		}
+	}
+	return states, nil
 }
 
 // stateOf returns the state row that a table's own SQL wrote: in this run if it has

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
@@ -25,6 +26,8 @@ type Meter struct {
 	views      map[string]*view  // by identifier, in lower case
 	tables     map[string]*table // likewise; each is forgotten when it is written
 	statements []Statement
+	// named holds the days that the model being built has named for insert_overwrite, if any.
+	named []contract.Day
 }
 
 type view struct {
@@ -123,7 +126,11 @@ func (m *Meter) observe(ctx context.Context, statement embedded.Statement) error
 		step, sql = "hook", deletion.ReplaceAllString(sql, "select * from")
 	case embedded.MacroQuery:
 		step = "query: " + dbt.QueryName(sql)
-	case embedded.Stage, embedded.RunTest:
+	case embedded.Stage:
+		if m.named = namedDays(sql); m.named != nil {
+			return m.merge(ctx, node, sql)
+		}
+	case embedded.RunTest:
 	}
 	reads, err := m.reads(ctx, sql)
 	if err != nil {
@@ -137,7 +144,7 @@ func (m *Meter) record(node *dbt.Node, step string, reads ...Read) {
 	m.statements = append(m.statements, Statement{Node: node.Name, Step: step, Test: node.IsTest, Reads: reads})
 }
 
-func (m *Meter) reads(ctx context.Context, sql string) ([]Read, error) {
+func (m *Meter) reads(ctx context.Context, sql string, further ...*scan) ([]Read, error) {
 	query, err := m.parse(ctx, sql)
 	if err != nil {
 		return nil, err
@@ -148,7 +155,7 @@ func (m *Meter) reads(ctx context.Context, sql string) ([]Read, error) {
 		return nil, a.err
 	}
 	byTable := map[*table][]*scan{}
-	for _, s := range a.scans {
+	for _, s := range append(a.scans, further...) {
 		byTable[s.table] = append(byTable[s.table], s)
 	}
 	var reads []Read
@@ -161,6 +168,32 @@ func (m *Meter) reads(ctx context.Context, sql string) ([]Read, error) {
 	}
 	slices.SortFunc(reads, func(a, b Read) int { return cmp.Compare(a.Table, b.Table) })
 	return reads, nil
+}
+
+var overwriteNote = regexp.MustCompile(`/\* tidemark overwrites ([-0-9 ]+) \*/`)
+
+// namedDays returns the days that a model's compiled SQL says it replaces.
+func namedDays(sql string) (days []contract.Day) {
+	if found := overwriteNote.FindStringSubmatch(sql); found != nil {
+		for date := range strings.FieldsSeq(found[1]) {
+			if at, err := time.Parse(time.DateOnly, date); err == nil {
+				days = append(days, contract.DayOf(at))
+			}
+		}
+	}
+	return days
+}
+
+// merge records dbt-bigquery's static insert_overwrite. It is one statement, which
+// reads what the model selects from and all the columns of the named partitions.
+func (m *Meter) merge(ctx context.Context, node *dbt.Node, sql string) error {
+	model, err := m.table(ctx, node.Relation.Identifier, node.Relation.String())
+	if err != nil {
+		return err
+	}
+	reads, err := m.reads(ctx, sql, model.fullScan(func(day contract.Day) bool { return slices.Contains(m.named, day) }))
+	m.record(node, "build", reads...)
+	return err
 }
 
 // overwrite records dbt-bigquery's dynamic insert_overwrite. It lists the
@@ -179,6 +212,13 @@ func (m *Meter) overwrite(ctx context.Context, node *dbt.Node) error {
 	listed, err := m.measure(ctx, staged, &scan{table: staged, needed: map[string]bool{staged.partition: true}})
 	if err != nil {
 		return err
+	}
+	if m.named != nil {
+		// The merge is billed already. It would have added the rows of any other day to the stored ones.
+		if at := slices.IndexFunc(listed.Partitions, func(p Partition) bool { return !slices.Contains(m.named, p.Day) }); at >= 0 {
+			return fmt.Errorf("%s writes %s, which it does not name", node.Name, listed.Partitions[at].Day)
+		}
+		return nil
 	}
 	listed.Temp = true
 	m.record(node, "partitions", listed)
