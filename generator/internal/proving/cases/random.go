@@ -20,6 +20,9 @@ func RandomContract(seed uint64) (*contract.Contract, string, error) {
 	text := strings.Join([]string{
 		"name: c", "version: 1", d.source(), d.grain(), d.clocks(), d.delivery(), d.violations(), d.fields(), d.models(), "",
 	}, "\n")
+	if seed%2 == 1 {
+		text = d.withDerived(text, seed)
+	}
 	c, problems := contract.Parse(fmt.Sprintf("random contract %d", seed), []byte(text), nil)
 	return c, text, problems.Err()
 }

@@ -41,6 +41,15 @@ var edits = []struct {
 	{`agg: (sum|max), field: amount`, []string{"agg: min, field: amount"}},
 	{`by: \[[^\]]*\], `, []string{"", "by: [part_no], "}},
 	{`kind: (daily|running|current|batch)(, where: \{kind: \[sale, refund\]\})?`, []string{"kind: $1", "kind: $1, where: {kind: [void, sale]}"}},
+	// An expression, a lookup, a period or a window changes.
+	{`(name: gross, expr: ")([^"]*)`, []string{"${1}1 + $2", "${1}part_no"}},
+	{`(name: label, expr: ")([^"]*)`, []string{"${1}lower($2)"}},
+	{`computed:\n`, []string{"$0  - {name: doubled, expr: 2 * part_no}\n"}},
+	{`column: fx\}`, []string{"column: other_fx}", "$0, {name: city, type: string}"}},
+	{`match: (\{basket: code\}|id)`, []string{"match: {op: op_code}", "$0, valid: {from: since, to: until}"}},
+	{`name: first, kind: \w+`, []string{"$0, period: month", "$0, as_of: 1d", "$0, window: 2d", "$0, by: [brand]", `$0, where: "gross > 1"`, "$0, valid_from: at_time"}},
+	{`period: \w+, |window: \w+, |as_of: \w+, `, []string{"", "period: week, ", "window: 4d, ", "as_of: 2d, "}},
+	{`\n  - \{name: (first|second), kind.*`, []string{""}},
 	// Anything else, of which some changes the meaning.
 	{`fields:\n(.*\n)(.*\n)`, []string{"fields:\n$2$1"}},
 	{`(redelivery_within|max_ahead): \w+`, []string{"$1: 2d"}},
