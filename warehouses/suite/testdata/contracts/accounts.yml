@@ -14,5 +14,7 @@ fields:
   - {name: active, type: boolean}
   - {name: checked_at, type: timestamp, zone: America/New_York}
   - {name: notes, type: json}
+computed:
+  - {name: fee, expr: "round(balance / 3, 2)"}
 models:
-  - {name: accounts_current, kind: current, where: {active: [true, null]}}
+  - {name: accounts_current, kind: current, where: "coalesce(active, true)"}

@@ -24,10 +24,13 @@ fields:
   - {name: quantity, type: integer, path: after.quantity, max: 100, on_violation: warn}
 on_violation: {warn_above: 30%}
 models:
-  - name: changes_daily
+  - name: changes_weekly
     kind: daily
+    period: week
+    as_of: 0d
     by: [sku]
     dbt: {tags: [finance]}
     measures:
       - {name: total, agg: sum, field: total, dbt: {meta: {unit: EUR}}}
       - {name: quantity, agg: sum, field: quantity}
+  - {name: changes_history, kind: history}
