@@ -3,6 +3,7 @@ package reference
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
@@ -67,9 +68,20 @@ func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
 			test.Repairs[date] = int(b.CutoffDate() - from)
 		}
 	}
-	test.MayFire = len(drift) > 0
+	test.MayFire = len(drift) > 0 || slices.ContainsFunc(s.Source, b.isUnstampedAndOld)
 	test.Fires = test.Fires || b.seesOldDrift(s.Intake, s.Source, differing)
 	return test
+}
+
+// isUnstampedAndOld reports whether a row has no arrival, and is in a partition before
+// the recent ones. No test reads it there, so the count of all rows takes it for a missed one.
+func (b *Rebuild) isUnstampedAndOld(row *Row) bool {
+	partition := b.c.Source.Partition
+	if partition == nil || row.Arrived {
+		return false
+	}
+	at, isSet := row.Raw[partition.Column].(time.Time)
+	return isSet && at.Before(b.firstRecentDate().Start(b.c.Time.Zone))
 }
 
 // NoticedDrift returns the drift that c_conservation must notice, and its repair mend.

@@ -70,7 +70,7 @@ func modelsOf(t testing.TB, open verify.Opener) []string {
 func exact(t testing.TB, c *contract.Contract, s *scenario.Scenario, open verify.Opener) {
 	t.Helper()
 	if mismatch := must(verify.Play(t.Context(), c, s, open))(t); mismatch != nil {
-		t.Errorf("%s: %v", s.Name, must(verify.Shrink(t.Context(), c, s, mismatch, open, time.Minute))(t))
+		t.Errorf("%s: %v", s.Name, must(verify.Shrink(t.Context(), c, s, mismatch, open, 20*time.Second))(t))
 	}
 }
 
