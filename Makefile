@@ -2,7 +2,7 @@
 #   make test       runs the tests; those that need dbt skip until `make dbt`
 #   make dbt        installs dbt with DuckDB into .tools/
 #   make tools      installs the linters into .tools/
-#   make lint       checks format, go vet and golangci-lint, and the builds without cgo
+#   make lint       checks go vet and golangci-lint, and the build without cgo
 #   make fuzz       fuzzes each reader for FUZZTIME
 #   make release    builds an archive in dist/ for GOOS and GOARCH
 #   make wheel      builds a Python wheel of the full binary in dist/, for this machine

@@ -34,6 +34,8 @@ lint: lint-tools
 	$(TOOLS)/lint-tools/bin/ruff format --check --config ruff.toml $(PYTHON_FILES)
 	$(TOOLS)/lint-tools/bin/mypy --config-file mypy.ini $(PYTHON_FILES)
 	go vet ./...
+	$(MAKE) -C .. tools
+	$(TOOLS)/bin/golangci-lint run --allow-serial-runners --config ../.golangci.yml ./...
 
 $(ENVIRONMENTS): %: $(TOOLS)/%/installed
 

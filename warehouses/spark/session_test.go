@@ -53,6 +53,10 @@ func start(t *testing.T) *realdbt.Warehouse {
 	return w
 }
 
+// Spark records the stack at each step of planning, and its stacks are hundreds of frames deep.
+const javaOptions = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=512m -Xmn1g" +
+	" -XX:MaxJavaStackTraceDepth=20 -XX:-BytecodeVerificationRemote"
+
 func settings(dir string) map[string]string {
 	return map[string]string{
 		"spark.master":               "local[1]",
@@ -66,18 +70,19 @@ func settings(dir string) map[string]string {
 		"spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
 
 		// The rest only cuts the fixed cost of small queries.
-		"spark.sql.catalogImplementation":      "in-memory",
-		"spark.sql.shuffle.partitions":         "1",
-		"spark.sql.adaptive.enabled":           "false",
-		"spark.sql.codegen.wholeStage":         "false",
-		"spark.sql.ui.explainMode":             "simple",
-		"spark.driver.memory":                  "3g",
-		"spark.driver.extraJavaOptions":        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=512m -Xmn1g",
-		"spark.sql.codegen.factoryMode":        "NO_CODEGEN",
-		"spark.sql.artifact.isolation.enabled": "false",
-		"spark.sql.maxPlanStringLength":        "1000",
-		"spark.ui.showConsoleProgress":         "false",
-		"spark.shuffle.compress":               "false",
-		"spark.broadcast.compress":             "false",
+		"spark.sql.legacy.parameterSubstitution.constantsOnly": "true", // or each statement is parsed twice
+		"spark.sql.catalogImplementation":                      "in-memory",
+		"spark.sql.shuffle.partitions":                         "1",
+		"spark.sql.adaptive.enabled":                           "false",
+		"spark.sql.codegen.wholeStage":                         "false",
+		"spark.sql.ui.explainMode":                             "simple",
+		"spark.driver.memory":                                  "3g",
+		"spark.driver.extraJavaOptions":                        javaOptions,
+		"spark.sql.codegen.factoryMode":                        "NO_CODEGEN",
+		"spark.sql.artifact.isolation.enabled":                 "false",
+		"spark.sql.maxPlanStringLength":                        "1000",
+		"spark.ui.showConsoleProgress":                         "false",
+		"spark.shuffle.compress":                               "false",
+		"spark.broadcast.compress":                             "false",
 	}
 }
