@@ -1,8 +1,7 @@
 {# The rest of an intake under keep: latest or a sequence. A new row can replace a
-   copy from any date, so all rows are ranked again, and the dates whose verdicts
-   changed are rewritten. Each row records when it was replaced, which lets a hold
-   show the tables as they stood. With delivery.same_day only recent dates are read,
-   and their rows of untouched days keep their verdicts. #}
+   copy from any date, so the stored rows of its key are ranked again, and the dates
+   whose verdicts changed are rewritten. Each row records when it was replaced, which
+   lets a hold show the tables as they stood. touched_keys.sql says when all keys are ranked. #}
 {% macro tidemark_keep_best(contract, run) -%}
     {% set columns = tidemark_carried_columns(contract, run.retired) -%}
     {% set changeable = [('_replaced_at', 'timestamp'), ('_has_versions', 'boolean')]
@@ -13,7 +12,8 @@
     {% set copies = tidemark_partition(
         tidemark_identity(contract), tidemark_all_present(contract.key) if contract.mutable else '_reasons is null'
     ) -%}
-    {% set untouched = run.get('untouched') -%}
+    {% set by_key = 'touched_keys' in run -%}
+    {% set is_touched = tidemark_is_touched(tidemark_identity(contract)) -%}
     {% set is_rechecked = run.kind == 'mutable recheck' -%}
     {% set is_added = is_rechecked or run.after is not none -%}
     {% if is_added -%}
@@ -24,6 +24,10 @@
     {{ tidemark_rechecked_rows(contract, run) }},
 
     {% endif -%}
+    {% if by_key -%}
+    {{ run.touched_keys }},
+
+    {% endif -%}
     all_rows as (
         select
             {{ tidemark_list(columns) }},
@@ -32,9 +36,6 @@
             {%- endfor %}
             true as _is_new
         from {{ 'unseen_rows' if is_added else 'judged_rows' }}
-        {%- if untouched %}
-        where not {{ untouched }}
-        {%- endif %}
         {%- if is_incremental() and not run.is_total %}
         union all
         select
@@ -46,12 +47,9 @@
         {%- if is_rechecked %}
         from rechecked_rows
         where not _is_gone
-        {%- elif untouched %}
+        {%- elif by_key %}
         from {{ this }}
-        where
-            {{ tidemark_within('_arrival_date', run.rewrote) }}
-            and ({{ run.kept }} or {{ untouched }})
-            and _checksum is not null
+        where {{ run.ranked_dates }} and {{ run.kept }} and {{ is_touched }}
         {%- else %}
         from {{ this }}
         where {{ run.kept }} and _checksum is not null
@@ -63,14 +61,14 @@
     ranked_rows as (
         select
             *,
-            {{ 'case when ' ~ untouched ~ ' then _stored_replaced_at else ' if untouched else '' }}min(_arrived_at) over (
+            min(_arrived_at) over (
                 {{ copies }}
                 order by
                     {{ tidemark_list(tidemark_best_first(contract)) }},
                     _checksum asc,
                     _stored_replaced_at desc nulls first
                 rows between unbounded preceding and 1 preceding
-            ) {{ 'end ' if untouched else '' }}as _better_copy_at,
+            ) as _better_copy_at,
             count(*) over (
                 {{ copies }}
             ) as _copy_count
@@ -82,11 +80,7 @@
             *,
             _reasons is null and _better_copy_at is null as _is_accepted,
             _reasons is null and _better_copy_at is not null as _is_duplicate,
-            {%- if untouched %}
-            case when {{ untouched }} then _stored_has_versions else _reasons is null and _copy_count > 1 end as _has_versions,
-            {%- else %}
             _reasons is null and _copy_count > 1 as _has_versions,
-            {%- endif %}
             case
                 when _reasons is null and _better_copy_at is not null
                     then greatest(_better_copy_at, _arrived_at)
@@ -115,12 +109,10 @@
             {%- for column, type in changeable %}
             or {{ column }} is distinct from _stored{{ column }}
             {%- endfor %}
-            {%- if untouched %}
-            or not ({{ run.kept }})
-            {%- endif %}
-            {%- if contract.keep_for %}
-            or (_reasons is not null and {{ run.expiring }})
-            {%- endif %}
+        {%- if contract.keep_for and is_incremental() and not run.is_total %}
+        union all
+        select distinct _arrival_date from {{ this }} where {{ run.expiring }} and _reasons is not null
+        {%- endif %}
         {%- if is_rechecked %}
         union all
         select _arrival_date from emptying_dates
@@ -130,8 +122,30 @@
         {%- endif %}
     ),
 
+    {% if by_key -%}
+    {% set verdicts = tidemark_verdict_columns(contract) -%}
+    -- A date is written whole, so the rows of its other keys go along as they are.
+    _dated_rows as (
+        select
+            {{ tidemark_list(columns + verdicts) }}
+        from {{ step }}
+        union all
+        select
+            {{ tidemark_list(columns + verdicts) }}
+        from {{ this }}
+        where
+            {{ '(' ~ run.ranked_dates ~ ' or ' ~ run.expiring ~ ')' if contract.keep_for else run.ranked_dates }}
+            and {{ run.kept }}
+            and _checksum is not null
+            and not {{ is_touched }}
+    ),
+
+    {% endif -%}
+    {% if 'key_check' in run -%}
+    {% do run.update({'markers': 'select * from (' ~ run.markers ~ ') as _markers\nwhere ' ~ run.key_check}) -%}
+    {% endif -%}
     {{ tidemark_intake_rows(
-        contract, run, step,
+        contract, run, '_dated_rows' if by_key else step,
         condition='_arrival_date in (select changed._arrival_date from changed_dates as changed)'
     ) }}
 {%- endmacro %}

@@ -57,7 +57,7 @@
             coalesce(sum(amount), 0) as amount
         from intake_rows
         group by {{ tidemark_positions(group | length) }}
-        {%- if is_incremental() and (contract.searches_by_day or not contract.replaceable) %}
+        {%- if is_incremental() and not (contract.replaceable and owners) %}
         union all
         select
             {{ tidemark_list(group) }},
@@ -139,7 +139,7 @@
 {%- endmacro %}
 
 {# Which arrival dates the ledger counts again, and which it keeps. It counts them all
-   if a new row can change a verdict of any age, if its filters changed, or if it has
+   if it has missed a run that could change a verdict of any age, if its filters changed, or if it has
    format 1, which did not count markers. A full refresh accepts an intake that has
    lost rows, and an intake built in this invocation has been checked already. #}
 {% macro tidemark_plan_ledger(contract, intake, definition) %}
@@ -155,11 +155,12 @@
     {% set must_recount = ours and not flags.FULL_REFRESH and theirs.intake.runs[-1] != invocation_id[:8]
         and tidemark_guard_lost_rows(contract, intake, theirs.intake, {'table': this, 'state': ours}) %}
     {% set can_keep = ours and ours.definition.split(' ')[1:] == definition.split(' ')[1:] and 'format' in ours.intake
-        and (contract.searches_by_day or not contract.replaceable) and not must_recount %}
+        and (contract.searches_by_day or not contract.replaceable or (ours.intake.read == theirs.intake.read - 1 and not contract.per_fields))
+        and not must_recount %}
     {% set rewritten = tidemark_within('_arrival_date', tidemark_dates_to_take(ours if can_keep else none, theirs)) %}
     {# A ledger that is built without its intake may be accepting an erasure, after which
-       another version of a key can win. Saying so makes the intake rank all days once. #}
-    {% set is_recounted = contract.searches_by_day and contract.replaceable and (
+       another version of a key can win. Saying so makes the intake rank all rows once. #}
+    {% set is_recounted = contract.replaceable and (
         ours.text == theirs.text and ours.definition.endswith(' recounted') if ours
         else theirs.intake.runs[-1] != invocation_id[:8]
     ) %}

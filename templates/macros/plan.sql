@@ -41,7 +41,9 @@
     {% do tidemark_log_run(run, previous, clock) %}
     {% if contract.searches_by_day %}
         {% do tidemark_limit_search(feed, run, previous, ledger) %}
-        {% do tidemark_note_ranked_dates(contract, run, previous, clock) if contract.replaceable else none %}
+    {% endif %}
+    {% if contract.replaceable %}
+        {% do tidemark_plan_ranking(feed, run, previous, clock, ledger, must_recount) %}
     {% endif %}
     {% if contract.no_copy and previous %}
         {% do run.update({'searched': tidemark_searched_dates(contract, run)}) %}

@@ -18,13 +18,13 @@
 {# Limits an ordinary run to the days from the earliest that it touches. No row arrives
    more than time.max_ahead before its day, so older arrival dates need not be read.
 
+   touched_from  that day
    search_from   the first arrival date that can hold a row of those days
-   untouched     a condition for the rows of earlier days. One that reaches the source after
-                 this query is left for the next run, as if it had come a moment later. #}
+   untouched     a condition for the rows of earlier days. Under keep: first, one that reaches
+                 the source after this query is left out, as if it had come a moment later. #}
 {% macro tidemark_limit_search(feed, run, previous, ledger) %}
     {% set contract = feed.contract %}
-    {% if run.kind not in ['resume', 'reread'] or not tidemark_can_limit_search() or previous.get('is_recovered')
-        or (contract.replaceable and (ledger is none or ledger.state.definition.endswith(' recounted'))) %}
+    {% if run.kind not in ['resume', 'reread'] or not tidemark_can_limit_search() or previous.get('is_recovered') %}
         {{ return(none) }}
     {% endif %}
     {% set day = tidemark_event_day(contract) %}
@@ -47,17 +47,8 @@
     {%- endset %}
     {% set first = ((tidemark_query('first touched day', sql)[0] | reject('none') | map('int') | list) + [run.first_day]) | min %}
     {% do run.update({
+        'touched_from': first,
         'search_from': [first - contract.days_ahead, tidemark_earliest_day()] | max,
         'untouched': 'coalesce(_reasons is null and ' ~ day ~ ' < ' ~ tidemark_date(first) ~ ', false)'
     }) %}
-{% endmacro %}
-
-{# Under keep: latest a verdict can change on any date that is searched, and the dates whose
-   raw values expire are rewritten too. The ledger counts just those dates again. #}
-{% macro tidemark_note_ranked_dates(contract, run, previous, clock) %}
-    {% set ranges = [[run.get('search_from', tidemark_earliest_day()), tidemark_never()]] %}
-    {% if previous and contract.keep_for and previous.raw_from < clock.day - contract.keep_for %}
-        {% do ranges.append([previous.raw_from, clock.day - contract.keep_for - 1]) %}
-    {% endif %}
-    {% do run.update({'rewrote': ranges, 'first_day': ranges | map('first') | min}) %}
 {% endmacro %}

@@ -1,5 +1,24 @@
 -- Input = accepted + quarantined + duplicates, against the source's own count
 -- and checksum. Returns the arrival dates that do not add up.
+<< if .CheckedMarts >>
+-- From the same read of the source, it recomputes the partials of the models below.
+<< end >>
+<< if .SharesCopies >>
+-- It also returns the repeated and differing copies that are too old for their own tests.
+<< end >>
 << include "test" . >>
+<< with .CheckedMarts >>
+{% set partials = [] %}
+<< range . >>
 
-{{ tidemark_test_conservation(contract<< if .ReadsHistory >>, history=true<< end >>) }}
+{% set totals %}
+    << include "aggregates" .Parts >>
+{% endset %}
+{% do partials.append(('<< .Name >>', totals)) %}
+<< end >>
+<< end >>
+
+{{ tidemark_test_conservation(contract
+    <<- if .ReadsHistory >>, history=true<< end >>
+    <<- if .CheckedMarts >>, partials=partials<< end >>
+    <<- if .SharesCopies >>, checks_copies=true<< end >>) }}

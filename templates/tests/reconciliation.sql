@@ -1,5 +1,10 @@
+<< if .Mart.IsCheckedByConservation >>
+-- Recomputes the model's recent days, and returns those that differ in either direction.
+-- It adds up the partials, or reads the source if that has gained or lost rows.
+<< else >>
 -- Recomputes the model's recent days from the source, up to its cutoff, and
 -- returns the days that differ in either direction.
+<< end >>
 << include "test" . >>
 << with .Mart.Parts >>
 {% set totals %}
@@ -23,6 +28,9 @@
     <<- end >>
     <<- with .Mart.OwnedFields >>,
     owned=<< names . >>
+    <<- end >>
+    <<- if .Mart.IsCheckedByConservation >>,
+    sums_partials=true
     <<- end >>
     <<- if eq .Severity "error" >>,
     skips_stale_days=true

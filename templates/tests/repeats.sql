@@ -4,6 +4,9 @@
 << else >>
 -- came later than delivery.redelivery_within allows. Its row counts twice.
 << end >>
+<< if .SharesCopies >>
+-- It reads only the newest of them. The conservation test reports the others.
+<< end >>
 << include "test" . >>
 
-{{ tidemark_test_repeats(contract<< if .ReadsHistory >>, history=true<< end >>) }}
+{{ tidemark_test_repeats(contract<< if .ReadsHistory >>, history=true<< end >><< if .SharesCopies >>, newest_only=true<< end >>) }}

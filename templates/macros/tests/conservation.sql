@@ -4,15 +4,18 @@
    Damage can be older than the recent dates, and a repair of those alone must not
    silence the test. So it also compares the oldest date, which any change to all of
    history reaches, and counts all the rows in between, which notices an erasure or a
-   backdated row of any age. Where older dates may differ, it prints a repair of all. #}
-{% macro tidemark_test_conservation(contract, history=false) -%}
+   backdated row of any age. Where older dates may differ, it prints a repair of all.
+
+   partials and checks_copies ask for the further checks of one_pass.sql. A model's recent
+   days can have rows that arrived ahead of them, so it then compares those dates too. #}
+{% macro tidemark_test_conservation(contract, history=false, partials=[], checks_copies=false) -%}
     {% set recent = tidemark_recent(contract) -%}
     {% set feed = tidemark_source_of(contract, recent.cutoff_day) -%}
-    {% set first_read = recent.readable if history or contract.mutable else [recent.first_day, recent.readable] | max -%}
+    {% set first_day = recent.readable if history or contract.mutable else [recent.first_day, recent.readable] | max -%}
+    {% set first_read = [first_day - (contract.days_ahead if partials else 0), recent.readable] | max -%}
     {% set has_older = recent.readable < first_read -%}
     {% set oldest = tidemark_oldest_date(recent, first_read) if has_older else first_read -%}
-    {% set counts_older = has_older and not contract.where and contract.arrival
-        and recent.floor == tidemark_earliest_day() and tidemark_can_count(feed.relation) -%}
+    {% set counts_older = has_older and tidemark_can_count_arrived(feed, recent) -%}
     {% set compared = '(_arrival_date >= ' ~ tidemark_date(first_read) ~ ' or _arrival_date = ' ~ tidemark_date(oldest) ~ ')' -%}
     {% set intake = ref(contract.intake) -%}
     {% set audit = ref(contract.audit).render() -%}
@@ -49,23 +52,7 @@
         -- The rows of the other dates. Counting the whole table reads no column.
         select
             {{ tidemark_date(oldest) }} as _arrival_date,
-            (select count(*) from {{ feed.relation.render() }})
-            - (
-                select count(*)
-                from {{ feed.name }}
-                where
-                    {{ tidemark_not_arrived(feed, recent.readable, recent.cutoff) }}
-                    {%- if contract.partition %}
-                    and (
-                        {{ tidemark_partitioned_in(feed, first_read * tidemark_day_length(), tidemark_never() * tidemark_day_length()) }}
-                        {%- if contract.retention %}
-                        or {{ tidemark_partitioned_in(
-                            feed, tidemark_earliest_day() * tidemark_day_length(), tidemark_latest_start(feed, recent.readable)
-                        ) }}
-                        {%- endif %}
-                    )
-                    {%- endif %}
-            )
+            {{ tidemark_count_arrived(feed, recent) }}
             - (select coalesce(sum(row_count), 0) from source_dates)
             - (
                 select coalesce(sum(row_count), 0)
@@ -96,15 +83,40 @@
         'The rows that arrived on ' || {{ tidemark_date_text('_arrival_date') }}
         || case when _arrival_date < {{ tidemark_date(first_read) }} then ' or on other dates before {{ tidemark_iso_date(first_read) }}' else '' end
         || ' differ from those that were read. '
-        || case
-            when _arrival_date <= {{ tidemark_date(first_read) }}
-                then 'To repair: dbt run --select {{ contract.intake }}+ --vars "{tidemark_reread_days: 99999}"'
-            else {{ tidemark_reread_command(contract, recent, '_arrival_date') }}
-        end as message
+        || {{ tidemark_repair_from(contract, recent, '_arrival_date', first_day) }} as message
     from all_counts
     where _arrival_date < {{ tidemark_date(recent.open_from) }}
     group by _arrival_date
     having sum(unread_rows) != 0 or sum(checksums) != 0 or sum(uncounted_rows) != 0
+
+    {{ tidemark_further_findings(contract, recent, partials, checks_copies) }}
+{%- endmacro %}
+
+{% macro tidemark_can_count_arrived(feed, recent) %}
+    {{ return(
+        not feed.contract.where and feed.contract.arrival and recent.floor == tidemark_earliest_day() and tidemark_can_count(feed.relation)
+    ) }}
+{% endmacro %}
+
+{# SQL for the number of the source's unexpired rows up to the cutoff. #}
+{% macro tidemark_count_arrived(feed, recent) -%}
+    (select count(*) from {{ feed.relation.render() }})
+    - (
+        select count(*)
+        from {{ feed.name }}
+        where
+            {{ tidemark_not_arrived(feed, recent.readable, recent.cutoff) }}
+            {%- if feed.contract.partition %}
+            and (
+                {{ tidemark_partitioned_in(feed, ([recent.first_day, recent.readable] | max) * tidemark_day_length(), tidemark_never() * tidemark_day_length()) }}
+                {%- if feed.contract.retention %}
+                or {{ tidemark_partitioned_in(
+                    feed, tidemark_earliest_day() * tidemark_day_length(), tidemark_latest_start(feed, recent.readable)
+                ) }}
+                {%- endif %}
+            )
+            {%- endif %}
+    )
 {%- endmacro %}
 
 {# The oldest arrival date with rows that the source should still have, if it is

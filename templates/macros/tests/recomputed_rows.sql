@@ -1,10 +1,14 @@
 {# The steps to published_rows: the source's rows from an arrival date on,
-   deduplicated together with the stored rows that can outrank them. #}
-{% macro tidemark_recomputed_rows(contract, recent, first_read, needs_history, owned) -%}
+   deduplicated together with the stored rows that can outrank them.
+
+   A row that arrived too early to be on a recent day can only outrank others. Unless the
+   caller needs_old_values, just its key and the columns that order it are read. #}
+{% macro tidemark_recomputed_rows(contract, recent, first_read, needs_history, owned, needs_old_values=true) -%}
     {% set feed = tidemark_source_of(contract, recent.cutoff_day) -%}
     {% set intake = ref(contract.intake).render() -%}
     {% set redelivery = contract.redelivery -%}
-    {% set columns = tidemark_list(['_arrival_date', '_arrived_at', '_day', '_reasons'] + tidemark_columns(contract.fields)) -%}
+    {% set names = ['_arrival_date', '_arrived_at', '_day', '_reasons'] + tidemark_columns(contract.fields) -%}
+    {% set columns = tidemark_list(names) -%}
     {% set reach = none if needs_history else redelivery.dates if redelivery else 0 if contract.same_day else none -%}
     {% set until = tidemark_never() * tidemark_day_length() if contract.mutable else recent.cutoff -%}
     {{ tidemark_judged_rows(feed, tidemark_arrived_since(feed, first_read, until)) }},
@@ -39,11 +43,23 @@
         {%- if contract.mutable %}
         from stored_rows
         {%- else %}
-        {%- set earlier = [recent.floor if reach is none else recent.first_day - contract.days_ahead - reach, first_read - 1] %}
+        {%- set first_ahead = recent.first_day - contract.days_ahead %}
+        {%- set first_stored = recent.floor if reach is none else first_ahead - reach %}
+        {%- set is_narrow = first_stored < first_ahead and not (needs_old_values or contract.no_copy) %}
+        {%- set earlier = [first_ahead if is_narrow else first_stored, first_read - 1] %}
         from {{ tidemark_intake_table(contract, [earlier, [recent.open_from, recent.cutoff_day]]) }}
         where
             ({{ tidemark_between('_arrival_date', earlier[0], earlier[1]) }}{{ ' or ' ~ tidemark_arrivals_from(recent.open_from) if contract.arrives_by_date else '' }})
             and (_is_accepted or _is_duplicate)
+        {%- if is_narrow %}
+        {%- set ranking = tidemark_columns(tidemark_identity(contract) + contract.sequence)
+            + ['_arrival_date', '_arrived_at'] + ([contract.event.column] if contract.same_day and contract.has_deletes else []) %}
+        union all
+        select
+            {{ tidemark_stored_items(names, names | reject('in', ranking) | list) }}
+        from {{ intake }}
+        where {{ tidemark_between('_arrival_date', first_stored, first_ahead - 1) }} and (_is_accepted or _is_duplicate)
+        {%- endif %}
         {%- endif %}
     ),
 

@@ -5,17 +5,26 @@
    totals aggregates rows into the parts of the model's measures, and computed lists the
    steps of the measures that are expressions. owned names the `per` fields that it uses.
    A day that a lookback has deferred is left to another test if skips_stale_days, so
-   that it only warns. #}
-{% macro tidemark_test_reconciliation(contract, model_name, totals=none, owned=[], skips_stale_days=false, computed=[]) -%}
+   that it only warns. With sums_partials, conservation has compared the model's partials
+   with the source, and they stand in for it as a rule. #}
+{% macro tidemark_test_reconciliation(contract, model_name, totals=none, owned=[], skips_stale_days=false, computed=[], sums_partials=false) -%}
     {% set mart = tidemark_model_of(contract, model_name) -%}
     {% set recent = tidemark_recent(contract) -%}
     {% set first_day = tidemark_period_of(recent.first_day, mart.period)[0] -%}
     {% do recent.update({'first_day': first_day - (mart.window or 1) + 1}) -%}
     {% set first_read = [recent.first_day - contract.days_ahead, recent.readable] | max -%}
-    {% set from_partials = mart.is_cumulative and mart.has_partials and not mart.lookups and mart.period == 'day' -%}
+    {% set is_summed = sums_partials and tidemark_can_use_partials(contract, mart, recent) -%}
+    {% set totals = tidemark_combined_parts(mart) if is_summed else totals -%}
+    {% set from_partials = not is_summed and mart.is_cumulative and mart.has_partials and not mart.lookups and mart.period == 'day' -%}
     {% set needs_history = owned or (mart.is_cumulative and not (from_partials and contract.redelivery)) -%}
     {% set compared = mart.by + tidemark_columns(mart.measures) if totals else tidemark_row_columns(contract) + mart.shown -%}
-    with {{ tidemark_recomputed_rows(contract, recent, first_read, needs_history, tidemark_named(contract.fields, owned)) }},
+    {% if is_summed -%}
+    -- The conservation test compares the recent partials with the source.
+    with {{ tidemark_partial_rows(contract, mart, recent) }},
+    {%- else -%}
+    with {{ tidemark_recomputed_rows(
+        contract, recent, first_read, needs_history, tidemark_named(contract.fields, owned), needs_old_values=needs_history or mart.kind == 'history'
+    ) }},
 
     input_rows as (
         select *
@@ -36,6 +45,7 @@
             and {{ condition }}
             {%- endfor %}
     ),
+    {%- endif %}
 
     {% if mart.kind == 'running' -%}
     {{ tidemark_recomputed_running_totals(mart, totals, recent, first_day, first_read if from_partials else none) }},

@@ -1,18 +1,31 @@
-{% macro tidemark_test_repeats(contract, history=false) -%}
+{# With newest_only it leaves the older of the recent rows to conservation. #}
+{% macro tidemark_test_repeats(contract, history=false, newest_only=false) -%}
     {% set recent = tidemark_recent(contract) -%}
-    {% set advice = (['If its copies are on two days, remove delivery.same_day.'] if contract.same_day else [])
-        + (['Widen delivery.redelivery_within.'] if contract.redelivery else []) -%}
-    with repeated_keys as (
-        select {{ tidemark_columns(contract.key) | join(', ') }}
-        from {{ tidemark_intake_table(contract, [[recent.floor if history else recent.first_day, recent.cutoff_day]]) }}
-        where {{ tidemark_arrivals_from(recent.floor if history else recent.first_day) }} and _is_accepted
-        group by {{ tidemark_positions(contract.key | length) }}
-        having count(*) > 1
-    )
+    {% set first_day = recent.floor if history else recent.newest_from if newest_only else recent.first_day -%}
+    {% set rows = tidemark_intake_table(contract, [[first_day, recent.cutoff_day]]) -%}
+    with {{ tidemark_repeated_keys(contract, rows, first_day, '_is_accepted') }}
 
     select
         {{ tidemark_list(tidemark_columns(contract.key)) }},
-        {{ tidemark_describe_values(contract.key) }}
-        || ' counts twice. {{ advice | join(' ') }}' as message
+        {{ tidemark_repeat_message(contract) }} as message
     from repeated_keys
+{%- endmacro %}
+
+{% macro tidemark_repeat_message(contract) -%}
+    {% set advice = (['If its copies are on two days, remove delivery.same_day.'] if contract.same_day else [])
+        + (['Widen delivery.redelivery_within.'] if contract.redelivery else []) -%}
+    {{ tidemark_describe_values(contract.key) }}
+    || ' counts twice. {{ advice | join(' ') }}'
+{%- endmacro %}
+
+{# The step repeated_keys, among the accepted rows from an arrival date on. With
+   newest_from, it also counts each key's rows that arrived from that date on. #}
+{% macro tidemark_repeated_keys(contract, rows, first_day, is_accepted, newest_from=none) -%}
+    repeated_keys as (
+        select {{ (tidemark_columns(contract.key) + tidemark_newest_items(newest_from)) | join(', ') }}
+        from {{ rows }}
+        where {{ tidemark_arrivals_from(first_day) }} and {{ is_accepted }}
+        group by {{ tidemark_positions(contract.key | length) }}
+        having count(*) > 1
+    )
 {%- endmacro %}

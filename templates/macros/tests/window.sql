@@ -2,6 +2,9 @@
    the test's own run starts later.
 
    first_day   the first recent day
+   newest_from the first of the recent dates that the last run read, yesterday at the
+               latest, or that can hold a copy of their rows
+   state       the intake's state, as the ledger has copied it
    floor       the first arrival date that was read
    readable    the first arrival date that can be compared with the source
    open_from   the first date that cannot, because a row that arrives on it later
@@ -10,13 +13,17 @@
     {% set ledger = ref(contract.ledger) %}
     {% set state = tidemark_state(ledger) %}
     {% set never = tidemark_never() %}
-    {% set intake = state.intake if state else {'cutoff': 0, 'cutoff_day': 0, 'floor': never, 'expired': 0} %}
+    {% set intake = state.intake if state else {'cutoff': 0, 'cutoff_day': 0, 'floor': never, 'expired': 0, 'starts': [[0, 0]]} %}
+    {% set first_day = intake.cutoff_day - contract.reconcile_days if state else never %}
+    {% set last_start = [intake.starts[-1][1], intake.cutoff_day - 1] | min %}
     {% set floor = [intake.floor, tidemark_deferred_floor(contract.ledger)] | max %}
     {{ return({
         'ledger': ledger.render(),
         'cutoff': intake.cutoff,
         'cutoff_day': intake.cutoff_day,
-        'first_day': intake.cutoff_day - contract.reconcile_days if state else never,
+        'first_day': first_day,
+        'newest_from': [first_day, last_start - (contract.redelivery.dates if contract.redelivery else 0)] | max,
+        'state': state.text if state else none,
         'floor': floor,
         'readable': [floor, intake.expired + 1] | max,
         'hashed_from': intake.get('hashed_from', tidemark_earliest_day()),
@@ -39,6 +46,24 @@
     {%- endif %}
     || '}"'
 {%- endmacro %}
+
+{# The same for an arrival date that differs. If that is no later than the first recent
+   date, the damage may go on before it, and so the command reads all history. #}
+{% macro tidemark_repair_from(contract, recent, from_date, first_day=none) -%}
+    case
+        when {{ from_date }} <= {{ tidemark_date([recent.first_day, recent.readable] | max if first_day is none else first_day) }}
+            then 'To repair: dbt run --select {{ contract.intake }}+ --vars "{tidemark_reread_days: 99999}"'
+        else {{ tidemark_reread_command(contract, recent, from_date) }}
+    end
+{%- endmacro %}
+
+{# The items that give a group of rows its last arrival date, and count those from a date on. #}
+{% macro tidemark_newest_items(newest_from) %}
+    {{ return([] if newest_from is none else [
+        'max(_arrival_date) as _last_arrival_date',
+        'count(case when _arrival_date >= ' ~ tidemark_date(newest_from) ~ ' then 1 end) as _newest_rows'
+    ]) }}
+{% endmacro %}
 
 {# SQL for text such as "order_id o10, event_type refund". #}
 {% macro tidemark_describe_values(fields) -%}

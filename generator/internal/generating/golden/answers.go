@@ -76,12 +76,14 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return [][]any{{contract.Day(lateDay).String()}}, nil
 	case "held from":
 		return [][]any{{nil}}, nil
-	case "stored rows", "partials whole", "intake size":
+	case "stored rows", "partials whole", "intake size", "source size":
 		return [][]any{{int64(0)}}, nil
 	case "any source row":
 		return [][]any{{int64(1)}}, nil
 	case "first touched day":
 		return [][]any{{lateDay}}, nil
+	case "touched keys":
+		return [][]any{{"keys", "k1000"}, {"date", contract.Day(lateDay).String()}}, nil
 	case "oldest date":
 		return [][]any{{today - 60}}, nil
 	case "batch mark":

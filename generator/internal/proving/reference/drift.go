@@ -103,14 +103,15 @@ func (b *Rebuild) seesOldDrift(in *Intake, source []*Row, differing []contract.D
 			return row.Key != "" && !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
 		})
 	}
-	unexpired := arrivedFrom(b.firstUnexpiredDate(b.Cutoff))
-	stored := filter(b.Rows, unexpired)
-	counts := in.firstDate == beforeAnyArrival && b.c.Time.Arrival != "" && len(b.c.Source.Where) == 0 && b.c.Source.PayloadWhere == nil
-	if counts && len(stored) != len(filter(in.within(source), unexpired)) {
-		return true
-	}
 	oldest, hasRows := b.oldestUnexpiredDate()
-	return hasRows && slices.Contains(differing, oldest)
+	return b.countDiffers(in, source) || hasRows && slices.Contains(differing, oldest)
+}
+
+// countDiffers reports whether the tests count the source's unexpired rows, and find another number than was read.
+func (b *Rebuild) countDiffers(in *Intake, source []*Row) bool {
+	unexpired := arrivedFrom(b.firstUnexpiredDate(b.Cutoff))
+	counts := in.firstDate == beforeAnyArrival && b.c.Time.Arrival != "" && len(b.c.Source.Where) == 0 && b.c.Source.PayloadWhere == nil
+	return counts && len(filter(b.Rows, unexpired)) != len(filter(in.within(source), unexpired))
 }
 
 func (b *Rebuild) oldestUnexpiredDate() (date contract.Day, hasRows bool) {
@@ -139,7 +140,8 @@ func (b *Rebuild) reconciliation(m *contract.Model, s TestInputs, drift []*Row) 
 		// within those bounds do the rules say what it makes of a broken promise.
 		truth = b.Rebuild(s.Intake.within(s.Source), b.Cutoff)
 		test.MayFire = true
-		if c.Source.Mutable || c.Source.Retention > 0 || b.Hold != nil || truth.Hold != nil || len(filter(drift, b.recent)) < len(drift) {
+		if c.Source.Mutable || c.Source.Retention > 0 || b.Hold != nil || truth.Hold != nil || len(filter(drift, b.recent)) < len(drift) ||
+			b.leavesDriftToConservation(m, s) {
 			return test
 		}
 	}

@@ -22,6 +22,8 @@ type Prediction struct {
 	Repairs map[contract.Day]int
 	// MayFire means that the rules allow it to fire as well as to pass, and to name more.
 	MayFire bool
+	// OrElse names a test that may fire in this one's place.
+	OrElse string
 	// Severity is warn or error. It is empty where it is not to be checked.
 	Severity string
 }
@@ -94,6 +96,7 @@ func (b *Rebuild) PredictTests(s TestInputs) map[string]Prediction {
 	add(c.Name+"_repeats_history", "warn", Prediction{Fires: s.FullHistory && b.repeats(b.Accepted)})
 	add(c.Name+"_lateness", "warn", b.lateness())
 	add(c.Name+"_silence", "warn", b.silence())
+	b.shareCopyFindings(predictions)
 	return predictions
 }
 

@@ -64,20 +64,23 @@ var defects = []defect{
 			"(select max(final_before) from {{ ref('plain_ledger') }}) as _final from ({{ tidemark_versioned('day_totals', touched) }})"},
 		{"tidemark_versions.sql", "{{ tidemark_day_number('states._day') }} < clock.final_before", "states._day in (select event_date from {{ relation }} where _final)"},
 	}},
-	{"reconciliation is a left join", "outage", "rereads", "daily_reconciliation", []edit{{"tidemark_reconciliation.sql", "sum(_side) != 0", "sum(_side) > 0"}}},
-	{"reconciliation has no cutoff", "outage", "late rows", "daily_reconciliation", []edit{
-		{"tidemark_reconciliation.sql", "else recent.cutoff", "else recent.cutoff + 86400000000"},
+	{"reconciliation is a left join", "a_day_empties", "rereads", "daily_reconciliation", []edit{{"tidemark_reconciliation.sql", "sum(_side) != 0", "sum(_side) > 0"}}},
+	{"the recomputation has no cutoff", "outage", "late rows", "plain_conservation", []edit{
+		{"tidemark_recomputed_rows.sql", "else recent.cutoff", "else recent.cutoff + 86400000000"},
 	}},
-	{"the tests are only not_null and unique", "outage", "rereads", "daily_reconciliation", []edit{{
+	{"the tests are only not_null and unique", "a_day_empties", "rereads", "daily_reconciliation", []edit{{
 		"daily_reconciliation.sql", "{{ tidemark_test_reconciliation(",
 		"select 'null or repeated' as message from {{ ref('daily') }} group by event_date having event_date is null or count(*) > 1 {{ '' and (",
 	}}},
 	{"conservation checks nothing", "outage", "rereads", "plain_conservation", []edit{
-		{"plain_conservation.sql", "{{ tidemark_test_conservation(contract) }}", "select * from ({{ tidemark_test_conservation(contract) }}) where false"},
+		{"tidemark_conservation.sql", "having sum(unread_rows) != 0 or", "having false and"},
+		{"plain_conservation.sql", ", partials=partials", ""},
 	}},
-	{"conservation counts no old rows", "outage", "limits", "plain_conservation", []edit{{"tidemark_conservation.sql", "if counts_older", "if false"}}},
+	{"conservation counts no old rows", "outage", "limits", "plain_conservation", []edit{
+		{"tidemark_conservation.sql", "if counts_older", "if false"}, {"plain_conservation.sql", ", partials=partials", ""},
+	}},
 	{"the repair of a resync is partial", "outage", "resync", "plain_conservation", []edit{
-		{"tidemark_conservation.sql", "tidemark_reread_days: 99999", "tidemark_reread_days: 15"},
+		{"tidemark_window.sql", "tidemark_reread_days: 99999", "tidemark_reread_days: 15"},
 		{"tidemark_conservation.sql", "recent.readable < first_read", "false"},
 	}},
 	{"the search misses rows that arrived ahead of their day", "versions_on_one_day", "copies on one day", "stg_same_day", []edit{
@@ -114,7 +117,7 @@ var defects = []defect{
 		{"tidemark_plan.sql", "execute and feed.contract.retention and not is_incremental()", "false"},
 	}},
 	{"the repair of the first recent date stops there", "outage", "limits", "plain_conservation", []edit{
-		{"tidemark_conservation.sql", "when _arrival_date <= {{", "when _arrival_date < {{"},
+		{"tidemark_window.sql", "when {{ from_date }} <= {{", "when {{ from_date }} < {{"},
 	}},
 	{"a version is added twice", "updated_rows", "copies", "c_quarantine", []edit{{"tidemark_keep_best.sql", "_occurrence > coalesce", "_occurrence >= coalesce"}}},
 	{"an update disturbs a final day", "updated_rows", "limits", "c_final_days", []edit{{"tidemark_final_days.sql", "if contract.mutable", "if false"}}},

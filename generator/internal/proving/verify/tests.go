@@ -46,12 +46,13 @@ func (p *playback) test(name string) (result target.TestResult, ran bool) {
 func (p *playback) checkTest(name string, test reference.Prediction) *Mismatch {
 	result, ran := p.test(name)
 	fired := len(result.Messages) > 0
+	other, _ := p.test(test.OrElse)
 	switch {
 	case ran && test.Severity != "" && result.Severity != test.Severity:
 		return &Mismatch{Subject: name, Problem: "has the wrong severity", Want: []string{test.Severity}, Got: []string{result.Severity}}
 	case fired && !test.Fires && !test.MayFire:
 		return &Mismatch{Subject: name, Problem: "fired for no reason", Want: []string{"a pass"}, Got: result.Messages}
-	case test.Fires && !fired:
+	case test.Fires && !fired && len(other.Messages) == 0:
 		return &Mismatch{Subject: name, Problem: "did not fire", Want: append([]string{"rows"}, test.Names...), Got: []string{"a pass"}}
 	}
 	// Some warehouses change the case of a column's name.

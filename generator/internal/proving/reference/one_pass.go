@@ -1,0 +1,50 @@
+package reference
+
+import (
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// shareCopyFindings divides the findings about copies between their own tests and
+// c_conservation. A test of copies must report those among the newest rows: from the
+// date before the cutoff's, and redelivery_within before that. For an older one, either
+// test may fire, and one of them must.
+func (b *Rebuild) shareCopyFindings(predictions map[string]Prediction) {
+	c := b.c
+	if !c.ConservationChecksCopies() {
+		return
+	}
+	from := b.CutoffDate() - 1 - contract.Day(c.Delivery.RedeliveryWithin/(24*time.Hour))
+	newest := *b
+	newest.Rows, newest.Accepted = filter(b.Rows, arrivedFrom(from)), filter(b.Accepted, arrivedFrom(from))
+	conservation := predictions[c.Name+"_conservation"]
+	for name, isNew := range map[string]bool{
+		c.Name + "_repeats":          newest.repeats(filter(newest.Accepted, b.recent)),
+		c.Name + "_differing_copies": newest.differingCopies().Fires,
+	} {
+		test := predictions[name]
+		if test.Fires && !isNew {
+			test.OrElse = c.Name + "_conservation"
+		}
+		conservation.MayFire = conservation.MayFire || test.Fires && b.hasRecentCopyBefore(from)
+		predictions[name] = test
+	}
+	predictions[c.Name+"_conservation"] = conservation
+}
+
+// hasRecentCopyBefore reports whether a key with several valid rows has a recent one before a date.
+func (b *Rebuild) hasRecentCopyBefore(date contract.Day) bool {
+	for _, copies := range b.groupsBy(filter(b.Rows, (*Row).Valid), b.c.Grain.Key) {
+		if len(copies) > 1 && len(filter(copies, func(row *Row) bool { return b.recent(row) && row.ArrivalDate < date })) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// leavesDriftToConservation reports whether a model's reconciliation may add up its
+// partials and not read the source. It must read a source whose count of rows is off.
+func (b *Rebuild) leavesDriftToConservation(m *contract.Model, s TestInputs) bool {
+	return b.c.ConservationChecksPartials(m) && !b.countDiffers(s.Intake, s.Source)
+}

@@ -1,0 +1,19 @@
+package contract
+
+import "slices"
+
+// ConservationChecksCopies reports whether the conservation test looks for repeated and
+// differing copies among all recent rows, so that their own tests read only the newest.
+func (c *Contract) ConservationChecksCopies() bool {
+	return c.Reconcile.Severity == "warn" && c.Delivery.RedeliveryWithin > 0
+}
+
+// ConservationChecksPartials reports whether the conservation test compares a model's
+// partials with the source, so that its reconciliation can add up the partials. That is
+// so for plain totals by day, which need nothing but the recent rows' own fields.
+func (c *Contract) ConservationChecksPartials(m *Model) bool {
+	needsMore := func(f *Field) bool { return f.IsDerived() || len(f.Per) > 0 }
+	isExpression := func(measure *Measure) bool { return measure.Expr != nil }
+	return c.Reconcile.Severity == "warn" && c.SumsPartials(m) && m.Period == ByDay && m.Window == 0 && m.AsOf == nil &&
+		!slices.ContainsFunc(c.UsedBy(m), needsMore) && !slices.ContainsFunc(m.Measures, isExpression)
+}
