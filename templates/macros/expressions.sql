@@ -19,7 +19,8 @@
 
 {# A tree's `sql`, and the conditions under which it `overflows`. A warehouse that
    overflows gives a null, or an error that does not say where. So the conditions
-   are tested first, and each is safe to test once those before it were not met. #}
+   are tested first, and each is safe to test once those before it were not met.
+   A result of arithmetic also has its `type`, which spares it another cast. #}
 {% macro tidemark_term(tree) %}
     {% if tree is string %}
         {{ return({'sql': tree, 'overflows': []}) }}
@@ -37,13 +38,15 @@
     {% elif operation == 'coalesce' %}
         {{ return(tidemark_coalesce_term(terms)) }}
     {% elif operation in ['+', '-', '*', '/', 'round', 'unbounded'] %}
-        {% set term = tidemark_decimal_term(operation, operands[0], operands[-1]) %}
+        {% set term = tidemark_decimal_term(operation, terms[0], terms[-1]) %}
+    {% elif operation == 'decimal' %}
+        {{ return({'sql': tidemark_cast(operands[0], 'decimal'), 'overflows': [], 'type': 'decimal'}) }}
     {% elif operation.startswith('integer ') %}
-        {% set term = tidemark_integer_term(operation.split(' ')[1], operands[0], operands[-1]) %}
+        {% set term = tidemark_integer_term(operation.split(' ')[1], terms[0], terms[-1]) %}
     {% else %}
         {% set term = {'sql': tidemark_operation(operation, operands) | trim, 'overflows': []} %}
     {% endif %}
-    {{ return({'sql': term.sql, 'overflows': overflows + term.overflows}) }}
+    {{ return({'sql': term.sql, 'overflows': overflows + term.overflows, 'type': term.get('type')}) }}
 {% endmacro %}
 
 {# Whether any of the conditions is met. Unlike `or`, a case tests them in order. #}
@@ -94,15 +97,15 @@
 {% endmacro %}
 
 {% macro tidemark_integer_term(operation, left, right) %}
-    {% set operand = tidemark_operand(left, 'integer') %}
+    {% set a, rest = tidemark_operand(left, 'integer'), ' ' ~ operation ~ ' ' ~ right.sql %}
     {% if operation == 'abs' %}
-        {{ return({'sql': 'abs(' ~ operand ~ ')', 'overflows': [left ~ ' < -9223372036854775807']}) }}
+        {{ return({'sql': 'abs(' ~ a ~ ')', 'type': 'integer', 'overflows': [left.sql ~ ' < -9223372036854775807']}) }}
     {% endif %}
-    {% set rest = ' ' ~ operation ~ ' ' ~ right %}
     {{ return({
-        'sql': '(' ~ operand ~ rest ~ ')',
-        'overflows': tidemark_far_too_large(operation, left, right)
-            + [tidemark_wide(left) ~ rest ~ ' not between -9223372036854775808 and 9223372036854775807']
+        'sql': '(' ~ a ~ rest ~ ')',
+        'type': 'integer',
+        'overflows': tidemark_far_too_large(operation, left.sql, right.sql)
+            + [tidemark_wide(left.sql) ~ rest ~ ' not between -9223372036854775808 and 9223372036854775807']
     }) }}
 {% endmacro %}
 
@@ -110,9 +113,9 @@
 {% macro tidemark_decimal_term(operation, left, right) %}
     {% set a, b = tidemark_operand(left, 'decimal'), tidemark_operand(right, 'decimal') %}
     {% if operation == 'unbounded' %}
-        {% set sql = tidemark_cast(left, 'decimal') %}
+        {% set sql = tidemark_cast(left.sql, 'decimal') %}
     {% elif operation == 'round' %}
-        {% set sql = tidemark_operand('round(' ~ a ~ ', ' ~ right ~ ')', 'decimal') %}
+        {% set sql = tidemark_operand({'sql': 'round(' ~ a ~ ', ' ~ right.sql ~ ')'}, 'decimal') %}
     {% elif operation == '*' %}
         {% set sql = tidemark_multiply(a, b) %}
     {% elif operation == '/' %}
@@ -122,8 +125,9 @@
     {% endif %}
     {{ return({
         'sql': sql,
-        'overflows': tidemark_far_too_large(operation, left, right)
-            + ['abs(' ~ sql ~ ') >= ' ~ tidemark_cast("'10000000000000000000'", 'decimal')]
+        'type': 'decimal',
+        'overflows': tidemark_far_too_large(operation, left.sql, right.sql)
+            + ['abs(' ~ sql ~ ') >= ' ~ tidemark_cast("'1e19'", 'decimal')]
     }) }}
 {% endmacro %}
 
@@ -187,13 +191,13 @@
 
 {# What follows differs between warehouses. #}
 
-{# An integer or a decimal in the type that arithmetic is done in. #}
-{% macro tidemark_operand(number, type) %}
-    {{ return(adapter.dispatch('tidemark_operand')(number, type)) }}
+{# A term's SQL in the type that arithmetic on integers, or on decimals, is done in. #}
+{% macro tidemark_operand(term, type) %}
+    {{ return(adapter.dispatch('tidemark_operand')(term, type)) }}
 {% endmacro %}
 
-{% macro default__tidemark_operand(number, type) %}
-    {{ return(tidemark_cast(number, type)) }}
+{% macro default__tidemark_operand(term, type) %}
+    {{ return(term.sql if term.get('type') == type else tidemark_cast(term.sql, type)) }}
 {% endmacro %}
 
 {# The product of two decimal operands, rounded once at nine places, half away from zero. #}

@@ -150,7 +150,10 @@ def numerics(node: Any, _: Any) -> Any:
     """Dividing a NUMERIC gives a NUMERIC, and a BIGNUMERIC holds the tests' large values."""
     if isinstance(node, exp.DataType) and node.is_type("BIGDECIMAL"):
         return exp.DataType.build("DECIMAL(38, 12)")
-    if not (isinstance(node, exp.Div) and isinstance(node.this, exp.Cast)):
+    if not isinstance(node, exp.Div):
+        return node
+    # An average casts its dividend, and an expression guards its divisor.
+    if not (isinstance(node.this, exp.Cast) or isinstance(node.expression, exp.Nullif)):
         return node
     operands = [exp.cast(operand, "VARCHAR") for operand in (node.this, node.expression)]
     return exp.cast(exp.func("_divide", *operands, exp.convert(9)), "DECIMAL(38, 9)")

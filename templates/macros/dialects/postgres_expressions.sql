@@ -2,9 +2,9 @@
 
 {# Postgres works out constants while it plans, even in a branch that no row takes.
    A numeric with no precision cannot overflow there. #}
-{% macro postgres__tidemark_operand(number, type) -%}
-    cast({{ number }} as numeric)
-{%- endmacro %}
+{% macro postgres__tidemark_operand(term, type) %}
+    {{ return(term.sql if term.get('type') == type else 'cast(' ~ term.sql ~ ' as numeric)') }}
+{% endmacro %}
 
 {# Division rounds at a scale of its own. A quotient that is cut off after its
    tenth place rounds as the exact one does. #}

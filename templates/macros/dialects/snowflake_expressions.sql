@@ -8,7 +8,7 @@
 
 {# The twelfth place of a thousandth of the quotient is the quotient's ninth. #}
 {% macro snowflake__tidemark_divide(a, b) -%}
-    (cast(({{ a }} * 0.001) / {{ b }} as number(38, 12)) * 1000)
+    cast(({{ a }} * 0.001) / {{ b }} * 1000 as number(38, 9))
 {%- endmacro %}
 
 {% macro snowflake__tidemark_wall_clock(time, zone) -%}

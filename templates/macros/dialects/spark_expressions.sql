@@ -2,8 +2,8 @@
    more than 38 digits, Spark drops places after the point until six are left. #}
 
 {# Sums and quotients of this type keep exactly nine places. #}
-{% macro spark__tidemark_operand(number, type) -%}
-    cast({{ number }} as {{ 'decimal(29, 9)' if type == 'decimal' else 'bigint' }})
+{% macro spark__tidemark_operand(term, type) -%}
+    cast({{ term.sql }} as {{ 'decimal(29, 9)' if type == 'decimal' else 'bigint' }})
 {%- endmacro %}
 
 {# The sixth place of a thousand times the product is the product's ninth. #}

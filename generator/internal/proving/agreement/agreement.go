@@ -28,7 +28,7 @@ const (
 	CountVariable = "TIDEMARK_EXPRESSIONS"
 
 	randomRows   = 40
-	perModel     = 25
+	perModel     = 30
 	modelOpening = "{{ config(materialized='table') }}\n"
 	// The casts give the columns the types that they have in generated models.
 	fromOperands = `
@@ -65,6 +65,7 @@ var fixedExpressions = []string{
 	"nullif(0, 0)", "2000000000 + 2000000000", "case when length(a) < 0 then 9223372036854775807 * 9223372036854775807 * 10 else i end",
 	"case when i > 3037000499 or i < -3037000499 then 0 when i * i > 5 then 1 end", "coalesce(x, i * j)",
 	"lower(a) || upper(b) || length(a) || trim(b) || substr(a, 2, 2)", "least(a, b) < 'a'",
+	"x / y * 0.5 / i + (j + 1) * 0.1",
 	"hour(ts) * 100 + minute(ts)", "date_trunc('hour', ts)", "date(ts) || day_of_week(ts)",
 }
 
