@@ -13,8 +13,27 @@
 {% macro tidemark_copy_config(odd_names=false) %}
     {% do tidemark_check_warehouse() %}
     {% set settings = tidemark_table_options({'dates': [], 'cluster_by': [], 'is_intake': false, 'odd_names': odd_names}) %}
-    {% do settings.update({'materialized': 'table', 'contract': {'enforced': false}, 'event_time': ''}) %}
+    {% do settings.update({'materialized': 'table', 'partition_by': none, 'contract': {'enforced': false}, 'event_time': ''}) %}
+    {% do settings.update(tidemark_refill_options()) %}
     {% do config(settings) %}
+{% endmacro %}
+
+{# The config that empties a copy and fills it again, where replacing it would drop the views on it. #}
+{% macro tidemark_refill_options() %}
+    {{ return(adapter.dispatch('tidemark_refill_options')()) }}
+{% endmacro %}
+
+{% macro default__tidemark_refill_options() %}
+    {{ return({}) }}
+{% endmacro %}
+
+{# What such a copy selects before its own columns. #}
+{% macro tidemark_refill_mark(columns) %}
+    {{ return(adapter.dispatch('tidemark_refill_mark')(columns)) }}
+{% endmacro %}
+
+{% macro default__tidemark_refill_mark(columns) %}
+    {{ return('') }}
 {% endmacro %}
 
 {# The rows of a lookup that can match, typed. Each has a hash of its key and its values,
@@ -59,7 +78,7 @@
     )
 
     select
-        {{ tidemark_list(tidemark_columns(keys + span + lookup.fields)) }},
+        {{ tidemark_refill_mark(keys + span + lookup.fields) }}{{ tidemark_list(tidemark_columns(keys + span + lookup.fields)) }},
         case
             when _matches_twice
                 then {{ tidemark_fail(

@@ -155,13 +155,17 @@ func inputTables(c *contract.Contract) []string {
 	}
 	d := dialect(c)
 	statements := []string{d.CreateTable(name, emptySource(c))}
+	for _, input := range new(scenario.Scenario).LookupInputs(c, compiledAt) {
+		name := fmt.Sprintf("`my_database`.`%s`.`%s`", cmp.Or(input.Source, "my_schema"), input.Name)
+		statements = append(statements, unpartitioned.CreateTable(name, input))
+	}
 	if against := c.Reconcile.Against; against != nil {
 		statements = append(statements, d.CreateTable(dataset+against.Ref, new(scenario.Scenario).AgainstInput(against)))
 	}
 	return statements
 }
 
-var heading = regexp.MustCompile(`(?m)^-- (?:(view)|model: .*?, partitioned by ([^,\n]+)(?:, copying partitions)?(?:, clustered by (.*))?)$`)
+var heading = regexp.MustCompile(`(?m)^-- (?:(view)|model: table|model: .*?, partitioned by ([^,\n]+)(?:, copying partitions)?(?:, clustered by (.*))?)$`)
 
 // materialize stores a model's own query as dbt would, and leaves other statements as they are.
 func materialize(model, sql string) string {
@@ -173,7 +177,9 @@ func materialize(model, sql string) string {
 	if found[1] == "view" {
 		return "create or replace view " + table + query
 	}
-	table += " partition by " + found[2]
+	if found[2] != "" {
+		table += " partition by " + found[2]
+	}
 	if found[3] != "" {
 		table += " cluster by " + found[3]
 	}

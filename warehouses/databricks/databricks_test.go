@@ -72,8 +72,11 @@ models: {+materialized: table, +incremental_strategy: insert_overwrite, +unique_
 			continue
 		}
 		tables++
-		if config["materialized"] != "incremental" || config["incremental_strategy"] != "delete+insert" ||
-			config["unique_key"] == nil || config["unique_key"] == "other" || config["partition_by"] != nil {
+		isCopy := strings.HasSuffix(model, "_lookup")
+		replacesDays := config["materialized"] == "incremental" && config["incremental_strategy"] == "delete+insert" &&
+			config["unique_key"] != nil && config["unique_key"] != "other"
+		// A lookup's copy is meant to be replaced as a whole.
+		if isCopy && config["materialized"] != "table" || !isCopy && !replacesDays || config["partition_by"] != nil {
 			t.Errorf("%s has the config %v", model, config)
 		}
 		if format, set := config["file_format"]; set {
@@ -85,7 +88,7 @@ models: {+materialized: table, +incremental_strategy: insert_overwrite, +unique_
 		}
 		// Without this, a filter on the date would read the whole table.
 		// A table that is replaced by _slot has only one value there.
-		if layout, _ := config["liquid_clustered_by"].([]any); config["unique_key"] != "_slot" && !slices.Equal(layout, []any{config["unique_key"]}) {
+		if layout, _ := config["liquid_clustered_by"].([]any); !isCopy && config["unique_key"] != "_slot" && !slices.Equal(layout, []any{config["unique_key"]}) {
 			t.Errorf("%s is clustered by %v, and replaced by %v", model, config["liquid_clustered_by"], config["unique_key"])
 		}
 	}

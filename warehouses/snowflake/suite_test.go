@@ -4,6 +4,7 @@ package snowflake
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
@@ -40,7 +41,8 @@ func TestDaysAreReplacedByKey(t *testing.T) {
 	}
 	checked := 0
 	for _, model := range graph.Models {
-		if model.Materialized() == "view" {
+		// A lookup's copy is meant to be replaced as a whole.
+		if model.Materialized() == "view" || model.Materialized() == "table" && strings.HasSuffix(model.Name, "_lookup") {
 			continue
 		}
 		checked++

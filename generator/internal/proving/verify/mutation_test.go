@@ -29,6 +29,10 @@ type defect struct {
 const (
 	modelRows   = "where {{ touched.rows }}"
 	incremental = "{% if is_incremental() %}"
+
+	// The first case's contract also has a window and an expression, and the second's a week as reported.
+	withLookup  = "edges_of_a_validity"
+	withHistory = "reported_week"
 )
 
 // defects are those of the usual hand-written model, and some that this design could have.
@@ -98,6 +102,30 @@ var defects = []defect{
 	{"a hold starts at its limit", "six_purchases", "holds", "purchases_audit", []edit{{"tidemark_ledger.sql", "{{ share[1] }} > sum", "{{ share[1] }} >= sum"}}},
 	{"the hold test is a warning", "six_purchases", "holds", "purchases_hold", []edit{{"purchases_hold.sql", "'error'", "'warn'"}}},
 
+	{"a changed lookup recomputes nothing", withLookup, "lookups", "daily", []edit{{"tidemark_counts.sql", "tidemark_checksum('', matches)", "0"}}},
+	{"an unchanged lookup recomputes every day", withLookup, "lookups", "daily", []edit{
+		{"tidemark_lookups.sql", "tidemark_checksum('', hashed)", "tidemark_checksum('', hashed + [tidemark_text(var('tidemark_now'))])"},
+	}},
+	{"a key that matches twice is not stopped", withLookup, "lookups", "branded_owner_lookup", []edit{{"tidemark_lookups.sql", "when _matches_twice", "when false"}}},
+	{"a lookup's validity includes its end", withLookup, "lookups", "daily", []edit{{"tidemark_lookups.sql", "{{ moment }} < ", "{{ moment }} <= "}}},
+	{"a row that matches nothing is dropped", withLookup, "lookups", "daily", []edit{{"tidemark_lookups.sql", "left join {{", "inner join {{"}}},
+	{"a row that matches nothing is not reported", withLookup, "lookups", "branded_owner_unmatched", []edit{
+		{"tidemark_unmatched.sql", "{{ lookup.hash }} is null", "false"},
+	}},
+	{"an overflow becomes a null", withLookup, "every rule", "daily", []edit{{"tidemark_expressions.sql", "then {{ tidemark_fail(", "then null {{ '' and ("}}},
+	{"a window is one day short", withLookup, "periods", "rolling", []edit{{"tidemark_counts.sql", "touched.mart.window - 1", "touched.mart.window - 2"}}},
+	{"a late row misses its last window", withLookup, "periods", "rolling", []edit{{"tidemark_counts.sql", "then {{ mart.window - 1 }}", "then {{ mart.window - 2 }}"}}},
+	{"a late row recomputes a window too many", withLookup, "periods", "rolling", []edit{{"tidemark_counts.sql", "then {{ mart.window - 1 }}", "then {{ mart.window }}"}}},
+	{"as_of is a day late", withHistory, "periods", "reported", []edit{{"tidemark_counts.sql", "{{ mart.as_of }}", "{{ mart.as_of + 1 }}"}}},
+	{"a correction moves a reported figure", withHistory, "periods", "reported", []edit{{"tidemark_counts.sql", "> {{ last }}, true)", "> 99999, true)"}}},
+	{"a week starts on Sunday", withHistory, "periods", "reported", []edit{
+		{"tidemark_periods.sql", "cast({{ date }} as timestamp)) as date)", "cast({{ date }} + 1 as timestamp)) - interval 1 day as date)"},
+		{"tidemark_periods.sql", "(day + 3) % 7", "(day + 4) % 7"},
+	}},
+	{"valid_to is inclusive", withHistory, "copies", "versions", []edit{{"tidemark_history.sql", " as valid_to", " - interval 1 microsecond as valid_to"}}},
+	{"a repeated copy is a version", withHistory, "copies", "versions", []edit{{"tidemark_history.sql", "where _differs", ""}}},
+	{"a new version leaves the last one open", withHistory, "copies", "versions", []edit{{"tidemark_history.sql", "['_key_contents']", "['_checksum']"}}},
+
 	guardOff("guard_cutoff", "guards", "outage", "mishaps", "plain_intake"),
 	guardOff("guard_history", "guards", "expired_source", "expiry", "expiring_intake"),
 	guardOff("guard_emptied_source", "guards", "outage", "mishaps", "plain_intake"),
@@ -105,6 +133,7 @@ var defects = []defect{
 	guardOff("guard_lost_rows", "guards", "outage", "mishaps", "plain_ledger"),
 	guardOff("guard_rebuilt_intake", "guards", "expired_source", "a dropped", "expiring_ledger"),
 	guardOff("guard_dates_kept", "guards", "outage", "mishaps", "daily"),
+	guardOff("guard_partials_whole", "counts", withLookup, "mishaps", "daily"),
 	guardOff("guard_stateless_intake", "ledger", "outage", "mishaps", "plain_ledger"),
 	guardOff("guard_source_unchanged", "no_copy_guards", "no_copy", "changes to a source", "buyers"),
 	{"guard_earlier_rows is off", "no_copy", "changes to a source", "c_audit", []edit{{"tidemark_no_copy_guards.sql", "first_day is null", "true"}}},
@@ -138,6 +167,8 @@ func TestEveryGuardIsPlanted(t *testing.T) {
 	// No scenario can need these. They are for a limit that DuckDB does not have, for a
 	// deployment, and for hand-written models and a project's settings, which verify does not read.
 	elsewhere := []string{"guard_partitions", "guard_second_contract", "guard_predicates", "guard_sample", "guard_caught_up", "guard_source_complete"}
+	// A scenario's lookups have the types that the contract names, so this is planted in TestALookupOfAnotherTypeStopsTheRun.
+	elsewhere = append(elsewhere, "guard_dates_as_times")
 	for _, text := range generated(t, testContract(t, "first_copies")) {
 		for _, found := range regexp.MustCompile(`macro tidemark_(guard_\w+)`).FindAllStringSubmatch(text, -1) {
 			if !slices.Contains(elsewhere, found[1]) && !slices.ContainsFunc(defects, func(d defect) bool { return d.name == found[1]+" is off" }) {

@@ -1,0 +1,115 @@
+//go:build cgo
+
+package verify_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// The tests in this file hold marts to what docs/models.md says of them, in figures worked out on paper.
+
+func martContract(t *testing.T, edits ...string) *contract.Contract {
+	t.Helper()
+	return parseContract(t, strings.NewReplacer(edits...).Replace(operated))
+}
+
+const aLookup = "lookups: [{name: shop, source: crm, table: shops, match: id, %sfields: [{name: rate, type: integer}]}]\nmodels:"
+
+func TestWhatAChangeRecomputes(t *testing.T) {
+	const lateRow = "  - {id: late, ts: 2026-01-05 10:00, amt: 7, loaded_at: 2026-02-10 10:00}\n"
+	for _, test := range []struct {
+		name     string
+		contract []string // each old text, and the new one
+		scenario string
+	}{
+		{"a window of 7 days", []string{"kind: daily", "kind: running, window: 7d"}, twoADay(14, hundredOnTime) + lateRow + `
+runs:
+  - {at: 2026-02-10 02:00, tests: false}
+  - at: 2026-02-11 02:00
+    tests: false
+    expect: {recomputed: {daily: [2026-01-05, 2026-01-06, 2026-01-07, 2026-01-08, 2026-01-09, 2026-01-10, 2026-01-11]}}`},
+		{"a lookup", []string{"models:", fmt.Sprintf(aLookup, ""), "kind: daily", "kind: daily, by: [rate]"}, twoADay(3, hundredOnTime) + `
+lookups:
+  crm.shops:
+    - {id: a1, rate: 1}
+    - {id: unused, rate: 2, _readable: 2026-01-06 00:00}
+    - {id: a2, rate: 3, _readable: 2026-01-07 00:00}
+runs:
+  - {at: 2026-01-04 02:00, tests: false}
+  - {at: 2026-01-05 02:00, tests: false, expect: {recomputed: {daily: []}}}
+  - {at: 2026-01-06 02:00, tests: false, expect: {recomputed: {daily: []}}}
+  - {at: 2026-01-07 02:00, expect: {recomputed: {daily: [2026-01-02]}, fires: {c_shop_unmatched: "2026-01-03 has 2 rows"}}}`},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			c := martContract(t, test.contract...)
+			exact(t, c, parseScenario(t, c, "rows:\n"+test.scenario), opener(generated(t, c)))
+		})
+	}
+}
+
+// The stored amounts are spoiled between the runs, so the total shows whether they are read again.
+func TestALateRowRecomputesItsMonthFromPartials(t *testing.T) {
+	t.Parallel()
+	db := must(embedded.Open(generated(t, martContract(t, "kind: daily", "kind: daily, period: month"))))(t)
+	defer db.Close()
+	arrival := target.Column{Name: "loaded_at", Type: "timestamp"}
+	rows := []target.Row{{"a", january(1, 10), int64(100), january(1, 11)}, {"b", january(31, 10), int64(20), january(31, 11)}}
+	load(t, db, "events", arrival, rows...)
+	runOn(t, db, 40)
+	must(db.Query(t.Context(), "update c_intake set amt = 0"))(t)
+	load(t, db, "events", arrival, append(rows, target.Row{"late", january(5, 10), int64(3), january(40, 11)})...)
+	runOn(t, db, 41)
+	if stored, total := sumOf(t, db, "stg_c", "amt"), sumOf(t, db, "daily", "total"); stored != "3" || total != "123" {
+		t.Errorf("the stored rows add up to %s and the month to %s, want 3 and 123", stored, total)
+	}
+}
+
+func TestAnHourlyMartHas25RowsWhenClocksGoBack(t *testing.T) {
+	t.Parallel()
+	c := martContract(t, "UTC", "America/New_York", "kind: daily", "kind: daily, by: [hour_start]",
+		"models:", "computed: [{name: hour_start, expr: \"date_trunc('hour', ts)\"}]\nmodels:")
+	var rows, want string
+	for hour := range 25 {
+		start := time.Date(2026, 11, 1, 4+hour, 0, 0, 0, time.UTC)
+		for _, at := range []time.Time{start, start.Add(time.Hour - time.Second)} {
+			rows += fmt.Sprintf("  - {id: k%d, ts: %q, amt: %d, loaded_at: 2026-11-02 01:00}\n", at.Unix(), at.Format(time.RFC3339), hour)
+		}
+		want += fmt.Sprintf("{event_date: 2026-11-01, hour_start: %q, total: %d}, ", start.Format(time.RFC3339), 2*hour)
+	}
+	exact(t, c, parseScenario(t, c, "rows:\n"+rows+"runs: [{at: 2026-11-02 02:00, expect: {models: {daily: ["+want+"]}}}]"), opener(generated(t, c)))
+}
+
+// The event is at 08:00 on 2 January in Tokyo, before that date starts in UTC.
+func TestALookupOfAnotherTypeStopsTheRun(t *testing.T) {
+	t.Parallel()
+	files := generated(t, martContract(t, "UTC", "Asia/Tokyo", "field: amt", "field: rate", "models:", fmt.Sprintf(aLookup, "valid: {from: since, to: until}, ")))
+	run := func(files map[string]string, span, rate target.Type, rows ...target.Row) (target.Target, string) {
+		db := must(embedded.Open(files))(t)
+		t.Cleanup(func() { _ = db.Close() })
+		load(t, db, "events", target.Column{Name: "loaded_at", Type: "timestamp"}, target.Row{"a", january(1, 23), int64(1), january(2, 1)})
+		columns := []target.Column{{Name: "id", Type: "string"}, {Name: "rate", Type: rate}, {Name: "since", Type: span}, {Name: "until", Type: span}}
+		if err := db.Load(t.Context(), target.Input{Source: "crm", Name: "shops", Columns: columns, Rows: rows}); err != nil {
+			t.Fatal(err)
+		}
+		return db, runOn(t, db, 3).Errors["c_shop_lookup"]
+	}
+	if _, message := run(files, "timestamp", "float", target.Row{"a", 1.5, nil, nil}); !strings.Contains(message, "rate has a value that is no integer") {
+		t.Errorf("a rate of 1.5 gives the error %q", message)
+	}
+	dated := []target.Row{{"a", int64(1), nil, january(2, 0)}, {"a", int64(2), january(2, 0), nil}}
+	if _, message := run(files, "date", "integer", dated...); !strings.Contains(message, "since is a date") {
+		t.Errorf("a validity in dates gives the error %q", message)
+	}
+	db, message := run(plant(t, files, guardOff("guard_dates_as_times", "lookups", "", "", "").edits), "date", "integer", dated...)
+	if message != "" || sumOf(t, db, "daily", "total") != "1" {
+		t.Errorf("without the guard, want the rate of the day before, and got the error %q", message)
+	}
+}

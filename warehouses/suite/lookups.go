@@ -1,0 +1,49 @@
+package suite
+
+import (
+	"testing"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+const shelved = `
+name: loans
+version: 1
+source: {name: library, table: loans}
+grain: {key: [id]}
+time: {event: day, arrival: loaded_at, zone: UTC}
+fields: [{name: id, type: string}, {name: day, type: date}]
+lookups: [{name: book, ref: books, match: id, fields: [{name: shelf, type: integer}]}]
+models: [{name: daily, kind: daily, by: [shelf], measures: [{name: loans, agg: count}]}]
+`
+
+const loans = `
+rows: [{id: a, day: 2026-05-01, loaded_at: 2026-05-01 10:00}]
+lookups: {books: [{id: a, shelf: 7, _erased: 2026-05-04 00:00}]}
+`
+
+// RefilledLookup is for a warehouse on which a lookup's copy keeps its table, for the sake
+// of the views on it. The copy must still follow a change of type, and an emptied relation.
+func RefilledLookup(t *testing.T, w *realdbt.Warehouse) {
+	t.Helper()
+	k := cases.Changing{Contract: shelved, Source: loans, Stages: []cases.Stage{
+		{Edits: []string{"type: integer", "type: decimal"}, Runs: "[{at: 2026-05-02 02:00, tests: false}]"},
+		{Edits: []string{"type: integer", "type: string"}, Runs: `[
+			{at: 2026-05-03 02:00, tests: false, expect: {models: {daily: [{shelf: "7", loans: 1}]}}},
+			{at: 2026-05-04 02:00, tests: false, select: loans_book_lookup}]`},
+	}}
+	first, s, err := k.Scenario(func(c *contract.Contract) map[string]string { return replay.Files(t, w.Name, c) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	db := realdbt.OpenForTest(t, w, first.Files)
+	replay.Verify(t, first.Contract, s, db)
+	days, err := db.Read(t.Context(), "loans_days", []target.Column{column("is_stale", "boolean")})
+	if err != nil || len(days) != 1 || days[0][0] != true {
+		t.Errorf("after the lookup alone is copied, want one stale day, got %v and the error %v", days, err)
+	}
+}
