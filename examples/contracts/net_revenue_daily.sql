@@ -3,7 +3,7 @@ with refunded as (
     select payments.payment_id, sum(refunds.amount) as amount
     from payments
     inner join refunds on payments.payment_id = refunds.payment_id
-    where refunds._day between payments._day and payments._day + interval '30' day
+    where refunds._day between payments._day and payments._day + 30
     group by 1
 )
 

@@ -35,6 +35,7 @@ func TestPrimitivesAndLimits(t *testing.T) {
 	t.Parallel()
 	w, g := start(t, examples(t).Contracts...)
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
+	t.Run("selects", func(t *testing.T) { testSelects(t, w, g) })
 	t.Run("long history", func(t *testing.T) { testLongHistory(t, w, g) })
 }
 

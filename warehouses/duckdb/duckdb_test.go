@@ -20,6 +20,8 @@ func TestChanges(t *testing.T) { suite.Changes(t, oldest) }
 
 func TestNoCopy(t *testing.T) { suite.NoCopy(t, oldest) }
 
+func TestSelects(t *testing.T) { suite.Selects(t, oldest) }
+
 func TestWiderColumn(t *testing.T) { suite.WiderColumn(t, oldest) }
 
 func TestCaseInsensitiveColumns(t *testing.T) { suite.CaseInsensitiveColumns(t, oldest, "nocase") }

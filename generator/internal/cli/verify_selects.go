@@ -91,7 +91,7 @@ func (o verifyOptions) planSelects(ctx context.Context, p *project.Project, orig
 
 // makeReadable translates a select that DuckDB cannot read from the project's own SQL.
 func makeReadable(ctx context.Context, p *project.Project, c *contract.Contract, m *contract.Model) error {
-	err := verify.CheckSelect(ctx, m)
+	err := verify.CheckSelect(ctx, m, embedded.OpenScratch)
 	refusal, isUnreadable := errors.AsType[verify.UnreadableSelect](err)
 	if !isUnreadable {
 		return err
@@ -112,7 +112,7 @@ func makeReadable(ctx context.Context, p *project.Project, c *contract.Contract,
 	if err == nil {
 		// In DuckDB a date plus an interval is a timestamp.
 		m.Select = fmt.Sprintf("select * replace (cast(%[1]s as date) as %[1]s) from (%s)", embedded.Quoted(m.Day), sql)
-		err = verify.CheckSelect(ctx, m)
+		err = verify.CheckSelect(ctx, m, embedded.OpenScratch)
 	}
 	if _, isWrong := errors.AsType[verify.WrongColumns](err); err == nil || isWrong {
 		return err
@@ -184,7 +184,7 @@ func (o verifyOptions) checkReaches(ctx context.Context, c *contract.Contract, o
 	for _, m := range c.ModelsOfKind(contract.SQL) {
 		pos, hasRows := diag.Pos{File: c.SelectPath(m)}, false
 		for _, s := range append([]*scenario.Scenario{scenario.FarApart(c, m, examples, o.seed)}, own...) {
-			fault, returned, err := verify.CheckReach(ctx, c, m, s)
+			fault, returned, err := verify.CheckReach(ctx, c, m, s, embedded.OpenScratch)
 			if err != nil {
 				return nil, diag.List{diag.Errorf(pos, "cannot-verify", "scenario %s: %s", diag.Quote(s.Name), firstLine(err)).
 					WithHint("give the contract a rule that keeps such rows out, or write a scenario: made-up rows borrow its texts and documents")}

@@ -129,10 +129,11 @@ func (en *ensemble) lateRows(selects []*contract.Model) {
 		st.sibling(old[i], en.daysAgo(0)(st))
 		st.late(40)
 		st.move(recent[i], 3)
-		run := en.run()
-		if run.SkipTests = true; i == 0 {
-			run.Fail = []string{selects[0].StoredName()}
+		if i == 0 {
+			en.run().Fail = []string{selects[0].StoredName()}
 		}
+		// Each input's changes get a run of their own, or another's could hide a day that was missed.
+		en.run().SkipTests = true
 	}
 	// A run with nothing new recomputes nothing, though some days are empty.
 	en.run().SkipTests = true

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -18,7 +17,7 @@ import (
 // nothing that was generated, over the evaluator's rows in a database of its own.
 type oracle struct {
 	m  *contract.Model
-	db embedded.Target
+	db target.Scratch
 	// inputs holds the rows of each input, in the model's order.
 	inputs []reference.Table
 	// columns lists the select's columns that can be compared, with the day first.
@@ -27,7 +26,7 @@ type oracle struct {
 
 // comparedAs gives DuckDB's types the type that they are read as. Exact numbers are all
 // decimals, since warehouses differ in the type of a sum. Lists and structs are not compared.
-var comparedAs = map[string]target.Type{
+var comparedAs = map[target.Type]target.Type{
 	"TINYINT": "decimal", "SMALLINT": "decimal", "INTEGER": "decimal", "BIGINT": "decimal", "HUGEINT": "decimal",
 	"UTINYINT": "decimal", "USMALLINT": "decimal", "UINTEGER": "decimal", "UBIGINT": "decimal", "DECIMAL": "decimal",
 	"FLOAT": "float", "DOUBLE": "float", "BOOLEAN": "boolean", "VARCHAR": "string",
@@ -42,18 +41,22 @@ type WrongColumns string
 
 func (w WrongColumns) Error() string { return string(w) }
 
+// ScratchOpener opens the oracle's database. It is passed in, so that the tests of
+// other warehouses need not link DuckDB.
+type ScratchOpener func() (target.Scratch, error)
+
 // CheckSelect runs a select over inputs with no rows. Its error may be an
 // UnreadableSelect or a WrongColumns.
-func CheckSelect(ctx context.Context, m *contract.Model) error {
-	o, err := openOracle(ctx, m)
+func CheckSelect(ctx context.Context, m *contract.Model, open ScratchOpener) error {
+	o, err := openOracle(ctx, m, open)
 	if err != nil {
 		return err
 	}
 	return o.db.Close()
 }
 
-func openOracle(ctx context.Context, m *contract.Model) (*oracle, error) {
-	db, err := embedded.Open(map[string]string{}, embedded.AsInProduction())
+func openOracle(ctx context.Context, m *contract.Model, open ScratchOpener) (*oracle, error) {
+	db, err := open()
 	if err != nil {
 		return nil, err
 	}
@@ -73,12 +76,12 @@ func (o *oracle) describe(ctx context.Context) error {
 	if err := o.load(ctx, empty, time.Now()); err != nil {
 		return err
 	}
-	result, err := o.db.Query(ctx, o.sql("*", nil)+" limit 0")
+	returned, err := o.db.Exec(ctx, o.sql("*", nil)+" limit 0")
 	if err != nil {
 		return UnreadableSelect{err}
 	}
 	var names []string
-	for _, found := range result.Columns {
+	for _, found := range returned {
 		column := target.Column{Name: found.Name, Type: comparedAs[found.Type]}
 		switch names = append(names, found.Name); {
 		case strings.EqualFold(found.Name, "_version"):
@@ -130,9 +133,10 @@ func (o *oracle) load(ctx context.Context, inputs []reference.Table, now time.Ti
 			return err
 		}
 	}
-	_, err := o.db.Query(ctx, embedded.SetClock(now))
-	return err
+	return o.db.SetClock(ctx, now)
 }
+
+func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // span is the days from first to last.
 type span struct{ first, last contract.Day }
@@ -151,7 +155,7 @@ func (o *oracle) sql(columns string, spans []span) string {
 		var items []string
 		for _, column := range o.inputs[i].Columns {
 			// An input is loaded with wider decimals than a contract has.
-			if item := embedded.Quoted(column.Name); column.Type == "decimal" {
+			if item := quoted(column.Name); column.Type == "decimal" {
 				items = append(items, "cast("+item+" as decimal(38, 9)) as "+item)
 			} else {
 				items = append(items, item)
@@ -161,7 +165,7 @@ func (o *oracle) sql(columns string, spans []span) string {
 		if spans != nil {
 			where = fmt.Sprintf("_day - date '1970-01-01' between %d and %d", spans[i].first, spans[i].last)
 		}
-		steps = append(steps, fmt.Sprintf("%s as (select %s from _input_%d where %s)", embedded.Quoted(input.Name), strings.Join(items, ", "), i, where))
+		steps = append(steps, fmt.Sprintf("%s as (select %s from _input_%d where %s)", quoted(input.Name), strings.Join(items, ", "), i, where))
 	}
 	// The select starts on the first line, so that DuckDB's line numbers are those of its file.
 	return fmt.Sprintf("with %s select %s from (%s\n)", strings.Join(steps, ", "), columns, o.m.Select)
@@ -176,9 +180,9 @@ const noDay = contract.Day(-1 << 30)
 func (o *oracle) run(ctx context.Context, spans []span) (selected, error) {
 	var items []string
 	for _, column := range o.columns {
-		items = append(items, embedded.Quoted(column.Name))
+		items = append(items, quoted(column.Name))
 	}
-	if _, err := o.db.Query(ctx, "create or replace table _result as "+o.sql(strings.Join(items, ", "), spans)); err != nil {
+	if _, err := o.db.Exec(ctx, "create or replace table _result as "+o.sql(strings.Join(items, ", "), spans)); err != nil {
 		return nil, fmt.Errorf("the select of %s fails on these rows: %w", o.m.Name, err)
 	}
 	rows, err := o.db.Read(ctx, "_result", o.columns)

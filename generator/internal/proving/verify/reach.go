@@ -17,8 +17,9 @@ import (
 
 // CheckReach tries a select on all the rows of a scenario. It returns what is wrong with
 // the select, if anything, and whether the select returned a row.
-func CheckReach(ctx context.Context, c *contract.Contract, m *contract.Model, s *scenario.Scenario) (fault *diag.Diagnostic, hasRows bool, err error) {
-	o, err := openOracle(ctx, m)
+func CheckReach(ctx context.Context, c *contract.Contract, m *contract.Model, s *scenario.Scenario, open ScratchOpener,
+) (fault *diag.Diagnostic, hasRows bool, err error) {
+	o, err := openOracle(ctx, m, open)
 	if err != nil {
 		return nil, false, err
 	}

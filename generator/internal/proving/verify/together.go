@@ -54,6 +54,10 @@ func among(names, kept []string) []string {
 }
 
 func runTogether(ctx context.Context, c *contract.Contract, s *scenario.Scenario, t target.Target) (*Mismatch, error) {
+	duckDB, ok := t.(target.WithScratch)
+	if !ok {
+		return nil, errors.New("a scenario with a kind: sql model can be played only on the embedded DuckDB")
+	}
 	g := &together{c: c, t: t, playbacks: map[string]*playback{c.Name: newPlayback(c, s, ownModels{t, modelsOf(c, t.Models())})}}
 	for _, partner := range c.Partners() {
 		part := *s.Of(partner.Name)
@@ -61,7 +65,7 @@ func runTogether(ctx context.Context, c *contract.Contract, s *scenario.Scenario
 		g.playbacks[partner.Name] = newPlayback(partner, &part, ownModels{t, modelsOf(partner, t.Models())})
 	}
 	for _, m := range c.ModelsOfKind(contract.SQL) {
-		o, err := openOracle(ctx, m)
+		o, err := openOracle(ctx, m, duckDB.OpenScratch)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.SelectPath(m), err)
 		}

@@ -56,7 +56,7 @@ func unshown(rule *grade.Rule) grader {
 
 // gradeDescription takes a new line wrapping for no change.
 func gradeDescription(d difference) {
-	if !slices.Equal(strings.Fields(d.was().(string)), strings.Fields(d.is().(string))) {
+	if !slices.Equal(d.before.model.SelectTokens, d.after.model.SelectTokens) {
 		d.report(grade.TextChanged, "%s changes", d.path)
 	}
 }

@@ -47,6 +47,8 @@ type Model struct {
 	File   string // of a select, from the contract's folder
 	Select string // that file's text, which the project fills in
 	Inputs []Input
+	// SelectTokens is the select without its spacing and its comments.
+	SelectTokens []string
 }
 
 // Input is a contract that a select reads. A day of the result depends on the

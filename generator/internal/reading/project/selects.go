@@ -80,6 +80,9 @@ func (p *Project) readSelect(fsys fs.FS, c *contract.Contract, m *contract.Model
 		return problems
 	}
 	m.Select = strings.TrimSpace(s.text)
+	for _, token := range s.tokens {
+		m.SelectTokens = append(m.SelectTokens, token.text)
+	}
 	return s.checkNames(c, m)
 }
 

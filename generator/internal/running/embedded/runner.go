@@ -222,3 +222,5 @@ func (n *nodeRun) test() (messages []string, err error) {
 	}
 	return messages, err
 }
+
+func (*runner) OpenScratch() (target.Scratch, error) { return OpenScratch() }

@@ -61,6 +61,7 @@ func (e edits) parse(t *testing.T) *contract.Contract {
 	}
 	for _, m := range c.ModelsOfKind(contract.SQL) {
 		m.Select = "select * from " + m.File // as the project would read it
+		m.SelectTokens = strings.Fields(m.Select)
 	}
 	return c
 }

@@ -13,9 +13,8 @@ import (
 
 // Unaffected returns the candidates for which every file that verify reads is the
 // same in the base: the project's settings, the contract, its generated files and
-// the shared ones, its selects and
-// their other inputs, its scenarios and their rows. generated lists each contract's
-// generated files, and the shared ones under nil.
+// the shared ones, its selects and their other inputs, its scenarios and their rows.
+// generated lists each contract's generated files, and the shared ones under nil.
 //
 // Whatever cannot be read counts as changed, so a doubt leads to verifying more.
 // Against reports the error.
