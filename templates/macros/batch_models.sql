@@ -69,7 +69,7 @@
     select
         _day,
         {{ columns }}
-    from {{ published.render() }}
+    from {{ tidemark_accepted_rows(contract, touched) if contract.no_copy else published.render() }}
     where {{ touched.rows }}{{ and_where }}
     {%- endif %}
 {%- endmacro %}

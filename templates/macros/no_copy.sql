@@ -33,6 +33,23 @@
     {{ return('(' ~ tidemark_unfolded_rows(feed, intake, read) ~ ') as _unfolded') }}
 {% endmacro %}
 
+{# What a model selects from in place of the staging view, on the arrival dates that it needs.
+   A condition on the view prunes the source, but may not reach the stored exceptions. #}
+{% macro tidemark_accepted_rows(contract, touched) -%}
+    (
+        select
+            {{ tidemark_accepted_items(contract, none) }}
+        from {{ tidemark_intake_table(contract, tidemark_few_ranges(touched.arrival_numbers)) }}
+        where _is_accepted
+    ) as _accepted
+{%- endmacro %}
+
+{# Very many separate ranges would make a long statement, so then the days between are read too. #}
+{% macro tidemark_few_ranges(days) %}
+    {% set ranges = tidemark_ranges(days) %}
+    {{ return(ranges if (ranges | length) <= 50 else [[days[0], days[-1]]]) }}
+{% endmacro %}
+
 {# The parts of some ranges that lie between two days. #}
 {% macro tidemark_clamped(ranges, first_day, last_day) %}
     {% set parts = [] %}
@@ -206,13 +223,13 @@
     {% if not no_copy %}
         {{ return(dates) }}
     {% endif %}
-    {% set older = tidemark_read_earlier(state, tidemark_ranges(days)) %}
+    {% set older = tidemark_read_earlier(state, tidemark_few_ranges(days)) %}
     {% set view = tidemark_relation_of(no_copy.staging) if older else none %}
     {% if view is not none %}
         {% set rows = view.render() ~ '\nwhere ' ~ tidemark_within('_arrival_date', older) ~ tidemark_pruned(no_copy.partition, older) %}
         {% do tidemark_guard_source_unchanged(rows, tidemark_relation_of(no_copy.intake), state, older) %}
     {% endif %}
-    {{ return(dates ~ tidemark_pruned(no_copy.partition, tidemark_ranges(days))) }}
+    {{ return(dates ~ tidemark_pruned(no_copy.partition, tidemark_few_ranges(days))) }}
 {% endmacro %}
 
 {# A model's table or view, or none. dbt allows ref() only for a parent that it has seen. #}

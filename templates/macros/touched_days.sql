@@ -17,7 +17,8 @@
    model passes the contract itself, which has the other arguments. #}
 {% macro tidemark_touched_days(
     contract, lookback=none, cumulative=false, intake=none, ledger=none,
-    definition=none, filter=none, partials=none, columns=none, terms=none, counts=none, period='day'
+    definition=none, filter=none, partials=none, columns=none, terms=none, counts=none, period='day',
+    reads_staging=true
 ) %}
     {% if contract is mapping %}
         {% set mart = tidemark_model_of(contract, model.name) %}
@@ -25,7 +26,8 @@
         {% set touched = tidemark_touched_days(
             contract.name, mart.lookback, mart.is_cumulative, contract.intake, contract.ledger,
             mart.definition, mart.filter, ref(mart.partials) if mart.has_partials else none,
-            tidemark_model_columns(contract, mart), contract.terms(), tidemark_model_counts(contract, mart), mart.period
+            tidemark_model_columns(contract, mart), contract.terms(), tidemark_model_counts(contract, mart), mart.period,
+            reads_staging=not contract.no_copy
         ) %}
         {% do touched.update({
             'mart': mart,
@@ -70,7 +72,7 @@
 
     {% set days = tidemark_within_limit(due.day) %}
     {% do tidemark_log('recomputes ' ~ tidemark_describe_days(days) ~ ', from ' ~ tidemark_describe_days(due.arrival) ~ ' of arrivals.' if days else 'is up to date.') %}
-    {% set arrivals = tidemark_staged_dates(committed if partials is none else none, due.arrival) %}
+    {% set arrivals = tidemark_staged_dates(committed if reads_staging else none, due.arrival) %}
     {% set needed = '_day <= ' ~ tidemark_date(days[-1]) if cumulative and days else tidemark_among('_day', days) %}
     {{ return({
         'days': tidemark_iso_dates(days),

@@ -64,6 +64,8 @@ func (m mart) Input() input {
 	case m.AsOf != nil && p.Replaceable():
 		// The version that was reported may have been replaced since.
 		return input{ref(p.Relation(contract.Intake)), "touched.rows", m.Where, stepsTo(m.Derived())}
+	case p.Source.NoCopy:
+		return input{"tidemark_accepted_rows(contract, touched)", "touched.rows", m.Where, stepsTo(m.Derived())}
 	}
 	return input{ref(p.Published()), "touched.rows", m.Where, stepsTo(m.Derived())}
 }
