@@ -72,7 +72,7 @@
 
     {% set days = tidemark_within_limit(due.day) %}
     {% do tidemark_log('recomputes ' ~ tidemark_describe_days(days) ~ ', from ' ~ tidemark_describe_days(due.arrival) ~ ' of arrivals.' if days else 'is up to date.') %}
-    {% set arrivals = tidemark_staged_dates(committed if reads_staging else none, due.arrival) %}
+    {% set arrivals = tidemark_staged_dates(committed if reads_staging and partials is none else none, due.arrival) %}
     {% set needed = '_day <= ' ~ tidemark_date(days[-1]) if cumulative and days else tidemark_among('_day', days) %}
     {{ return({
         'days': tidemark_iso_dates(days),

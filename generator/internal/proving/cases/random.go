@@ -23,6 +23,9 @@ func RandomContract(seed uint64) (*contract.Contract, string, error) {
 	if seed%2 == 1 {
 		text = d.withDerived(text, seed)
 	}
+	if rand.New(rand.NewPCG(seed, 4)).IntN(2) == 0 {
+		text = withInSource(text, noCopy)
+	}
 	c, problems := contract.Parse(fmt.Sprintf("random contract %d", seed), []byte(text), nil)
 	return c, text, problems.Err()
 }

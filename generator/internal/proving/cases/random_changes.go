@@ -50,6 +50,9 @@ var edits = []struct {
 	{`name: first, kind: \w+`, []string{"$0, period: month", "$0, as_of: 1d", "$0, window: 2d", "$0, by: [brand]", `$0, where: "gross > 1"`, "$0, valid_from: at_time"}},
 	{`period: \w+, |window: \w+, |as_of: \w+, `, []string{"", "period: week, ", "window: 4d, ", "as_of: 2d, "}},
 	{`\n  - \{name: (first|second), kind.*`, []string{""}},
+	// The copy of the rows goes or comes back.
+	{sourceLine.String(), []string{"$1, " + noCopy + "}"}},
+	{", " + noCopy, []string{""}},
 	// Anything else, of which some changes the meaning.
 	{`fields:\n(.*\n)(.*\n)`, []string{"fields:\n$2$1"}},
 	{`(redelivery_within|max_ahead): \w+`, []string{"$1: 2d"}},
@@ -78,12 +81,15 @@ func RandomChange(text string, seed uint64) (*contract.Contract, string) {
 	return c, text
 }
 
-var retainable = regexp.MustCompile(`(?m)^(source: \{.*)\}$`)
+var sourceLine = regexp.MustCompile(`(?m)^(source: \{.*)\}$`)
 
 // Expiring returns the text of a random contract with a short source.retention, if
 // it can have one, so that a change meets expired dates.
-func Expiring(text string) string {
-	edited := retainable.ReplaceAllString(text, "$1, retention: 4d}")
+func Expiring(text string) string { return withInSource(text, "retention: 4d") }
+
+// withInSource adds an entry to the source of a random contract, if it can have it.
+func withInSource(text, entry string) string {
+	edited := sourceLine.ReplaceAllString(text, "$1, "+entry+"}")
 	if _, err := Edited(edited); err != nil {
 		return text
 	}
