@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/simulate"
 )
@@ -98,6 +100,11 @@ func (a *app) simulate(ctx context.Context, s *simulation, names []string) (outc
 		if err != nil {
 			return outcome{}, err
 		}
+		if len(c.ModelsOfKind(contract.SQL)) > 0 {
+			if c, err = a.withSelects(ctx, c, names[0]); err != nil {
+				return outcome{}, err
+			}
+		}
 		s.options.Contract, s.synthetic.Zone = c, c.Time.Zone
 	}
 	progress := a.newProgress()
@@ -113,6 +120,29 @@ func (a *app) simulate(ctx context.Context, s *simulation, names []string) (outc
 		return outcome{Diagnostics: notes}, err
 	}
 	return outcome{Diagnostics: notes, Text: report.Text(), Data: report}, s.write(report)
+}
+
+// withSelects returns the contract as its project has it, with the text and the inputs of
+// its selects. One that is in no project is returned as it is.
+func (a *app) withSelects(ctx context.Context, c *contract.Contract, argument string) (*contract.Contract, error) {
+	dir := a.dir()
+	if info, err := os.Stat(argument); err == nil && !info.IsDir() {
+		if dir = cmp.Or(a.projectDir, projectAbove(argument)); dir == "" {
+			return c, nil
+		}
+	}
+	p, err := project.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	if chosen, _ := p.Select([]string{argument}); len(chosen) == 1 {
+		c = chosen[0]
+		for _, m := range c.ModelsOfKind(contract.SQL) {
+			// A select that DuckDB still cannot read fails in the simulation, which notes the reason.
+			_ = makeReadable(ctx, p, c, m)
+		}
+	}
+	return c, nil
 }
 
 // checkFlags refuses a flag that would otherwise be ignored.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
@@ -17,7 +18,8 @@ type Traffic struct {
 	source *Source
 	length func(*contract.Field) int
 	values map[int]map[*contract.Field]contract.Value
-	taken  map[string]bool // the keys so far, as the evaluator writes them
+	taken  map[string]bool  // the keys so far, as the evaluator writes them
+	judged []*reference.Row // kept only where there are lookups to match
 }
 
 // NewTraffic returns a source with no rows yet. length gives the length of a text
@@ -56,10 +58,43 @@ func (t *Traffic) Row(key int, happened, arrived time.Time) (target.Row, error) 
 			problem = fmt.Sprintf("its key has few values beyond the first %d", len(t.taken))
 		default:
 			t.values[key], t.taken[row.Key] = values, true
+			if len(c.Lookups) > 0 {
+				t.judged = append(t.judged, row)
+			}
 			return positional(t.source.Columns, raw), nil
 		}
 	}
 	return nil, fmt.Errorf("cannot make up rows for %s: %s", c.Name, problem)
+}
+
+// Lookups returns the relations that the contract looks up, with a match for each
+// of the rows so far. A match is valid for all time.
+func (t *Traffic) Lookups() []target.Input {
+	st := t.st
+	clear(st.Lookups)
+	// A lookup may match on another's field, so that one must have its rows first.
+	for _, l := range st.c.LookupsOf(&contract.Model{Kind: contract.Current}) {
+		relation, rules, matched := LookupRelation(l), st.rules.WithLookups(st.LookupsAt(st.c, time.Time{})), map[string]bool{}
+		before := st.Lookups[relation]
+		for _, row := range before {
+			matched[keyText(l, row.Values)] = true
+		}
+		for _, row := range t.judged {
+			if raw := keyOf(l, rules, row); raw != nil && !matched[keyText(l, raw)] {
+				matched[keyText(l, raw)] = true
+				for _, f := range l.Fields {
+					if _, isMatched := raw[f.Origin.Path[0]]; !isMatched {
+						raw[f.Origin.Path[0]] = stored(st.common(f))
+					}
+				}
+				st.Lookups[relation] = append(st.Lookups[relation], Row{Values: st.asColumnsOf(l, raw)})
+			}
+		}
+		if st.firstRunMatchesTwice(l) {
+			st.Lookups[relation] = before
+		}
+	}
+	return st.LookupInputs(st.c, time.Time{})
 }
 
 func (t *Traffic) invent(key, attempt int) map[*contract.Field]contract.Value {

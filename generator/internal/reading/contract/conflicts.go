@@ -97,23 +97,32 @@ func (p *parser) checkRetention() {
 	}
 }
 
-// checkNoCopy refuses the keys under which the source alone cannot say which rows are accepted.
-func (p *parser) checkNoCopy() {
-	c := p.c
-	for _, refusal := range []struct {
-		applies  bool
-		key, why string
-	}{
+// copyNeed is a key under which the source alone cannot say which rows are accepted.
+type copyNeed struct {
+	applies  bool
+	key, why string
+}
+
+func (c *Contract) copyNeeds(hasArrival bool) []copyNeed {
+	return slices.DeleteFunc([]copyNeed{
 		{c.Source.Retention > 0, "source.retention", "only the copy would hold the expired rows"},
 		{c.Source.Mutable, "source.mutable", "only the copy shows which day an updated row has left"},
-		{p.root.Get("time", "arrival") == nil, "a source with no time.arrival", "new rows are found by comparing with the copy"},
+		{!hasArrival, "a source with no time.arrival", "new rows are found by comparing with the copy"},
 		{c.Time.Recheck > 0, "time.recheck", "it compares the source with the copy"},
 		{c.Delivery.Keep == KeepLatest, "keep: latest", "a new version is ranked against the stored ones"},
 		{len(c.Delivery.Sequence) > 0, "delivery.sequence", "a new version is ranked against the stored ones"},
-	} {
-		if c.Source.NoCopy && refusal.applies {
-			p.conflict(p.root.Get("source").Key("copy"), "copy: false does not go with "+refusal.key, refusal.why+"; remove copy: false")
-		}
+	}, func(need copyNeed) bool { return !need.applies })
+}
+
+// NeedsCopy reports whether source.copy: false would be refused.
+func (c *Contract) NeedsCopy() bool { return len(c.copyNeeds(c.Time.Arrival != "")) > 0 }
+
+func (p *parser) checkNoCopy() {
+	if !p.c.Source.NoCopy {
+		return
+	}
+	for _, need := range p.c.copyNeeds(p.root.Get("time", "arrival") != nil) {
+		p.conflict(p.root.Get("source").Key("copy"), "copy: false does not go with "+need.key, need.why+"; remove copy: false")
 	}
 }
 

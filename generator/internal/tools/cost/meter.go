@@ -15,13 +15,13 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
-// Source is the source table, and the date or timestamp that partitions it.
+// Source is a source table, and the date or timestamp that partitions it.
 type Source struct{ Name, Table, PartitionColumn string }
 
 // Meter is an embedded target that records what each statement reads.
 type Meter struct {
 	embedded.Target
-	source     Source
+	sources    []Source
 	onBigQuery *dbt.Graph
 	views      map[string]*view  // by identifier, in lower case
 	tables     map[string]*table // likewise; each is forgotten when it is written
@@ -36,8 +36,8 @@ type view struct {
 }
 
 // Open returns an empty database with files that were generated for BigQuery.
-func Open(files map[string]string, source Source) (*Meter, error) {
-	m := &Meter{source: source, views: map[string]*view{}, tables: map[string]*table{}}
+func Open(files map[string]string, sources ...Source) (*Meter, error) {
+	m := &Meter{sources: sources, views: map[string]*view{}, tables: map[string]*table{}}
 	err := m.readConfigs(files)
 	if err != nil {
 		return nil, err

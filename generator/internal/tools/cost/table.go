@@ -27,8 +27,10 @@ func (m *Meter) table(ctx context.Context, identifier, quotedName string) (*tabl
 		return known, nil
 	}
 	t := &table{name: identifier, quotedName: quotedName}
-	if strings.EqualFold(identifier, m.source.Table) {
-		t.partition = strings.ToLower(m.source.PartitionColumn)
+	for _, source := range m.sources {
+		if strings.EqualFold(identifier, source.Table) {
+			t.partition = strings.ToLower(source.PartitionColumn)
+		}
 	}
 	for _, model := range m.onBigQuery.Models {
 		if model.Relation.Identifier == identifier {

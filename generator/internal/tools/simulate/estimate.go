@@ -22,6 +22,8 @@ type Breakdown struct {
 	IdleRunBytes      float64         `json:"idle_run_bytes"`
 	StoredBytes       float64         `json:"stored_bytes"`
 	SampleRows        int             `json:"sample_rows"`
+
+	growing []string // the tables of selects whose size follows the number of rows
 }
 
 // StatementCost is the mean bill of one step of one model, or the bill of one test.
@@ -57,15 +59,30 @@ func add(costs []StatementCost, node, step string, bytes float64) []StatementCos
 // has all its runs. The last run is repeated with the tests, to bill them and a run
 // that finds nothing new.
 func (a *arrivals) billGenerated(ctx context.Context, priced subject, s sample, o Options) (Cost, Breakdown, error) {
-	files, err := filesOf(priced.Contract)
+	files, theirs, err := priced.files()
 	if err != nil {
 		return Cost{}, Breakdown{}, err
 	}
-	meter, err := cost.Open(files, priced.source())
+	var sources []cost.Source
+	for _, member := range priced.members() {
+		sources = append(sources, member.source())
+	}
+	meter, err := cost.Open(files, sources...)
 	if err != nil {
 		return Cost{}, Breakdown{}, err
 	}
 	defer meter.Close()
+	for _, lookup := range priced.lookups() {
+		if lookup.Source == "" && slices.Contains(meter.Models(), lookup.Name) {
+			continue
+		}
+		if err := meter.Load(ctx, lookup); err != nil {
+			return Cost{}, Breakdown{}, err
+		}
+	}
+	take := func() []cost.Statement {
+		return slices.DeleteFunc(meter.Take(), func(statement cost.Statement) bool { return theirs[statement.Node] })
+	}
 	var (
 		t, scale          = newSampleRun(meter, priced, s), newScaler(priced, s, o.DailyRows/a.rowsPerDay())
 		billed            = a.billedNights()
@@ -84,7 +101,7 @@ func (a *arrivals) billGenerated(ctx context.Context, priced subject, s sample, 
 			if err := t.run(ctx, at, false); err != nil {
 				return Cost{}, Breakdown{}, err
 			}
-			statements := meter.Take()
+			statements := take()
 			b.StatementsPerRun = len(statements)
 			for _, statement := range statements {
 				if rows, bytes := scale.statement(statement); weight > 0 {
@@ -92,18 +109,24 @@ func (a *arrivals) billGenerated(ctx context.Context, priced subject, s sample, 
 				}
 			}
 		}
-		if n == billed-billed/2 { // the night on which history has its priced length
-			tables, err := meter.Stored(ctx)
-			if err != nil {
-				return Cost{}, Breakdown{}, err
-			}
+		isPriced := n == billed-billed/2 // the night on which history has its priced length
+		if n > 0 && !isPriced {
+			continue
+		}
+		tables, err := meter.Stored(ctx)
+		if err != nil {
+			return Cost{}, Breakdown{}, err
+		}
+		if tables = slices.DeleteFunc(tables, func(table cost.Read) bool { return theirs[table.Table] }); isPriced {
 			b.StoredBytes, storage = scale.storage(tables, tonight.today, o.Pricing)
+		} else {
+			b.growing = scale.sortSelects(priced.Contract, tables, t.loaded)
 		}
 	}
 	if err := t.run(ctx, nights[billed].at, true); err != nil {
 		return Cost{}, Breakdown{}, err
 	}
-	b.addIdleRun(meter.Take(), scale)
+	b.addIdleRun(take(), scale)
 	bill := o.cost(int(rowsRead*float64(a.Nights)), sum(b.Statements), b.TestBytesPerNight)
 	bill.StorageDollarsPerMonth = storage
 	return bill, b, nil
@@ -125,54 +148,68 @@ func (b *Breakdown) addIdleRun(statements []cost.Statement, scale scaler) {
 
 // scaler turns sizes that were measured on the sample into those of the priced table.
 type scaler struct {
-	source string
-	// totals are the tables whose size does not depend on the number of rows, and
-	// batches those that hold only the rows of the last run.
-	totals, batches []string
-	// local and sourceDays give the weight of a row by its date of arrival: in the contract's
-	// zone, which the models are partitioned in, and in that of the source's partitions.
-	local, sourceDays map[contract.Day]float64
-	recent, mean      float64 // the weight of the last row, and of all rows on average
-	volume            float64 // priced rows for each row of the workload
+	// weights gives, for each table whose size follows the number of rows, the weight of a
+	// row by its partition. The others hold totals or lookups, and are as large as they were measured.
+	weights      map[string]map[contract.Day]float64
+	local        map[contract.Day]float64 // the weights by date of arrival in the contract's zone
+	batches      []string                 // the tables that hold only the rows of the last run
+	recent, mean float64                  // the weight of the last row, and of all rows on average
+	volume       float64                  // priced rows for each row of the workload
 }
 
 func newScaler(priced subject, s sample, volume float64) scaler {
 	scale := scaler{
-		source: priced.source().Table, totals: []string{priced.Relations[contract.Ledger].Name},
-		local: s.weights(priced.Time.Zone), sourceDays: s.weights(time.UTC),
+		weights: map[string]map[contract.Day]float64{}, local: s.weights(priced.Time.Zone),
 		recent: s.rows[len(s.rows)-1].weight, volume: volume,
 	}
-	if priced.Time.ArrivalIsDate && priced.Source.Partition == nil {
-		scale.sourceDays = scale.local
+	for _, member := range priced.members() {
+		source := member.source().Table
+		scale.weights[source], scale.weights[member.Relations[contract.Intake].Name] = s.weights(time.UTC), scale.local
+		if member.Time.ArrivalIsDate && member.Source.Partition == nil {
+			scale.weights[source] = scale.local
+		}
 	}
 	for _, row := range s.rows {
 		scale.mean += row.weight / float64(len(s.rows))
 	}
 	for _, m := range priced.Models {
-		if m.HasMeasures() {
-			scale.totals = append(scale.totals, m.Name, m.PartialsName())
-		} else if m.Kind == contract.Batch {
+		if m.Kind == contract.Batch {
 			scale.batches = append(scale.batches, m.Name)
+		} else if m.Kind == contract.Current || m.Kind == contract.History {
+			scale.weights[m.Name] = scale.local
 		}
 	}
 	return scale
 }
 
+// sortSelects scales, and returns, the tables of the selects that gave at least one
+// row for every four of the source. Made-up rows fall into few groups, so totals give far fewer.
+func (s scaler) sortSelects(c *contract.Contract, tables []cost.Read, sourceRows int) (growing []string) {
+	for _, table := range tables {
+		rows := 0
+		for _, p := range table.Partitions {
+			rows += int(p.Rows) - 1 // one holds the day's version
+		}
+		isSelect := func(m *contract.Model) bool { return m.StoredName() == table.Table }
+		if slices.ContainsFunc(c.ModelsOfKind(contract.SQL), isSelect) && 4*rows >= sourceRows {
+			s.weights[table.Table], growing = s.local, append(growing, table.Table)
+		}
+	}
+	return growing
+}
+
 // partition returns the workload's rows and the priced bytes of a table's partition.
 func (s scaler) partition(table string, p cost.Partition) (rows, bytes float64) {
-	weights := s.local
-	if table == s.source {
-		weights = s.sourceDays
-	}
+	weights, isScaled := s.weights[table]
 	weight, grows := weights[p.Day]
 	fixed := float64(p.FixedBytes)
 	switch {
 	case slices.Contains(s.batches, table):
 		weight, grows, fixed = s.recent, true, 0
 	case p.Day == cost.NoDay:
-		weight, grows = s.mean, true
+		weight, grows = s.mean, isScaled
 	}
-	if !grows || slices.Contains(s.totals, table) {
+	if !grows {
 		return 0, float64(p.Bytes)
 	}
 	return float64(p.Rows) * weight, (float64(p.Bytes)-fixed)*weight*s.volume + fixed

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,36 +16,110 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
+// addGenerated adds the row of the contract as it is written, and then that with no copy.
 func (a *arrivals) addGenerated(ctx context.Context, report *Report, o Options) error {
 	if a.runsPerDay > 1 {
 		a = sortIntoNights(a.Workload, o.RunAt, 1)
 	}
-	outcome, breakdown, err := a.runGenerated(ctx, o)
-	switch {
-	case errors.Is(err, embedded.ErrNeedsFullBuild):
-		report.Notes = append(report.Notes, "tidemark's own row is left out: this build has no DuckDB to run the generated files on.")
-		return nil
-	case errors.Is(err, errNoRows):
-		report.Notes = append(report.Notes, err.Error()+".")
-		return nil
-	case err != nil:
+	written := *o.Contract
+	outcome, breakdown, err := a.runWhatCan(ctx, &written, o, report)
+	if breakdown == nil {
 		return err
 	}
 	rival := report.cheapestExact()
-	report.Strategies, report.Tidemark = append(report.Strategies, outcome), &breakdown
+	report.Strategies, report.Tidemark = append(report.Strategies, outcome), breakdown
 	report.Notes = append(report.Notes, fmt.Sprintf(
 		"tidemark's row is an estimate: its files ran on %d nights on DuckDB over a sample of %s rows, and their statements were billed by BigQuery's rules and scaled up.",
 		outcome.Runs, grouped(breakdown.SampleRows)))
+	report.Notes = append(report.Notes, assumptions(&written, breakdown.growing)...)
 	if outcome.RunsWrong > 0 {
 		report.Recommendation.advise("What tidemark generates was wrong after %d of %d runs: see whether rows come later than redelivery_within, recheck or partition.within allow.",
 			outcome.RunsWrong, outcome.Runs)
 		return nil
 	}
-	report.Recommendation.advise("What tidemark generates needs no lookback: it was exact after every run, for an estimated %s a month: %s of models, %s of tests and %s of storage.",
-		dollars(outcome.withTests()), dollars(outcome.DollarsPerMonth), dollars(outcome.TestDollarsPerMonth), dollars(outcome.StorageDollarsPerMonth))
+	report.Recommendation.advise("What tidemark generates needs no lookback: it was exact after every run, for an estimated %s.", outcome.itemized())
+	if o.AlsoWithoutCopy && !written.Source.NoCopy && !written.NeedsCopy() {
+		written.Source.NoCopy = true
+		if outcome, report.WithoutCopy, err = a.runWhatCan(ctx, &written, o, report); report.WithoutCopy != nil {
+			outcome.ID += "-no-copy"
+			report.Strategies = append(report.Strategies, outcome)
+			report.Recommendation.advise("With source.copy: false, for a source that keeps all its rows unchanged, it is %s.", outcome.itemized())
+		}
+	}
 	report.Recommendation.advise("The cheapest hand-written strategy that was exact too is %q: %s a month, or %s with tests.",
 		rival.Name, dollars(rival.withoutTests()), dollars(rival.withTests()))
-	return nil
+	return err
+}
+
+func (c Cost) itemized() string {
+	return fmt.Sprintf("%s a month: %s of models, %s of tests and %s of storage",
+		dollars(c.withTests()), dollars(c.DollarsPerMonth), dollars(c.TestDollarsPerMonth), dollars(c.StorageDollarsPerMonth))
+}
+
+// runWhatCan removes from the contract each select that cannot run, and prices the rest.
+// It notes what it leaves out, and gives no breakdown if that is everything.
+func (a *arrivals) runWhatCan(ctx context.Context, c *contract.Contract, o Options, report *Report) (Outcome, *Breakdown, error) {
+	leaveOut := func(what string, reason any) {
+		line, _, _ := strings.Cut(fmt.Sprint(reason), "\n")
+		report.Notes = append(report.Notes, fmt.Sprintf("%s is left out: %s.", what, strings.TrimSuffix(line, ".")))
+	}
+	drop := func(m *contract.Model, reason any) {
+		leaveOut("The model "+m.Name, reason)
+		c.Models = slices.DeleteFunc(slices.Clone(c.Models), func(other *contract.Model) bool { return other == m })
+	}
+	for _, m := range c.ModelsOfKind(contract.SQL) {
+		if m.Select == "" {
+			drop(m, "its select and its inputs are read only where the contract is one of a project's")
+		}
+	}
+	for {
+		outcome, breakdown, err := a.runGenerated(ctx, c, o)
+		failure, isUnpriced := errors.AsType[unpriced](err)
+		selects, row := c.ModelsOfKind(contract.SQL), "tidemark's own row"
+		if report.Tidemark != nil {
+			row = "The row with copy: false"
+		}
+		switch {
+		case err == nil:
+			return outcome, &breakdown, nil
+		case errors.Is(err, embedded.ErrNeedsFullBuild):
+			leaveOut(row, "this build has no DuckDB to run the generated files on")
+		case !isUnpriced || ctx.Err() != nil:
+			return outcome, nil, cmp.Or(ctx.Err(), err)
+		default:
+			if at := slices.IndexFunc(selects, failure.isOf); at >= 0 && report.Tidemark == nil {
+				drop(selects[at], failure)
+				continue
+			}
+			leaveOut(row, failure)
+		}
+		return outcome, nil, nil
+	}
+}
+
+// isOf reports whether the failure is that of a select, or of another contract that it reads.
+func (u unpriced) isOf(m *contract.Model) bool {
+	return u.node == m.Name || u.node == m.Name+"_reconciliation" || slices.Contains(m.InternalNames(), u.node) ||
+		slices.ContainsFunc(m.Inputs, func(input contract.Input) bool { return input.Name == u.partner })
+}
+
+// assumptions says what the estimate takes for granted about lookups and selects.
+func assumptions(c *contract.Contract, growing []string) (notes []string) {
+	if len(c.Lookups) > 0 {
+		notes = append(notes, "Each lookup is taken to be small, to match every row, and not to change.")
+	}
+	for _, m := range c.ModelsOfKind(contract.SQL) {
+		size := "to be small, as totals are"
+		if slices.Contains(growing, m.StoredName()) {
+			size = "to grow with the rows"
+		}
+		notes = append(notes, fmt.Sprintf("From what its select returned for the made-up rows, %s is taken %s.", m.Name, size))
+	}
+	for _, partner := range c.Partners() {
+		notes = append(notes, fmt.Sprintf(
+			"The input %s is given the same workload. Reading it is in tidemark's row, and in no other; building it is on its own bill.", partner.Name))
+	}
+	return notes
 }
 
 // cheapestExact returns the cheapest strategy that is exact however late a row comes.
@@ -53,15 +128,17 @@ func (r *Report) cheapestExact() Outcome {
 	return slices.MinFunc(exact, func(x, y Outcome) int { return cmp.Compare(x.withTests(), y.withTests()) })
 }
 
-func (a *arrivals) runGenerated(ctx context.Context, o Options) (outcome Outcome, breakdown Breakdown, err error) {
-	priced, err := a.subjectOf(o.Contract)
-	if err != nil {
-		return outcome, breakdown, err
-	}
-	s := a.sample(o.HistoryDays)
-	for i, row := range s.rows {
-		if s.rows[i].values, err = priced.row(row.Row); err != nil {
-			return outcome, breakdown, err
+func (a *arrivals) runGenerated(ctx context.Context, c *contract.Contract, o Options) (outcome Outcome, breakdown Breakdown, err error) {
+	priced, s := a.subjectOf(c), a.sample(o.HistoryDays)
+	for m, member := range priced.members() {
+		for i, row := range s.rows {
+			values, err := member.row(row.Row)
+			if err != nil && m > 0 {
+				return outcome, breakdown, unpriced{partner: member.Name, error: err}
+			} else if err != nil {
+				return outcome, breakdown, unpriced{error: err}
+			}
+			s.rows[i].values = append(s.rows[i].values, values)
 		}
 	}
 	// Billing a run takes as long as the run, and only the last nights are billed,
@@ -71,16 +148,18 @@ func (a *arrivals) runGenerated(ctx context.Context, o Options) (outcome Outcome
 		billing sync.WaitGroup
 	)
 	outcome = Outcome{ID: "tidemark", Name: "tidemark", Family: Generated, Estimate: true}
+	if c.Source.NoCopy {
+		outcome.Name += ", copy: false"
+	}
 	billing.Go(func() { outcome.Cost, breakdown, billErr = a.billGenerated(ctx, priced, s, o) })
-	outcome.Accuracy, err = a.judgeGenerated(ctx, priced, s, o.Progress)
+	outcome.Accuracy, err = a.judgeGenerated(ctx, priced.counting(), s, o.Progress)
 	billing.Wait()
 	return outcome, breakdown, cmp.Or(err, billErr)
 }
 
 // judgeGenerated compares each day's count with the truth after each of the sample's nights.
 func (a *arrivals) judgeGenerated(ctx context.Context, priced subject, s sample, progress func(string, float64)) (Accuracy, error) {
-	priced.Contract = priced.counting()
-	files, err := filesOf(priced.Contract)
+	files, _, err := priced.files()
 	if err != nil {
 		return Accuracy{}, err
 	}
@@ -125,24 +204,28 @@ func newSampleRun(db embedded.Target, priced subject, s sample) *sampleRun {
 // run starts time.safety after the given cutoff, so that it counts the same rows as
 // the hand-written strategies do. Its tests include those of all history.
 func (t *sampleRun) run(ctx context.Context, cutoff int64, tests bool) error {
-	input, load := t.priced.traffic.Input(), t.Append
-	if t.loaded == 0 {
+	from, load := t.loaded, t.Append
+	if from == 0 {
 		load = t.Load
 	}
 	for ; t.loaded < len(t.sample.rows) && t.sample.rows[t.loaded].Arrival <= cutoff; t.loaded++ {
-		row := t.sample.rows[t.loaded]
-		input.Rows = append(input.Rows, row.values)
-		if !row.repeat {
+		if row := t.sample.rows[t.loaded]; !row.repeat {
 			t.counts.addArrivals(contract.DayOf(time.UnixMicro(row.Event).In(t.priced.Time.Zone)), 1)
 		}
 	}
-	if err := load(ctx, input); err != nil {
-		return err
+	for m, member := range t.priced.members() {
+		input := member.traffic.Input()
+		for _, row := range t.sample.rows[from:t.loaded] {
+			input.Rows = append(input.Rows, row.values[m])
+		}
+		if err := load(ctx, input); err != nil {
+			return err
+		}
 	}
 	now := time.UnixMicro(cutoff).Add(t.priced.Time.Safety).UTC().Format(time.RFC3339Nano)
 	result, err := t.Run(ctx, target.Invocation{Vars: map[string]any{"tidemark_now": now, "tidemark_full_history": tests}, Tests: tests})
 	if failed := slices.Sorted(maps.Keys(result.Errors)); err == nil && len(failed) > 0 {
-		return fmt.Errorf("at %s, %s failed: %s", now, failed[0], result.Errors[failed[0]])
+		return unpriced{node: failed[0], error: fmt.Errorf("%s failed on the made-up rows: %s", failed[0], result.Errors[failed[0]])}
 	}
 	return err
 }

@@ -29,7 +29,7 @@ type sample struct {
 
 type sampleRow struct {
 	Row
-	values target.Row // as the source holds it
+	values []target.Row // as the source of each of the subject's members holds it
 	repeat bool
 	weight float64 // how many of the workload's rows it stands for
 }

@@ -23,6 +23,8 @@ type Options struct {
 	CheapEnough float64 // the dollars a month below which a full refresh is advised
 	// Contract, if set, is priced in place of the coupon contract.
 	Contract *contract.Contract
+	// AlsoWithoutCopy adds a row for the contract with source.copy: false, if it has a copy and needs none.
+	AlsoWithoutCopy bool
 	// Progress, if set, is called with the current stage and the share of it that is done.
 	Progress func(stage string, done float64)
 }
@@ -37,6 +39,8 @@ func Defaults() Options {
 		Pricing:     Pricing{DailyRows: 50_000_000, HistoryDays: 400, DollarsPerTiB: 6.25, StorageDollarsPerGiB: 0.02, TestsPerWeek: week},
 		Budget:      0.001,
 		CheapEnough: 10,
+
+		AlsoWithoutCopy: true,
 	}
 }
 
@@ -72,6 +76,7 @@ type Report struct {
 	Strategies     []Outcome      `json:"strategies"`
 	RunningTotals  []Outcome      `json:"running_totals"`
 	Tidemark       *Breakdown     `json:"tidemark"` // nil in a build without DuckDB
+	WithoutCopy    *Breakdown     `json:"tidemark_without_copy,omitempty"`
 	Recommendation Recommendation `json:"recommendation"`
 	Notes          []string       `json:"notes"`
 }
@@ -101,10 +106,11 @@ func compareHandWritten(w *Workload, o *Options) (*arrivals, *Report, error) {
 	if a.rows == 0 {
 		return nil, nil, errors.New("no row arrives before the last run")
 	}
-	priced, err := a.subjectOf(o.Contract)
-	if err != nil {
+	var err error
+	if o.Contract, err = a.contractOf(o.Contract); err != nil {
 		return nil, nil, err
 	}
+	priced := a.subjectOf(o.Contract)
 	a.sizes = priced.sizes(w.Rows[0])
 	if o.DailyRows == 0 {
 		o.DailyRows = a.rowsPerDay()

@@ -1,9 +1,10 @@
 package simulate
 
 import (
-	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
@@ -43,52 +44,113 @@ const (
 	textLength = 8
 )
 
-// errNoRows marks a contract whose rules no made-up rows can keep.
-var errNoRows = errors.New("tidemark's own row is left out")
+// unpriced is the reason why the generated files cannot run on made-up rows.
+type unpriced struct {
+	node    string // the model or test that failed, if it got that far
+	partner string // or the other input whose rows cannot be made up
+	error
+}
 
 // subject is the contract that is priced, with made-up rows of its source.
 type subject struct {
 	*contract.Contract
 	traffic *scenario.Traffic
+	// partners are the other inputs of its selects. They are built from the same
+	// workload, and their own tables are on their own bills.
+	partners []subject
 }
 
-// subjectOf returns the user's contract, or else the coupon contract with settings
+// contractOf returns the user's contract, or else the coupon contract with settings
 // that fit the workload.
-func (a *arrivals) subjectOf(user *contract.Contract) (subject, error) {
-	var c *contract.Contract
-	if user == nil {
-		coupon, problems := contract.Parse("coupon_redemptions.yml", []byte(couponContract), nil)
-		if coupon == nil {
-			return subject{}, problems
-		}
-		c = coupon
-		if gaps := a.repeatGaps(); len(gaps) > 0 && gaps[len(gaps)-1] > c.Delivery.RedeliveryWithin {
-			c.Delivery.RedeliveryWithin, _ = redeliveryWindow(gaps, 0)
-		}
-	} else {
-		own := *user
-		c = &own
-		// The made-up history may begin before the real one, and there is no other system to compare with.
-		c.Time.Earliest = min(c.Time.Earliest, contract.DayOf(time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC)))
-		c.Reconcile.Against = nil
+func (a *arrivals) contractOf(user *contract.Contract) (*contract.Contract, error) {
+	if user != nil {
+		return user, nil
 	}
+	c, problems := contract.Parse("coupon_redemptions.yml", []byte(couponContract), nil)
+	if c == nil {
+		return nil, problems
+	}
+	if gaps := a.repeatGaps(); len(gaps) > 0 && gaps[len(gaps)-1] > c.Delivery.RedeliveryWithin {
+		c.Delivery.RedeliveryWithin, _ = redeliveryWindow(gaps, 0)
+	}
+	return c, nil
+}
+
+// subjectOf returns a copy of a contract that can run on the workload.
+func (a *arrivals) subjectOf(written *contract.Contract) subject {
+	s := a.adapted(written)
+	inputs := map[string]*contract.Contract{s.Name: s.Contract}
+	for _, partner := range written.Partners() {
+		alone := *partner
+		alone.Models = nil
+		s.partners = append(s.partners, a.adapted(&alone))
+		inputs[partner.Name] = s.partners[len(s.partners)-1].Contract
+	}
+	s.Models = slices.Clone(s.Models)
+	for i, m := range s.Models {
+		if m.Kind == contract.SQL {
+			own := *m
+			own.Inputs = slices.Clone(m.Inputs)
+			for j, input := range own.Inputs {
+				own.Inputs[j].Contract = inputs[input.Name]
+			}
+			s.Models[i] = &own
+		}
+	}
+	return s
+}
+
+func (a *arrivals) adapted(written *contract.Contract) subject {
+	c := *written
 	c.Time.Zone = a.Zone
-	return subject{c, scenario.NewTraffic(c, func(f *contract.Field) int {
+	// The made-up history may begin before the real one, and there is no other system to compare with.
+	c.Time.Earliest = min(c.Time.Earliest, contract.DayOf(time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC)))
+	c.Reconcile.Against = nil
+	// The source may also be a lookup's or a partner's, and each needs rows of its own.
+	if madeUp := c.Name + "_made_up_rows"; c.Source.Ref != "" {
+		c.Source.Ref = madeUp
+	} else {
+		c.Source.Table = madeUp
+	}
+	return subject{Contract: &c, traffic: scenario.NewTraffic(&c, func(f *contract.Field) int {
 		if length, isKnown := a.TextLengths[f.Name]; isKnown {
 			return length
 		} else if slices.Contains(c.Grain.Key, f) {
 			return keyLength
 		}
 		return textLength
-	})}, nil
+	})}
+}
+
+// members lists the subject and then its partners.
+func (s subject) members() []subject { return append([]subject{s}, s.partners...) }
+
+// lookups returns the relations that the members look up, once their rows are made.
+// The first member to name a relation gives its rows, and later ones add their columns.
+func (s subject) lookups() (inputs []target.Input) {
+	for _, member := range s.members() {
+		for _, input := range member.traffic.Lookups() {
+			at := slices.IndexFunc(inputs, func(known target.Input) bool { return known.Source == input.Source && known.Name == input.Name })
+			if at < 0 {
+				inputs = append(inputs, input)
+				continue
+			}
+			shared := &inputs[at]
+			for _, column := range input.Columns {
+				if !slices.ContainsFunc(shared.Columns, func(known target.Column) bool { return known.Name == column.Name }) {
+					shared.Columns = append(shared.Columns, column)
+					for i := range shared.Rows {
+						shared.Rows[i] = append(shared.Rows[i], nil)
+					}
+				}
+			}
+		}
+	}
+	return inputs
 }
 
 func (s subject) row(r Row) (target.Row, error) {
-	row, err := s.traffic.Row(int(r.Key), time.UnixMicro(r.Event).UTC(), time.UnixMicro(r.Arrival).UTC())
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errNoRows, err)
-	}
-	return row, nil
+	return s.traffic.Row(int(r.Key), time.UnixMicro(r.Event).UTC(), time.UnixMicro(r.Arrival).UTC())
 }
 
 // source says how the source table is taken to be partitioned: by source.partition,
@@ -146,43 +208,48 @@ func (s subject) sizes(like Row) rowSizes {
 	}
 }
 
-// usedFields lists the fields that the models group by, measure or filter on.
-func (s subject) usedFields() (used []*contract.Field) {
-	clauses := slices.Concat(s.Source.Where, s.Delivery.DeleteWhen)
+// usedFields lists the source's fields that the models group by, measure or filter on,
+// themselves or through an expression or a lookup.
+func (s subject) usedFields() []*contract.Field {
+	used := slices.Concat(s.Source.Where.Fields(), s.Delivery.DeleteWhen.Fields())
 	for _, m := range s.Models {
 		if !m.HasMeasures() {
 			return s.Fields
 		}
-		used, clauses = append(used, m.By...), append(clauses, m.Where...)
-		for _, measure := range m.Measures {
-			if clauses = slices.Concat(clauses, measure.Where, measure.NegateWhen); measure.Field != nil {
-				used = append(used, measure.Field)
-			}
-		}
+		used = append(used, s.UsedBy(m)...)
 	}
-	for _, clause := range clauses {
-		used = append(used, clause.Field)
-	}
-	return used
+	return slices.DeleteFunc(contract.Closure(used...), func(f *contract.Field) bool { return !slices.Contains(s.Fields, f) })
 }
 
 // counting returns the contract with one model, which counts each day's events.
 // That is the figure on which every strategy is judged.
-func (s subject) counting() *contract.Contract {
+func (s subject) counting() subject {
 	c := *s.Contract
-	c.Models = []*contract.Model{{
-		Relation: contract.Relation{Name: c.Name + "_events_by_day"}, Kind: contract.Daily, Day: "event_day",
+	c.Computed, c.Lookups, c.Models = nil, nil, []*contract.Model{{
+		Relation: contract.Relation{Name: c.Name + "_events_by_day"}, Kind: contract.Daily, Day: "event_day", Period: contract.ByDay,
 		Measures: []*contract.Measure{{Name: "events", Agg: contract.Count}},
 	}}
-	return &c
+	return subject{Contract: &c, traffic: s.traffic}
 }
 
-func filesOf(c *contract.Contract) (map[string]string, error) {
-	return generate.Files(&project.Project{
-		Name:      "simulation",
-		Settings:  project.Settings{Warehouses: []string{"bigquery"}, ModelsDir: "models", MacrosDir: "macros", TestsDir: "tests"},
-		Contracts: []*contract.Contract{c},
-	})
+// files returns the generated files, and the names of the models and tests that are the partners'.
+func (s subject) files() (files map[string]string, theirs map[string]bool, err error) {
+	p := &project.Project{
+		Name:     "simulation",
+		Settings: project.Settings{Warehouses: []string{"bigquery"}, ModelsDir: "models", MacrosDir: "macros", TestsDir: "tests"},
+	}
+	for _, member := range s.members() {
+		p.Contracts = append(p.Contracts, member.Contract)
+	}
+	slices.SortFunc(p.Contracts, func(a, b *contract.Contract) int { return strings.Compare(a.Name, b.Name) })
+	files, err = generate.Files(p)
+	theirs = map[string]bool{}
+	for file := range files {
+		if owner := generate.Owner(p, file); owner != nil && owner != s.Contract && !strings.HasPrefix(file, p.Settings.MacrosDir+"/") {
+			theirs[strings.TrimSuffix(path.Base(file), ".sql")] = true
+		}
+	}
+	return files, theirs, err
 }
 
 func (s subject) describe(sizes rowSizes) string {
