@@ -44,12 +44,6 @@
     ) as _accepted
 {%- endmacro %}
 
-{# Very many separate ranges would make a long statement, so then the days between are read too. #}
-{% macro tidemark_few_ranges(days) %}
-    {% set ranges = tidemark_ranges(days) %}
-    {{ return(ranges if (ranges | length) <= 50 else [[days[0], days[-1]]]) }}
-{% endmacro %}
-
 {# The parts of some ranges that lie between two days. #}
 {% macro tidemark_clamped(ranges, first_day, last_day) %}
     {% set parts = [] %}

@@ -86,6 +86,21 @@
     {{ return(ranges) }}
 {% endmacro %}
 
+{# Sorted days as at most 50 ranges, since more would make a long statement. Those
+   nearest to each other are joined, and so take in the days between. #}
+{% macro tidemark_few_ranges(days) %}
+    {% for gap in [0, 1, 2, 4, 8, 16, 64, 256] %}
+        {% set ranges = [] %}
+        {% for first, last in tidemark_ranges(days, after=gap) %}
+            {% do ranges.append([first, last - gap]) %}
+        {% endfor %}
+        {% if (ranges | length) <= 50 %}
+            {{ return(ranges) }}
+        {% endif %}
+    {% endfor %}
+    {{ return([[days[0], days[-1]]]) }}
+{% endmacro %}
+
 {% macro tidemark_within(column, ranges) %}
     {% set conditions = [] %}
     {% for first, last in ranges %}

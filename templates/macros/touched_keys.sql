@@ -135,17 +135,3 @@
         from _touched_keys{{ ' where ' ~ among if among else '' }}
     )
 {%- endmacro %}
-
-{# Sorted days as at most 50 ranges. Where there would be more, those nearest to each other are joined. #}
-{% macro tidemark_few_ranges(days) %}
-    {% for gap in [0, 1, 2, 4, 8, 16, 64, 256] %}
-        {% set ranges = [] %}
-        {% for first, last in tidemark_ranges(days, after=gap) %}
-            {% do ranges.append([first, last - gap]) %}
-        {% endfor %}
-        {% if (ranges | length) <= 50 %}
-            {{ return(ranges) }}
-        {% endif %}
-    {% endfor %}
-    {{ return([[days[0], days[-1]]]) }}
-{% endmacro %}

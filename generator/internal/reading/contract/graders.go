@@ -56,7 +56,7 @@ func unshown(rule *grade.Rule) grader {
 
 // gradeDescription takes a new line wrapping for no change.
 func gradeDescription(d difference) {
-	if !slices.Equal(d.before.model.SelectTokens, d.after.model.SelectTokens) {
+	if !slices.Equal(strings.Fields(d.was().(string)), strings.Fields(d.is().(string))) {
 		d.report(grade.TextChanged, "%s changes", d.path)
 	}
 }
@@ -76,9 +76,9 @@ func definition(rule *grade.Rule, same func(a, b string) bool) grader {
 	}
 }
 
-// gradeSelect takes a new indentation for no change.
+// gradeSelect takes a new indentation or comment for no change.
 func gradeSelect(d difference) {
-	if !slices.Equal(strings.Fields(d.was().(string)), strings.Fields(d.is().(string))) {
+	if !slices.Equal(d.before.model.SelectTokens, d.after.model.SelectTokens) {
 		d.report(grade.SelectChanged, "the select of %s changes", d.after.model.Name)
 	}
 }
