@@ -4,7 +4,7 @@
 -- From the same read of the source, it recomputes the partials of the models below.
 << end >>
 << if .SharesCopies >>
--- It also returns the repeated and differing copies that are too old for their own tests.
+-- It also returns the repeated and differing copies<< if not .Contract.Source.NoCopy >> that are too old for their own tests<< end >>.
 << end >>
 << include "test" . >>
 << with .CheckedMarts >>

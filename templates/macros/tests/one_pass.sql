@@ -33,7 +33,7 @@
         with {{ tidemark_recomputed_rows(contract, dict(recent, held_from=tidemark_never()), first_read, needs_history, [], needs_old_values=false) }}
         {%- if checks_copies %},
 
-        {{ tidemark_repeated_keys(contract, 'numbered_rows', recent.first_day, '_wins', recent.newest_from) }},
+        {{ tidemark_repeated_keys(contract, 'numbered_rows', recent.first_day, '_wins', recent.repeats_from) }},
 
         {{ tidemark_differing_keys(contract, 'numbered_rows', recent.first_day, 'true', recent.newest_from) }}
         {%- endif %}

@@ -1,28 +1,30 @@
 {# What a test needs to know of the last run. It comes from the ledger, because
    the test's own run starts later.
 
-   first_day   the first recent day
-   newest_from the first of the recent dates that the last run read, yesterday at the
-               latest, or that can hold a copy of their rows
-   state       the intake's state, as the ledger has copied it
-   floor       the first arrival date that was read
-   readable    the first arrival date that can be compared with the source
-   open_from   the first date that cannot, because a row that arrives on it later
-               looks no different from one that was read #}
+   first_day     the first recent day
+   newest_from   the first of the recent dates that the last run read, yesterday at the latest.
+                 With no copy none is set apart, since reading them would cost as much again
+   repeats_from  the same, less redelivery_within
+   state         the intake's state, as the ledger has copied it
+   floor         the first arrival date that was read
+   readable      the first arrival date that can be compared with the source
+   open_from     the first date that cannot, because a row that arrives on it later
+                 looks no different from one that was read #}
 {% macro tidemark_recent(contract) %}
     {% set ledger = ref(contract.ledger) %}
     {% set state = tidemark_state(ledger) %}
     {% set never = tidemark_never() %}
     {% set intake = state.intake if state else {'cutoff': 0, 'cutoff_day': 0, 'floor': never, 'expired': 0, 'starts': [[0, 0]]} %}
     {% set first_day = intake.cutoff_day - contract.reconcile_days if state else never %}
-    {% set last_start = [intake.starts[-1][1], intake.cutoff_day - 1] | min %}
+    {% set last_start = never if contract.no_copy else [intake.starts[-1][1], intake.cutoff_day - 1] | min %}
     {% set floor = [intake.floor, tidemark_deferred_floor(contract.ledger)] | max %}
     {{ return({
         'ledger': ledger.render(),
         'cutoff': intake.cutoff,
         'cutoff_day': intake.cutoff_day,
         'first_day': first_day,
-        'newest_from': [first_day, last_start - (contract.redelivery.dates if contract.redelivery else 0)] | max,
+        'newest_from': [first_day, last_start] | max,
+        'repeats_from': [first_day, last_start - (contract.redelivery.dates if contract.redelivery else 0)] | max,
         'state': state.text if state else none,
         'floor': floor,
         'readable': [floor, intake.expired + 1] | max,

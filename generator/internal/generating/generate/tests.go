@@ -55,7 +55,7 @@ func (p *plan) tests() (tests []test) {
 		{"silence", "warn", p.Time.MaxSilence > 0, false},
 		{"repeats", "warn", p.Delivery.RedeliveryWithin > 0 || p.Delivery.SameDay, true},
 	} {
-		if t.applies {
+		if t.applies && !p.LeavesToConservation(t.template) {
 			tests = append(tests, test{Contract: p, Severity: t.severity, template: t.template})
 		}
 		if t.applies && t.hasHistory {

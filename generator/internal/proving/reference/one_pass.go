@@ -8,28 +8,30 @@ import (
 
 // shareCopyFindings divides the findings about copies between their own tests and
 // c_conservation. A test of copies must report those among the newest rows: from the
-// date before the cutoff's, and redelivery_within before that. For an older one, either
-// test may fire, and one of them must.
+// date before the cutoff's and, for repeats, redelivery_within before that. With no copy
+// of the rows none is newest. For an older one, either test may fire, and one of them must.
 func (b *Rebuild) shareCopyFindings(predictions map[string]Prediction) {
 	c := b.c
 	if !c.ConservationChecksCopies() {
 		return
 	}
-	from := b.CutoffDate() - 1 - contract.Day(c.Delivery.RedeliveryWithin/(24*time.Hour))
-	newest := *b
-	newest.Rows, newest.Accepted = filter(b.Rows, arrivedFrom(from)), filter(b.Accepted, arrivedFrom(from))
 	conservation := predictions[c.Name+"_conservation"]
-	for name, isNew := range map[string]bool{
-		c.Name + "_repeats":          newest.repeats(filter(newest.Accepted, b.recent)),
-		c.Name + "_differing_copies": newest.differingCopies().Fires,
-	} {
-		test := predictions[name]
-		if test.Fires && !isNew {
+	share := func(name string, from contract.Day, finds func(newest *Rebuild) bool) {
+		if c.Source.NoCopy {
+			from = b.CutoffDate() + 1
+		}
+		newest, test := *b, predictions[name]
+		newest.Rows, newest.Accepted = filter(b.Rows, arrivedFrom(from)), filter(b.Accepted, arrivedFrom(from))
+		if test.Fires && !finds(&newest) {
 			test.OrElse = c.Name + "_conservation"
 		}
 		conservation.MayFire = conservation.MayFire || test.Fires && b.hasRecentCopyBefore(from)
 		predictions[name] = test
 	}
+	yesterday := b.CutoffDate() - 1
+	share(c.Name+"_differing_copies", yesterday, func(newest *Rebuild) bool { return newest.differingCopies().Fires })
+	share(c.Name+"_repeats", yesterday-contract.Day(c.Delivery.RedeliveryWithin/(24*time.Hour)),
+		func(newest *Rebuild) bool { return newest.repeats(filter(newest.Accepted, b.recent)) })
 	predictions[c.Name+"_conservation"] = conservation
 }
 

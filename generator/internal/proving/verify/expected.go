@@ -126,11 +126,13 @@ func (p *playback) expectOutcome(_ context.Context, e *scenario.Expect) error {
 		if !p.run.Invocation().Tests {
 			break
 		}
-		if !slices.Contains(ran, name) {
+		result, exists := p.testByFindings(name)
+		if !exists {
 			return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", "the run has no test %s", diag.Quote(name)).WithHint(diag.Suggest(name, ran))}
 		}
 		texts, fires := e.Fires[name]
-		if mismatch := p.checkTest(name, reference.Prediction{Fires: fires && !slices.Contains(e.Passes, name), Details: texts}); mismatch != nil {
+		want := reference.Prediction{Fires: fires && !slices.Contains(e.Passes, name), Details: texts}
+		if mismatch := p.compareTest(name, want, result, true); mismatch != nil {
 			return mismatch
 		}
 	}

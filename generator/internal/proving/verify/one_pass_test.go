@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
@@ -88,7 +89,8 @@ func TestEachDamageIsFoundByOneOfTheTests(t *testing.T) {
 		{name: "a repeat of an older row", loaded: order(3, 10, 1, 19), want: "c_conservation"},
 		{name: "the same under severity error", more: stopping, loaded: order(3, 10, 1, 19), want: "c_repeats"},
 		{name: "older copies that differ", loaded: order(3, 10, 2, 10), want: "c_conservation"},
-		{name: "new copies that differ", loaded: order(4, 18, 2, 19), want: "c_differing_copies"},
+		{name: "new copies that differ", loaded: order(5, 19, 1, 19) + ";" + order(5, 19, 2, 19), want: "c_differing_copies"},
+		{name: "a new repeat", loaded: strings.Replace(order(4, 18, 1, 19), "12:00", "13:00", 1), want: "c_repeats"},
 	} {
 		t.Run(k.name, func(t *testing.T) {
 			t.Parallel()
@@ -104,6 +106,24 @@ func TestEachDamageIsFoundByOneOfTheTests(t *testing.T) {
 				t.Errorf("%q fired, want %q", got, k.want)
 			}
 		})
+	}
+}
+
+// A scenario names the test of a finding's kind, whichever test reports it.
+func TestAScenarioExpectsFindingsByTheirKind(t *testing.T) {
+	t.Parallel()
+	const rows = `
+rows:
+  - {id: a, ts: 2026-05-10 09:00, amt: 1, loaded_at: 2026-05-10 10:00}
+  - {id: a, ts: 2026-05-10 09:00, amt: 1, loaded_at: 2026-05-19 10:00}
+runs: [{at: 2026-05-20 02:00, expect: %s}]`
+	for _, source := range []string{"table: events", "table: events, copy: false"} {
+		c := parseContract(t, strings.NewReplacer("table: events", source, "keep: first", "redelivery_within: 1d").Replace(operated))
+		open := opener(generated(t, c))
+		exact(t, c, parseScenario(t, c, fmt.Sprintf(rows, "{fires: {c_repeats: id a}, passes: [c_conservation, c_differing_copies]}")), open)
+		if mismatch := must(verify.Play(t.Context(), c, parseScenario(t, c, fmt.Sprintf(rows, "{passes: [c_repeats]}")), open))(t); mismatch == nil {
+			t.Errorf("%s: the repeat was not laid to c_repeats", source)
+		}
 	}
 }
 

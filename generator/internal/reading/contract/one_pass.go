@@ -8,6 +8,12 @@ func (c *Contract) ConservationChecksCopies() bool {
 	return c.Reconcile.Severity == "warn" && c.Delivery.RedeliveryWithin > 0
 }
 
+// LeavesToConservation reports whether a test, named without the contract's prefix, is not
+// generated: it would read the source again for what the conservation test already finds.
+func (c *Contract) LeavesToConservation(test string) bool {
+	return c.Source.NoCopy && c.ConservationChecksCopies() && (test == "repeats" || test == "differing_copies")
+}
+
 // ConservationChecksPartials reports whether the conservation test compares a model's
 // partials with the source, so that its reconciliation can add up the partials. That is
 // so for plain totals by day, which need nothing but the recent rows' own fields.

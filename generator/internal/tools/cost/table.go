@@ -71,6 +71,9 @@ func (m *Meter) loadSizes(ctx context.Context, t *table) error {
 		list[0] = "floor(epoch(" + embedded.Quoted(t.partition) + ") / 86400)::bigint"
 	}
 	isFolded := slices.ContainsFunc(t.columns, func(column dbt.Column) bool { return column.Name == "_row_count" })
+	if isFolded {
+		list[1] = "count(*) - count(_row_count)" // rows of totals do not grow with the volume
+	}
 	for _, column := range t.columns {
 		name, fixed := embedded.Quoted(column.Name), "0::bigint"
 		if column.Name == "_version" || column.Name == "_batch" {
