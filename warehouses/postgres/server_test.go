@@ -21,28 +21,34 @@ import (
 // is linguistic, as in most real databases, so text does not sort by its bytes.
 func start(t *testing.T) *realdbt.Warehouse {
 	t.Helper()
+	w, _ := startWith(t, "")
+	return w
+}
+
+func startWith(t testing.TB, options string) (w *realdbt.Warehouse, log string) {
+	t.Helper()
 	dir, err := os.MkdirTemp("", "postgres") //nolint:usetesting // t.TempDir is too long for a socket's path
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	w := warehouse(dir)
+	w, log = warehouse(dir), filepath.Join(dir, "log")
 	w.Require(t)
 	data := filepath.Join(dir, "data")
 	run(t, dir, "initdb", "--no-sync", "--username=tidemark", "--auth=trust", "--encoding=UTF8",
 		"--locale=C", "--locale-provider=icu", "--icu-locale=en-US", data)
-	run(t, dir, "pg_ctl", "start", "--wait", "--pgdata", data, "--log", filepath.Join(dir, "log"), "--options",
-		fmt.Sprintf("-c listen_addresses= -c unix_socket_directories=%s -c fsync=off -c timezone=%s", dir, realdbt.OddZone))
+	run(t, dir, "pg_ctl", "start", "--wait", "--pgdata", data, "--log", log, "--options",
+		fmt.Sprintf("-c listen_addresses= -c unix_socket_directories=%s -c fsync=off -c timezone=%s %s", dir, realdbt.OddZone, options))
 	t.Cleanup(func() {
 		if err := w.Close(); err != nil {
 			t.Error(err)
 		}
 		run(t, dir, "pg_ctl", "stop", "--mode=immediate", "--pgdata", data)
 	})
-	return w
+	return w, log
 }
 
-func run(t *testing.T, dir, program string, args ...string) {
+func run(t testing.TB, dir, program string, args ...string) {
 	t.Helper()
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + program) // Debian keeps them off the PATH
 	if len(found) > 0 {
@@ -79,6 +85,8 @@ func warehouse(socketDir string) *realdbt.Warehouse {
 			}
 		},
 		Dialect: realdbt.Dialect{
+			ViewsHoldTables: true,
+
 			Quote:  realdbt.DoubleQuote,
 			String: realdbt.StandardString,
 			Types: map[target.Type]string{

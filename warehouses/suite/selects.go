@@ -136,7 +136,7 @@ func Selects(t *testing.T, w *realdbt.Warehouse) {
 		t.Fatal(err)
 	}
 	// The edit changes the totals of c and d, which the table does not have yet.
-	dbt("test", "net_reconciliation", "fail")
+	dbt("test", "net_reconciliation", "warn")
 	dbt("run", "net_stored", "success")
 	stored := linesOf(t, db, "net_stored", day, total, target.Column{Name: "largest", Type: "decimal"})
 	isVersionRow := func(line string) bool { return strings.HasSuffix(line, " <nil> <nil>") }
@@ -151,7 +151,7 @@ func linesOf(t *testing.T, db target.Target, model string, columns ...target.Col
 		t.Fatal(err)
 	}
 	for _, row := range rows {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintln(row...)))
+		lines = append(lines, strings.ReplaceAll(strings.TrimSpace(fmt.Sprintln(row...)), " 00:00:00 +0000 UTC", ""))
 	}
 	slices.Sort(lines)
 	return lines

@@ -100,7 +100,7 @@ func TestFiles(t *testing.T) {
 	}
 	// The second run reads from the first cutoff's date in Tokyo to its own cutoff.
 	contains(t, files["fixtures/golden/bigquery/b/b_intake.sql"],
-		"`my_database`.`raw`.`sales`", "2026-05-09 15:00:00", "2026-05-11 10:30:00", "-- tidemark query: state of b_intake", "-- model: insert_overwrite")
+		"`my_database`.`raw`.`sales`", "2026-05-09 15:00:00", "2026-05-11 10:30:00", "-- tidemark query: state of b_ledger, b_intake", "-- model: insert_overwrite")
 	contains(t, files["fixtures/golden/snowflake/b/b_daily.sql"],
 		"-- model: delete+insert on sale_date", "date '2026-05-07'", "-- post-hook\ndelete from my_database.my_schema.b_daily")
 	shown := map[string]string{}

@@ -15,6 +15,9 @@ import (
 // Dialect is the SQL that loads and reads tables. It is written apart from the
 // generated macros, so that a fault in them cannot hide itself.
 type Dialect struct {
+	// ViewsHoldTables says that a table cannot be dropped while a view reads it.
+	ViewsHoldTables bool
+
 	// Quote writes a column's name, and String a string literal.
 	Quote, String func(string) string
 	// Types names the column type of everything but a struct or an array.

@@ -133,6 +133,8 @@ func (t *Target) Load(ctx context.Context, input target.Input) error {
 	if reflect.DeepEqual(before.Columns, input.Columns) && len(before.Rows) <= len(input.Rows) &&
 		slices.EqualFunc(before.Rows, input.Rows[:len(before.Rows)], func(a, b target.Row) bool { return reflect.DeepEqual(a, b) }) {
 		added.Rows = input.Rows[len(before.Rows):]
+	} else if dialect.ViewsHoldTables && reflect.DeepEqual(before.Columns, input.Columns) {
+		statements = append(statements, "delete from "+n.Relation)
 	} else {
 		statements = append(statements, dialect.createStatements(n.Relation, input)...)
 	}
