@@ -14,6 +14,9 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/running/translated"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/translated/translatedtest"
 )
 
 func TestMain(m *testing.M) {
@@ -23,16 +26,28 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/script/*.txtar. $REPO is the repository's root.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
+
+func TestSelectsInAnotherDialect(t *testing.T) {
+	translatedtest.UsePython(t, "../../..")
+	runScripts(t, "testdata/selects", translated.PythonVariable, "PYTHONPATH")
+}
+
+// runScripts passes the named variables of the environment on to the scripts.
+func runScripts(t *testing.T, dir string, variables ...string) {
+	t.Helper()
 	repository, err := filepath.Abs("../../..")
 	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/script",
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repository)
+			for _, name := range variables {
+				env.Setenv(name, os.Getenv(name))
+			}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -125,6 +125,7 @@ func (en *ensemble) lateRows(selects []*contract.Model) {
 	en.run().SkipTests = true
 	for i, st := range en.stories {
 		st.wait(1)
+		st.sibling(old[i], en.daysAgo(6)(st)) // the first input's is on the very next day, where reaches overlap
 		st.sibling(old[i], en.daysAgo(5)(st))
 		st.sibling(old[i], en.daysAgo(0)(st))
 		st.late(40)

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
@@ -28,13 +29,15 @@ func TestWhatAChangeRecomputes(t *testing.T) {
 		name     string
 		contract []string // each old text, and the new one
 		scenario string
+		wasteful edit // gives the right totals, and recomputes too much
 	}{
 		{"a window of 7 days", []string{"kind: daily", "kind: running, window: 7d"}, twoADay(14, hundredOnTime) + lateRow + `
 runs:
   - {at: 2026-02-10 02:00, tests: false}
   - at: 2026-02-11 02:00
     tests: false
-    expect: {recomputed: {daily: [2026-01-05, 2026-01-06, 2026-01-07, 2026-01-08, 2026-01-09, 2026-01-10, 2026-01-11]}}`},
+    expect: {recomputed: {daily: [2026-01-05, 2026-01-06, 2026-01-07, 2026-01-08, 2026-01-09, 2026-01-10, 2026-01-11]}}`,
+			edit{"tidemark_counts.sql", "then {{ mart.window - 1 }}", "then {{ mart.window }}"}},
 		{"a lookup", []string{"models:", fmt.Sprintf(aLookup, ""), "kind: daily", "kind: daily, by: [rate]"}, twoADay(3, hundredOnTime) + `
 lookups:
   crm.shops:
@@ -45,12 +48,18 @@ runs:
   - {at: 2026-01-04 02:00, tests: false}
   - {at: 2026-01-05 02:00, tests: false, expect: {recomputed: {daily: []}}}
   - {at: 2026-01-06 02:00, tests: false, expect: {recomputed: {daily: []}}}
-  - {at: 2026-01-07 02:00, expect: {recomputed: {daily: [2026-01-02]}, fires: {c_shop_unmatched: "2026-01-03 has 2 rows"}}}`},
+  - {at: 2026-01-07 02:00, expect: {recomputed: {daily: [2026-01-02]}, fires: {c_shop_unmatched: "2026-01-03 has 2 rows"}}}`,
+			edit{"tidemark_counts.sql", "{{ tidemark_checksum('', matches) }}", "(select count(*) from crm.shops)"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			c := martContract(t, test.contract...)
-			exact(t, c, parseScenario(t, c, "rows:\n"+test.scenario), opener(generated(t, c)))
+			s, files := parseScenario(t, c, "rows:\n"+test.scenario), generated(t, c)
+			exact(t, c, s, opener(files))
+			mismatch := must(verify.Play(t.Context(), c, s, opener(plant(t, files, []edit{test.wasteful}))))(t)
+			if mismatch == nil || !strings.Contains(mismatch.Problem, "recomputed") {
+				t.Errorf("want a complaint about recomputed days, got %v", mismatch)
+			}
 		})
 	}
 }

@@ -66,7 +66,7 @@ var defects = []defect{
 	{"is_final is stored", "outage", "late rows", "plain_days", []edit{
 		{"daily.sql", "{{ tidemark_versioned('day_totals', touched) }}", "select *, {{ tidemark_day_number('event_date') }} < " +
 			"(select max(final_before) from {{ ref('plain_ledger') }}) as _final from ({{ tidemark_versioned('day_totals', touched) }})"},
-		{"tidemark_versions.sql", "{{ tidemark_day_number('states._day') }} < clock.final_before", "states._day in (select event_date from {{ relation }} where _final)"},
+		{"tidemark_versions.sql", "{{ tidemark_period_end('states._day', period) }} < clock.final_before", "states._day in (select event_date from {{ relation }} where _final)"},
 	}},
 	{"reconciliation is a left join", "a_day_empties", "rereads", "daily_reconciliation", []edit{{"tidemark_reconciliation.sql", "sum(_side) != 0", "sum(_side) > 0"}}},
 	{"the recomputation has no cutoff", "outage", "late rows", "plain_conservation", []edit{
@@ -104,7 +104,7 @@ var defects = []defect{
 
 	{"a changed lookup recomputes nothing", withLookup, "lookups", "daily", []edit{{"tidemark_counts.sql", "tidemark_checksum('', matches)", "0"}}},
 	{"an unchanged lookup recomputes every day", withLookup, "lookups", "daily", []edit{
-		{"tidemark_lookups.sql", "tidemark_checksum('', hashed)", "tidemark_checksum('', hashed + [tidemark_text(var('tidemark_now'))])"},
+		{"tidemark_lookups.sql", "tidemark_checksum('', hashed)", "tidemark_checksum('', hashed + [tidemark_text(var('tidemark_now', ''))])"},
 	}},
 	{"a key that matches twice is not stopped", withLookup, "lookups", "branded_owner_lookup", []edit{{"tidemark_lookups.sql", "when _matches_twice", "when false"}}},
 	{"a lookup's validity includes its end", withLookup, "lookups", "daily", []edit{{"tidemark_lookups.sql", "{{ moment }} < ", "{{ moment }} <= "}}},
@@ -115,7 +115,6 @@ var defects = []defect{
 	{"an overflow becomes a null", withLookup, "every rule", "daily", []edit{{"tidemark_expressions.sql", "then {{ tidemark_fail(", "then null {{ '' and ("}}},
 	{"a window is one day short", withLookup, "periods", "rolling", []edit{{"tidemark_counts.sql", "touched.mart.window - 1", "touched.mart.window - 2"}}},
 	{"a late row misses its last window", withLookup, "periods", "rolling", []edit{{"tidemark_counts.sql", "then {{ mart.window - 1 }}", "then {{ mart.window - 2 }}"}}},
-	{"a late row recomputes a window too many", withLookup, "periods", "rolling", []edit{{"tidemark_counts.sql", "then {{ mart.window - 1 }}", "then {{ mart.window }}"}}},
 	{"as_of is a day late", withHistory, "periods", "reported", []edit{{"tidemark_counts.sql", "{{ mart.as_of }}", "{{ mart.as_of + 1 }}"}}},
 	{"a correction moves a reported figure", withHistory, "periods", "reported", []edit{{"tidemark_counts.sql", "> {{ last }}, true)", "> 99999, true)"}}},
 	{"a week starts on Sunday", withHistory, "periods", "reported", []edit{
