@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -100,9 +101,12 @@ func (c *LookupCopy) Equal(other *LookupCopy) bool {
 // WithLookups returns the same rules with these rows to look values up in.
 func (r *Rules) WithLookups(lookups Lookups) *Rules {
 	joined := *r
-	joined.lookups = maps.Clone(lookups)
+	joined.lookups, joined.origin = maps.Clone(lookups), cmp.Or(r.origin, r)
 	return &joined
 }
+
+// ComesFrom reports whether these are the given rules, with or without rows to look up.
+func (r *Rules) ComesFrom(plain *Rules) bool { return cmp.Or(r.origin, r) == plain }
 
 // WithLookups returns the same rebuild with these rows to look values up in.
 func (b *Rebuild) WithLookups(lookups Lookups) *Rebuild {

@@ -58,6 +58,7 @@ type Rules struct {
 	patterns map[*contract.Field]*regexp.Regexp
 	earliest time.Time
 	lookups  Lookups
+	origin   *Rules // the rules that WithLookups copied
 }
 
 // New returns the rules of a loaded contract.

@@ -132,7 +132,7 @@ func (p *playback) checkRecomputed(m *contract.Model, before, after *dayHistory)
 	days := slices.AppendSeq(slices.Collect(maps.Keys(before.versions)), maps.Keys(after.versions))
 	slices.Sort(days)
 	mayChange := func(contract.Day) bool { return true }
-	if before.builtFrom != nil && before.builtFrom.Rules == p.rules && before.lookback == nil && !p.run.FullRefresh && len(p.run.Vars) == 0 {
+	if before.builtFrom != nil && before.builtFrom.ComesFrom(p.rules) && before.lookback == nil && !p.run.FullRefresh && len(p.run.Vars) == 0 {
 		mayChange = p.want.ChangedDays(m, before.builtFrom)
 	}
 	for _, day := range slices.Compact(days) {
