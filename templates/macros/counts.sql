@@ -91,8 +91,11 @@
     {% endfor -%}
     {% set matches = [] -%}
     {% for lookup in tidemark_named(contract.lookups, mart.lookups) -%}
-        {#- Two rows of one key and day may swap their matches, so the time is hashed in. -#}
-        {% do matches.extend([lookup.hash] + ([tidemark_micros(contract.event.column)] if lookup.valid and lookup.valid[2] == 'timestamp' else [])) -%}
+        {% do matches.append(lookup.hash) -%}
+        {#- Two rows of one key may swap their matches, within a day or within a period, so their time is hashed in. -#}
+        {% if lookup.valid -%}
+            {% do matches.append(tidemark_date_text('_day') if lookup.valid[2] == 'date' else tidemark_micros(contract.event.column)) -%}
+        {% endif -%}
     {% endfor -%}
     {% set where = mart.looked_up_where or 'true' -%}
     select

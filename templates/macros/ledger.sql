@@ -154,6 +154,7 @@
     {% do tidemark_guard_rebuilt_intake(intake, theirs.intake) %}
     {% set must_recount = ours and not flags.FULL_REFRESH and theirs.intake.runs[-1] != invocation_id[:8]
         and tidemark_guard_lost_rows(contract, intake, theirs.intake, {'table': this, 'state': ours}) %}
+    {# The words after the first are the filters, and "recounted" (below), which so causes one more count. #}
     {% set can_keep = ours and ours.definition.split(' ')[1:] == definition.split(' ')[1:] and 'format' in ours.intake
         and (contract.searches_by_day or not contract.replaceable or (ours.intake.read == theirs.intake.read - 1 and not contract.per_fields))
         and not must_recount %}

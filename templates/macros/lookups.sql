@@ -50,6 +50,8 @@
         {'column': '_valid_to', 'theirs': lookup.valid[1], 'type': lookup.valid[2]}
     ] if lookup.valid else [] -%}
     {% do tidemark_guard_dates_as_times(name, relation, keys + span + lookup.fields) -%}
+    {#- Two fields may swap their names, so those are hashed too. -#}
+    {% set names = local_md5(lookup.fields | map(attribute='name') | join(',')) -%}
     {% set hashed = [] -%}
     {% for field in keys + lookup.fields -%}
         {% do hashed.append(tidemark_hashable(field.column, field.type, none)) -%}
@@ -86,7 +88,7 @@
                     ~ " || ' matches twice, which would count its rows twice. Correct that relation, and run again.'",
                     'integer'
                 ) }}
-            else {{ tidemark_checksum('', hashed) }}
+            else {{ tidemark_checksum(names[:8], hashed) }}
         end as {{ lookup.hash }}
     from checked_rows
 {%- endmacro %}

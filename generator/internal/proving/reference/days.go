@@ -88,6 +88,16 @@ func (b *Rebuild) dependencies(m *contract.Model) map[dependency]bool {
 			}
 		}
 	}
+	// The rules do not say which of two equal copies is accepted, so a new one may take the other's place.
+	for _, copies := range b.copies() {
+		for _, row := range copies {
+			for _, other := range copies {
+				if other != row && other.Arrival.Equal(row.Arrival) && b.ByFields(row, other) == 0 {
+					contexts[row] += "="
+				}
+			}
+		}
+	}
 	// Whether a row meets such a where can change with the lookup, so every row counts.
 	if !m.Where.NeedsLookup() {
 		published = b.Select(m, published)

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
@@ -60,6 +61,48 @@ runs:
 			if mismatch == nil || !strings.Contains(mismatch.Problem, "recomputed") {
 				t.Errorf("want a complaint about recomputed days, got %v", mismatch)
 			}
+		})
+	}
+}
+
+// Each edit leaves the month with the same looked-up values as before, in other places.
+func TestValuesThatTradePlacesRecomputeTheirMonth(t *testing.T) {
+	const monthly = `
+name: c
+version: 1
+source: {name: shop, table: events}
+grain: {key: [id]}
+time: {event: ts, arrival: loaded_at, zone: UTC}
+fields: [{name: id, type: string}, {name: ts, type: timestamp}, {name: sku, type: string}, {name: qty, type: integer}]
+computed: [{name: gross, expr: qty * price}]
+lookups:
+  - {name: tariff, ref: tariffs, match: sku, valid: {from: since, to: until, type: date},
+     fields: [{name: price, type: integer, column: p1}, {name: cost, type: integer, column: p2}]}
+models: [{name: monthly, kind: daily, period: month, measures: [{name: total, agg: sum, field: gross}]}]
+`
+	const source = `
+rows:
+  - {id: a, ts: 2026-05-01 10:00, sku: x, qty: 1, loaded_at: 2026-05-01 10:00}
+  - {id: b, ts: 2026-05-02 10:00, sku: x, qty: 10, loaded_at: 2026-05-02 10:00}
+lookups:
+  tariffs:
+    - {sku: x, p1: 50, p2: 7, until: 2026-05-02, _erased: 2026-08-03 00:00}
+    - {sku: x, p1: 100, p2: 7, since: 2026-05-02, _erased: 2026-08-03 00:00}
+    - {sku: x, p1: 100, p2: 7, until: 2026-05-02, _readable: 2026-08-03 00:00}
+    - {sku: x, p1: 50, p2: 7, since: 2026-05-02, _readable: 2026-08-03 00:00}
+`
+	run := func(day, total int) string {
+		return fmt.Sprintf("[{at: 2026-08-%02d 02:00, tests: false, expect: {models: {monthly: [{total: %d}]}}}]", day, total)
+	}
+	for name, second := range map[string]cases.Stage{
+		"two days swap their prices":  {Runs: run(3, 600)},
+		"two fields swap their names": {Runs: run(2, 77), Edits: []string{"name: price", "name: other", "name: cost", "name: price", "name: other", "name: cost"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			changing := cases.Changing{Contract: monthly, Source: source, Stages: []cases.Stage{{Runs: run(1, 1050)}, second}}
+			first, s, err := changing.Scenario(func(c *contract.Contract) map[string]string { return generated(t, c) })
+			exact(t, must(first, err)(t).Contract, s, opener(first.Files))
 		})
 	}
 }

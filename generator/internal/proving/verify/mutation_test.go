@@ -104,7 +104,7 @@ var defects = []defect{
 
 	{"a changed lookup recomputes nothing", withLookup, "lookups", "daily", []edit{{"tidemark_counts.sql", "tidemark_checksum('', matches)", "0"}}},
 	{"an unchanged lookup recomputes every day", withLookup, "lookups", "daily", []edit{
-		{"tidemark_lookups.sql", "tidemark_checksum('', hashed)", "tidemark_checksum('', hashed + [tidemark_text(var('tidemark_now', ''))])"},
+		{"tidemark_lookups.sql", "(names[:8], hashed)", "(names[:8], hashed + [tidemark_text(var('tidemark_now', ''))])"},
 	}},
 	{"a key that matches twice is not stopped", withLookup, "lookups", "branded_owner_lookup", []edit{{"tidemark_lookups.sql", "when _matches_twice", "when false"}}},
 	{"a lookup's validity includes its end", withLookup, "lookups", "daily", []edit{{"tidemark_lookups.sql", "{{ moment }} < ", "{{ moment }} <= "}}},
