@@ -55,7 +55,7 @@ func start(t *testing.T) *realdbt.Warehouse {
 
 // Spark records the stack at each step of planning, and its stacks are hundreds of frames deep.
 const javaOptions = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=512m -Xmn1g" +
-	" -XX:MaxJavaStackTraceDepth=20 -XX:-BytecodeVerificationRemote"
+	" -XX:MaxJavaStackTraceDepth=20"
 
 func settings(dir string) map[string]string {
 	return map[string]string{
