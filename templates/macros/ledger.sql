@@ -156,8 +156,7 @@
         and tidemark_guard_lost_rows(contract, intake, theirs.intake, {'table': this, 'state': ours}) %}
     {# The words after the first are the filters, and "recounted" (below), which so causes one more count. #}
     {% set can_keep = ours and ours.definition.split(' ')[1:] == definition.split(' ')[1:] and 'format' in ours.intake
-        and (contract.searches_by_day or not contract.replaceable or (ours.intake.read == theirs.intake.read - 1 and not contract.per_fields))
-        and not must_recount %}
+        and tidemark_can_follow(contract, ours, theirs) and not must_recount %}
     {% set rewritten = tidemark_within('_arrival_date', tidemark_dates_to_take(ours if can_keep else none, theirs)) %}
     {# A ledger that is built without its intake may be accepting an erasure, after which
        another version of a key can win. Saying so makes the intake rank all rows once. #}

@@ -13,7 +13,7 @@
     {% set is_changed = is_incremental() and (stored.definition != mart.definition if stored else not tidemark_has_columns(
         ['_arrival_date', '_day', '_state', '_definition'] + mart.groups + tidemark_columns(tidemark_stored_parts(mart))
     )) %}
-    {% set takes_all = (is_changed and tidemark_rebuild_changed_model()) or (contract.replaceable and not contract.searches_by_day) %}
+    {% set takes_all = (is_changed and tidemark_rebuild_changed_model()) or (stored and not tidemark_can_follow(contract, stored, theirs)) %}
     {% set ranges = tidemark_dates_to_take(none if takes_all else stored, theirs) %}
     {% set dates = tidemark_within('_arrival_date', ranges) %}
     {% set floor = tidemark_deferred_floor(contract.intake) %}

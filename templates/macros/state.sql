@@ -120,6 +120,15 @@
     {{ return([[tidemark_rewritten_since(theirs.intake, ours.intake.read), tidemark_never()]]) }}
 {% endmacro %}
 
+{# Whether those dates are enough. Where a new row can replace one of any age, only the
+   intake's last run says which dates it has changed. #}
+{% macro tidemark_can_follow(contract, ours, theirs) %}
+    {{ return(
+        contract.searches_by_day or not contract.replaceable
+        or (ours.intake.read == theirs.intake.read - 1 and not contract.per_fields)
+    ) }}
+{% endmacro %}
+
 {# Stops unless the ledger describes this table as it stands. Otherwise a model
    would label rows with the version of other rows. state is the table's, if it has been read. #}
 {% macro tidemark_check_in_step(table, committed, definition=none, state=false) %}

@@ -71,8 +71,13 @@ func limitOf(condition gsql.ResolvedExprNode) limit {
 	if len(arguments) == 0 {
 		return unlimited
 	}
-	if c, ok := replacedByDBT(operator, arguments); ok {
-		return only(c, nil)
+	// dbt's merge lists the days that it replaces, or has them in a variable: those that its script has just built.
+	if c, ok := dateOf(arguments[0]); ok && operator == "$in" {
+		return only(c, compared(operator, arguments[1:]))
+	} else if ok && operator == "$in_array" {
+		if _, isVariable := arguments[1].(*gsql.ResolvedConstant); isVariable {
+			return only(c, nil)
+		}
 	}
 	if c, ok := bare(arguments[0]); ok {
 		return only(c, compared(operator, arguments[1:]))
@@ -80,15 +85,10 @@ func limitOf(condition gsql.ResolvedExprNode) limit {
 	return unlimited
 }
 
-// replacedByDBT finds the column in dbt's own `date(column) in unnest(variable)`.
-// The variable holds the days that the script has just built.
-func replacedByDBT(operator string, arguments []gsql.ResolvedExprNode) (column, bool) {
-	if operator != "$in_array" {
-		return 0, false
-	}
-	_, variable := arguments[1].(*gsql.ResolvedConstant)
-	call, ok := arguments[0].(*gsql.ResolvedFunctionCall)
-	if !variable || !ok || must(must(call.Function()).Name()) != "date" {
+// dateOf finds the column in `date(column)`, which is how dbt names a partition.
+func dateOf(expression gsql.ResolvedExprNode) (column, bool) {
+	call, ok := expression.(*gsql.ResolvedFunctionCall)
+	if !ok || must(must(call.Function()).Name()) != "date" || len(must(call.ArgumentList())) != 1 {
 		return 0, false
 	}
 	return bare(must(call.ArgumentList())[0])

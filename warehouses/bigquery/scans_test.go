@@ -48,7 +48,10 @@ var exceptions = []exception{
 		if c.Source.Retention > 0 && !slices.ContainsFunc(scan.Columns, func(name string) bool { return !isTime(name) }) {
 			first = s.now.Add(allowed - min(c.Source.Retention, 90*day))
 		}
-		return s.node == c.Name+"_conservation" && scan.Table == sourceTable(c) && scan.Filtered() &&
+		counts := reconciles(c, s, func(m *contract.Model, _ *contract.Measure) bool {
+			return c.ConservationChecksPartials(m) && dbt.QueryName(s.sql) == "source size"
+		})
+		return (s.node == c.Name+"_conservation" || counts) && scan.Table == sourceTable(c) && scan.Filtered() &&
 			scan.Length(first, s.now.AddDate(0, 0, -historyDays)) <= allowed
 	}},
 	{documented: "the source, with `mutable`", covers: func(c *contract.Contract, s statement, scan analyzer.Scan) bool {
@@ -69,6 +72,15 @@ var exceptions = []exception{
 	}},
 	{documented: "a running model's partials", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return slices.ContainsFunc(c.ModelsOfKind(contract.Running), func(m *contract.Model) bool { return m.PartialsName() == scan.Table })
+	}},
+	{documented: "the partials of a model with a lookup", covers: func(c *contract.Contract, s statement, scan analyzer.Scan) bool {
+		return scan.Filtered() && slices.ContainsFunc(c.Models, func(m *contract.Model) bool {
+			return len(c.LookupsOf(m)) > 0 && m.PartialsName() == scan.Table
+		})
+	}},
+	{documented: "the source, with no copy", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
+		hasGroups := slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return len(f.Per) > 0 })
+		return c.Source.NoCopy && (c.Delivery.RedeliveryWithin == 0 || hasGroups) && scan.Table == sourceTable(c) && scan.Filtered()
 	}},
 	{documented: "without `redelivery_within`", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return c.Delivery.RedeliveryWithin == 0 && scan.Table == c.Relations[contract.Intake].Name

@@ -15,7 +15,7 @@ import duckdb
 import sqlglot
 from local_bigquery import app
 from local_bigquery.engine import database
-from local_bigquery.jobs import query
+from local_bigquery.jobs import merge, query
 from local_bigquery.settings import settings
 from local_bigquery.sql import dialect, native, rules, script
 from local_bigquery.sql.rules import partitions, strings
@@ -146,6 +146,11 @@ def set_variable(interpreter: Any, statement: Any) -> None:
     interpreter.assign(interpreter.variable(assignment.this.unnest().name), assignment.expression)
 
 
+def merge_part(node: Any) -> str:
+    """A MERGE prints its parts to parse them again, and cannot read SAFE before its own names."""
+    return str(printed_merge_part(node)).replace("SAFE.bq.main.", "SAFE.")
+
+
 def numerics(node: Any, _: Any) -> Any:
     """Dividing a NUMERIC gives a NUMERIC, and a BIGNUMERIC holds the tests' large values."""
     if isinstance(node, exp.DataType) and node.is_type("BIGDECIMAL"):
@@ -176,6 +181,7 @@ def ingestion_time(tree: Any, context: Any) -> Any:
 database._connect, database._attach = connect, attach
 database.projects = lambda: sorted(database._attached)
 emulated_execute, query.execute = query.execute, execute
+printed_merge_part, merge._sql = merge._sql, merge_part
 script.Interpreter.set = set_variable
 rules.STATEMENT_RULES[rules.STATEMENT_RULES.index(partitions.ingestion_time)] = ingestion_time
 rules.NODE_RULES[:0] = [numerics, local_date]

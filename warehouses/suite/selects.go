@@ -166,6 +166,9 @@ func expectLines(t *testing.T, got []string, want ...string) {
 
 func withSelect(t *testing.T, warehouse, sql string) (*project.Project, map[string]string) {
 	t.Helper()
+	if warehouse == "bigquery" { // which can add a number to a date, though its emulator cannot
+		sql = strings.Replace(sql, "charges._day + 12", "date_add(charges._day, interval 12 day)", 1)
+	}
 	p, err := project.LoadContracts(fstest.MapFS{
 		"dbt_project.yml":       {Data: []byte("name: tidemark")},
 		"tidemark.yml":          {Data: []byte("warehouses: [" + warehouse + "]")},
