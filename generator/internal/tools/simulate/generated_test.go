@@ -4,11 +4,13 @@ package simulate
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
 func simulated(t *testing.T, w *Workload, o Options) *Report {
@@ -24,7 +26,7 @@ func TestTheGeneratedFilesAreExactAndCheap(t *testing.T) {
 	t.Parallel()
 	w, o := draw(t, Published(tokyo(t))), Defaults()
 	r := simulated(t, w, o)
-	o.HistoryDays = 40
+	o.HistoryDays, o.AlsoWithoutCopy = 40, false
 	ours, young := r.find(t, "tidemark"), simulated(t, w, o).find(t, "tidemark")
 	if ours.Runs != 30 || ours.Days != 19 || ours.RunsWrong+young.RunsWrong > 0 || !ours.Estimate {
 		t.Errorf("got %+v", ours.Accuracy)
@@ -46,11 +48,22 @@ func TestTheGeneratedFilesAreExactAndCheap(t *testing.T) {
 	if cheaper < 5 || growth > 1.2 {
 		t.Error("want at least 5 times cheaper, and at most 1.2 times the cost at 40 days")
 	}
+	const gib = 1 << 30
+	lean := r.find(t, "tidemark-no-copy")
+	if ours.BytesPerNight > 14*gib || r.Tidemark.TestBytesPerNight > 80*gib || lean.RunsWrong > 0 || lean.withoutTests() > 4.5 || lean.withTests() > 19 {
+		t.Errorf("want at most 14 GiB of models and 80 of tests, and with no copy $4.50 and $19; got %+v and %+v", ours.Cost, lean.Cost)
+	}
 
 	const chart = "../../../../docs/error-against-cost.svg"
 	if saved, err := os.ReadFile(chart); err != nil || strings.ReplaceAll(string(saved), "\r", "") != r.ErrorAgainstCost() {
 		t.Errorf("the chart is stale (%v): run tidemark simulate --chart docs/error-against-cost.svg, and update the figures in docs/simulate.md", err)
 	}
+}
+
+func asWritten() Options {
+	o := Defaults()
+	o.AlsoWithoutCopy = false
+	return o
 }
 
 func shortWorkload(t *testing.T) Synthetic {
@@ -72,7 +85,7 @@ func coupon(t *testing.T, old, replacement string) *contract.Contract {
 // This also shows that exactness is found by running the files, not assumed.
 func TestRepeatsBeyondTheContractsWindowAreFoundWrong(t *testing.T) {
 	t.Parallel()
-	s, o := shortWorkload(t), Defaults()
+	s, o := shortWorkload(t), asWritten()
 	s.Redelivered, s.RedeliveredWithin = 0.2, 3*time.Hour
 	o.Contract = coupon(t, "redelivery_within: 1d", "redelivery_within: 1h")
 	r := simulated(t, draw(t, s), o)
@@ -102,7 +115,7 @@ models:
 
 func TestAContractIsPricedWithItsOwnFieldsModelsAndSchedule(t *testing.T) {
 	t.Parallel()
-	w, o := draw(t, shortWorkload(t)), Defaults()
+	w, o := draw(t, shortWorkload(t)), asWritten()
 	o.Contract, o.HistoryDays, o.RunsPerDay, o.TestsPerWeek = coupon(t, couponContract, payments), 40, 3, 1
 	r := simulated(t, w, o)
 	ours, b := r.find(t, "tidemark"), r.Tidemark
@@ -128,6 +141,29 @@ func TestAContractIsPricedWithItsOwnFieldsModelsAndSchedule(t *testing.T) {
 	}
 }
 
+func TestLookupsAndSelectsArePriced(t *testing.T) {
+	t.Parallel()
+	p, err := project.Load("../../../../examples")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, test := range map[string]string{"sales": "revenue_daily_reconciliation", "payments": "net_revenue_daily_reconciliation"} {
+		chosen, err := p.Select([]string{name})
+		if err != nil {
+			t.Fatal(err)
+		}
+		o := asWritten()
+		o.Contract, o.HistoryDays = chosen[0], 40
+		r := simulated(t, draw(t, shortWorkload(t)), o)
+		if r.Tidemark == nil || !slices.ContainsFunc(r.Tidemark.Tests, func(s StatementCost) bool { return s.Node == test && s.BytesPerNight > 1<<30 }) {
+			t.Errorf("%s is not billed for a day's rows:\n%s", test, r.Text())
+		}
+		if strings.Contains(r.Text(), "refunds_conservation") {
+			t.Errorf("another contract's test is on the bill of %s", name)
+		}
+	}
+}
+
 func TestAContractWithTooFewKeysIsLeftOutWithTheReason(t *testing.T) {
 	t.Parallel()
 	o := Defaults()
@@ -140,7 +176,7 @@ func TestAContractWithTooFewKeysIsLeftOutWithTheReason(t *testing.T) {
 // This also shows that the made-up history is billed when a statement reads it.
 func TestLookingUpKeysInAllHistoryCostsMoreAsItGrows(t *testing.T) {
 	t.Parallel()
-	w, o := draw(t, shortWorkload(t)), Defaults()
+	w, o := draw(t, shortWorkload(t)), asWritten()
 	o.Contract = coupon(t, ", redelivery_within: 1d", "")
 	old := simulated(t, w, o).find(t, "tidemark")
 	o.HistoryDays = 40
