@@ -9,7 +9,7 @@
 
    replaceable says that a later row can replace an earlier one. #}
 {% macro tidemark_next_batch(
-    intake, ledger, definition, consumers, replaceable=false, filter=none, contract=none
+    intake, ledger, definition, consumers, replaceable=false, filter=none, contract=false
 ) %}
     {% set committed = tidemark_state(ledger) %}
     {% do tidemark_check_in_step(intake, committed) %}

@@ -1,5 +1,5 @@
 << if .Mart.IsCheckedByConservation >>
--- Recomputes the model's recent days, and returns those that differ in either direction.
+-- Returns the model's recent days that differ from a recomputation.
 -- It adds up the partials, or reads the source if that has gained or lost rows.
 << else >>
 -- Recomputes the model's recent days from the source, up to its cutoff, and

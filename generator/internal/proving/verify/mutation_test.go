@@ -78,10 +78,10 @@ var defects = []defect{
 	}}},
 	{"conservation checks nothing", "outage", "rereads", "plain_conservation", []edit{
 		{"tidemark_conservation.sql", "having sum(unread_rows) != 0 or", "having false and"},
-		{"plain_conservation.sql", ", partials=partials", ""},
+		{"plain_conservation.sql", ", partials=checked", ""},
 	}},
 	{"conservation counts no old rows", "outage", "limits", "plain_conservation", []edit{
-		{"tidemark_conservation.sql", "if counts_older", "if false"}, {"plain_conservation.sql", ", partials=partials", ""},
+		{"tidemark_conservation.sql", "if counts_older", "if false"}, {"plain_conservation.sql", ", partials=checked", ""},
 	}},
 	{"the repair of a resync is partial", "outage", "resync", "plain_conservation", []edit{
 		{"tidemark_window.sql", "tidemark_reread_days: 99999", "tidemark_reread_days: 15"},

@@ -74,8 +74,10 @@ func (s *svg) mark(o Outcome, at point, colour string) {
 	}
 	s.dot(at, radius, colour, fmt.Sprintf("%s: %s miscounted, %s a month", o.label(), percent(o.Miscounted), dollars(o.withTests())))
 	switch {
+	case o.Family == Generated && strings.HasSuffix(o.ID, withoutCopy):
+		s.text(at.x, at.y-24, "middle", colour, "no copy, "+dollars(o.withTests()))
 	case o.Family == Generated:
-		s.text(at.x, at.y-24, "middle", colour, "tidemark, "+dollars(o.withTests()))
+		s.text(at.x-16, at.y-24, "start", colour, "tidemark, "+dollars(o.withTests()))
 	case o.Family == Touched && o.Miscounted > 0:
 		s.text(at.x+7, at.y-4, "start", colour, strconv.Itoa(o.lookback))
 	}

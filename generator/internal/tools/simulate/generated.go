@@ -16,6 +16,9 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
+// withoutCopy ends the id of the second of tidemark's rows.
+const withoutCopy = "-no-copy"
+
 // addGenerated adds the row of the contract as it is written, and then that with no copy.
 func (a *arrivals) addGenerated(ctx context.Context, report *Report, o Options) error {
 	if a.runsPerDay > 1 {
@@ -41,7 +44,7 @@ func (a *arrivals) addGenerated(ctx context.Context, report *Report, o Options) 
 	if o.AlsoWithoutCopy && !written.Source.NoCopy && !written.NeedsCopy() {
 		written.Source.NoCopy = true
 		if outcome, report.WithoutCopy, err = a.runWhatCan(ctx, &written, o, report); report.WithoutCopy != nil {
-			outcome.ID += "-no-copy"
+			outcome.ID += withoutCopy
 			report.Strategies = append(report.Strategies, outcome)
 			report.Recommendation.advise("With source.copy: false, for a source that keeps all its rows unchanged, it is %s.", outcome.itemized())
 		}
