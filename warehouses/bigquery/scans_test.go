@@ -49,7 +49,7 @@ var exceptions = []exception{
 			first = s.now.Add(allowed - min(c.Source.Retention, 90*day))
 		}
 		counts := reconciles(c, s, func(m *contract.Model, _ *contract.Measure) bool {
-			return c.ConservationChecksPartials(m) && dbt.QueryName(s.sql) == "source size"
+			return c.ConservationChecksPartials(m) && strings.Contains(s.sql, "query: source size")
 		})
 		return (s.node == c.Name+"_conservation" || counts) && scan.Table == sourceTable(c) && scan.Filtered() &&
 			scan.Length(first, s.now.AddDate(0, 0, -historyDays)) <= allowed

@@ -17,7 +17,7 @@ func testSelects(t *testing.T, w *realdbt.Warehouse, g *gate) {
 	march := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	pruned := map[string]bool{}
 	for _, s := range g.take() {
-		isRoutine := s.node == "net_reconciliation" || s.node == "net_stored" && strings.Contains(s.sql, "merge into")
+		isRoutine := s.node == "net_reconciliation" || s.node == "net_stored" && strings.Contains(s.sql, "net_stored__dbt_tmp")
 		for _, scan := range s.scans {
 			if !isRoutine || !strings.HasSuffix(scan.Table, "_intake") || len(scan.Columns) == 0 {
 				continue

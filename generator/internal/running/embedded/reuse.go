@@ -60,7 +60,7 @@ var (
 )
 
 // takeLiterals replaces by parameters the literals that tend to differ between runs. These
-// are texts that start like a date or like JSON, and numbers as long as a day's number.
+// are texts that start or end like a date, or start like JSON, and numbers as long as a day's number.
 // It leaves whole a query with quotes or comments of any but the plainest kind.
 func takeLiterals(query string) (shape string, literals []string) {
 	var out strings.Builder
@@ -74,12 +74,17 @@ func takeLiterals(query string) (shape string, literals []string) {
 		case first == '$', first == '\'' && strings.EqualFold(last, "e"), strings.HasPrefix(token, parameterName),
 			isComment && (strings.Contains(token[2:], "/*") || strings.Contains(token, "\r")):
 			return query, nil
+		case strings.HasPrefix(token, "/*") && strings.HasSuffix(token[2:], "*/"):
+			// A model's notes to its hooks name dates too.
+			out.WriteString(query[copied:from] + " ")
+			copied = start
+			continue
 		case first <= ' ' || isComment:
 			continue
 		case first == '\'' && slices.Contains(literalTypes, last):
 			from, before = lastStart, beforeLast
 		}
-		if variesByRun(token) && slices.Contains(beforeValue, before) {
+		if from >= copied && variesByRun(token) && slices.Contains(beforeValue, before) {
 			fmt.Fprintf(&out, "%s(%s%d)", query[copied:from], parameterName, len(literals))
 			literals, copied = append(literals, query[from:start]), start
 		}
@@ -91,7 +96,8 @@ func takeLiterals(query string) (shape string, literals []string) {
 func variesByRun(token string) bool {
 	digits := func(text string) bool { return strings.Trim(text, "0123456789") == "" }
 	if token[0] == '\'' {
-		return len(token) > 6 && (token[1] == '{' || digits(token[1:5]) && token[5] == '-')
+		hasYearAt := func(i int) bool { return i > 0 && digits(token[i:i+4]) && token[i+4] == '-' }
+		return len(token) > 6 && (token[1] == '{' || hasYearAt(1) || hasYearAt(len(token)-len("2026-05-01'")))
 	}
 	return len(token) == len("20576") && digits(token)
 }
