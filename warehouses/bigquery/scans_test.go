@@ -73,7 +73,7 @@ var exceptions = []exception{
 	{documented: "a running model's partials", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return slices.ContainsFunc(c.ModelsOfKind(contract.Running), func(m *contract.Model) bool { return m.PartialsName() == scan.Table })
 	}},
-	{documented: "the partials of a model with a lookup", covers: func(c *contract.Contract, s statement, scan analyzer.Scan) bool {
+	{documented: "the partials of a model with a lookup", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return scan.Filtered() && slices.ContainsFunc(c.Models, func(m *contract.Model) bool {
 			return len(c.LookupsOf(m)) > 0 && m.PartialsName() == scan.Table
 		})

@@ -33,16 +33,17 @@ func reportJobs(ctx context.Context, p *project.Project, jobs []*verify.Job, inS
 		c, s := job.Contract, job.Scenario
 		result := verifiedScenario{Contract: c.Name, Scenario: s.Name, File: s.Pos.File, Rows: len(s.Rows), Runs: len(s.Runs)}
 		result.Passed = job.Err == nil && job.Mismatch == nil
-		if _, placed := errors.AsType[diag.List](job.Err); placed {
+		switch _, placed := errors.AsType[diag.List](job.Err); {
+		case placed:
 			problems = append(problems, diag.From(job.Err)...)
-		} else if job.Err != nil {
+		case job.Err != nil:
 			problems = append(problems, diag.Errorf(placeOf(job), "cannot-verify", "scenario %s: %v", diag.Quote(s.Name), job.Err))
-		} else if job.Mismatch != nil && job.Mismatch.InSelect != nil {
+		case job.Mismatch != nil && job.Mismatch.InSelect != nil:
 			fault := *job.Mismatch.InSelect
 			if !slices.ContainsFunc(found.Diagnostics, func(d diag.Diagnostic) bool { return d.Pos == fault.Pos && d.Rule == fault.Rule }) {
 				found.Diagnostics = append(found.Diagnostics, fault)
 			}
-		} else if job.Mismatch != nil {
+		case job.Mismatch != nil:
 			failure := &verify.Failure{Mismatch: job.Mismatch}
 			// One fault tends to fail many scenarios, so one of them is shrunk.
 			if !shrunk[c.Name] {

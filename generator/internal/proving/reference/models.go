@@ -10,15 +10,15 @@ import (
 
 // Columns returns a model's columns. The first is its day.
 func (r *Rules) Columns(m *contract.Model) []target.Column {
-	day := []target.Column{column(m.Day, contract.Date)}
+	columns := []target.Column{column(m.Day, contract.Date)}
 	if m.HasMeasures() {
-		columns := append(day, fieldColumns(m.By)...)
+		columns = append(columns, fieldColumns(m.By)...)
 		for _, measure := range m.Measures {
 			columns = append(columns, column(measure.Name, resultType(measure)))
 		}
 		return columns
 	}
-	columns := append(day, r.rowColumns(fieldColumns(r.c.ShownDerived(m))...)...)
+	columns = append(columns, r.rowColumns(fieldColumns(r.c.ShownDerived(m))...)...)
 	switch m.Kind {
 	case contract.Batch:
 		return append(columns, column("_is_deleted", contract.Boolean))

@@ -51,8 +51,8 @@ func (st *story) withOwnMatch(days int) *event {
 }
 
 // sameMatch adds a row that has another's keys in the lookups, at another time.
-func (st *story) sameMatch(e *event, t time.Time) *event {
-	return st.happened(st.like(e, st.matchedFields()...), t)
+func (st *story) sameMatch(e *event, t time.Time) {
+	st.happened(st.like(e, st.matchedFields()...), t)
 }
 
 // lookups changes the rows of the lookups under events that stay as they are. Each

@@ -108,11 +108,11 @@ func (en *ensemble) meeting(timeOf func(*story) time.Time) (events []*event) {
 }
 
 // sibling adds a row that differs from an earlier one only in its key and its time.
-func (st *story) sibling(e *event, t time.Time) *event {
+func (st *story) sibling(e *event, t time.Time) {
 	shared := slices.DeleteFunc(st.joinable(), func(f *contract.Field) bool {
 		return slices.Contains(st.c.Grain.Unique, f) || f == st.c.Grain.Key[len(st.c.Grain.Key)-1]
 	})
-	return st.happened(share(st.onTime(), e, shared...), t)
+	st.happened(share(st.onTime(), e, shared...), t)
 }
 
 func (en *ensemble) daysAgo(days int) func(*story) time.Time {

@@ -130,12 +130,13 @@ func (t *Target) Load(ctx context.Context, input target.Input) error {
 	}
 	// Most loads only add rows, and statements are slow on some engines.
 	dialect, before, added := &t.warehouse.Dialect, t.loaded[n.Relation], input
-	if reflect.DeepEqual(before.Columns, input.Columns) && len(before.Rows) <= len(input.Rows) &&
-		slices.EqualFunc(before.Rows, input.Rows[:len(before.Rows)], func(a, b target.Row) bool { return reflect.DeepEqual(a, b) }) {
+	switch sameColumns := reflect.DeepEqual(before.Columns, input.Columns); {
+	case sameColumns && len(before.Rows) <= len(input.Rows) &&
+		slices.EqualFunc(before.Rows, input.Rows[:len(before.Rows)], func(a, b target.Row) bool { return reflect.DeepEqual(a, b) }):
 		added.Rows = input.Rows[len(before.Rows):]
-	} else if dialect.ViewsHoldTables && reflect.DeepEqual(before.Columns, input.Columns) {
+	case sameColumns && dialect.ViewsHoldTables:
 		statements = append(statements, "delete from "+n.Relation)
-	} else {
+	default:
 		statements = append(statements, dialect.createStatements(n.Relation, input)...)
 	}
 	delete(t.loaded, n.Relation)

@@ -173,9 +173,10 @@ func newScaler(priced subject, s sample, volume float64) scaler {
 		scale.mean += row.weight / float64(len(s.rows))
 	}
 	for _, m := range priced.Models {
-		if m.Kind == contract.Batch {
+		switch m.Kind {
+		case contract.Batch:
 			scale.batches = append(scale.batches, m.Name)
-		} else if m.Kind == contract.Current || m.Kind == contract.History {
+		case contract.Current, contract.History:
 			scale.weights[m.Name] = scale.local
 		}
 	}
