@@ -162,3 +162,8 @@
 {% macro postgres__tidemark_alterable_types() %}
     {{ return(['smallint', 'integer', 'bigint', 'numeric', 'real', 'double precision']) }}
 {% endmacro %}
+
+{# Without an index, each filter on the date would read the whole table. #}
+{% macro postgres__tidemark_table_options(table) %}
+    {{ return({'indexes': [{'columns': table.dates}]} if table.dates else {}) }}
+{% endmacro %}
