@@ -33,6 +33,28 @@ with << include "input steps" .Input >>
 
 << $with = "" >>
 << else if .FirstSeenParts >>
+<</* DuckDB cannot partition a window by a condition that may stop for an overflow, so that gets a step. */>>
+<< with .FirstSeenConditions >>
+<< $with >>flagged_rows as (
+
+    select
+        *
+        <<- range . >>,
+        case
+            when
+                << include "counted" . >>
+                then 1
+        end as _counts_<< .Handle >>
+        <<- end >>
+    << include "from" $.Input >>
+    << if $.Input.HasWhere >>
+    << include "where" $.Input >>
+    << end >>
+
+),
+
+<< $with = "" >>
+<< end >>
 -- A distinct value counts on the first day that has it.
 << $with >>first_seen_rows as (
 
@@ -45,11 +67,7 @@ with << include "input steps" .Input >>
                 << column .Name >>,
                 << end >>
                 << if .IsConditional >>
-                case
-                    when
-                        << include "counted" . >>
-                        then 1
-                end,
+                _counts_<< .Handle >>,
                 << end >>
                 << if eq .Field.Type "float" >>
                 <</* BigQuery cannot partition a window by a float. */>>
@@ -60,9 +78,13 @@ with << include "input steps" .Input >>
             order by _day
         ) = 1 as _first_<< .Handle >>
         <<- end >>
+    << if .FirstSeenConditions >>
+    from flagged_rows
+    << else >>
     << include "from" .Input >>
     << if .Input.HasWhere >>
     << include "where" .Input >>
+    << end >>
     << end >>
 
 ),

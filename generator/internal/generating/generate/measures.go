@@ -77,6 +77,11 @@ func (m mart) PartsCountingFirstSeen() []part {
 	})
 }
 
+// FirstSeenConditions lists those of FirstSeenParts that count only some rows.
+func (m mart) FirstSeenConditions() []part {
+	return slices.DeleteFunc(m.FirstSeenParts(), func(p part) bool { return !p.IsConditional() })
+}
+
 // IsCumulative reports whether each total covers all earlier days.
 func (m mart) IsCumulative() bool { return m.Kind == contract.Running && m.Window == 0 }
 

@@ -104,7 +104,7 @@ func (b *Rebuild) seesOldDrift(in *Intake, source []*Row, differing []contract.D
 		})
 	}
 	oldest, hasRows := b.oldestUnexpiredDate()
-	return b.countDiffers(in, source) || hasRows && slices.Contains(differing, oldest)
+	return b.countDiffers(in, source) || hasRows && oldest < b.firstRecentDate() && slices.Contains(differing, oldest)
 }
 
 // countDiffers reports whether the tests count the source's unexpired rows, and find another number than was read.

@@ -84,7 +84,7 @@ func (b *Rebuild) ModelOrOverflow(m *contract.Model) (Table, *contract.Expr) {
 	w, table := &modelBuild{Rules: b.Rules, m: m}, Table{Columns: b.Columns(m)}
 	switch m.Kind {
 	case contract.Daily, contract.Running:
-		table.Rows = w.totals(b.publishedFor(m))
+		table.Rows = w.totals(b.publishedFor(m), live(b.Published))
 	case contract.Current:
 		for _, row := range live(b.Published) {
 			if w.meets(row, m.Where) {

@@ -135,7 +135,9 @@ func (b *Rebuild) warnings() (test Prediction) {
 // arrivalTimes predicts the test of rows that a run may never read.
 func (b *Rebuild) arrivalTimes(s TestInputs) (test Prediction) {
 	for _, row := range s.Source {
-		test.Fires = test.Fires || !row.Arrived || row.Arrival.After(s.Now.Add(b.c.Time.Safety))
+		if !row.Arrived || row.Arrival.After(s.Now.Add(b.c.Time.Safety)) {
+			test.Fires, test.MayFire = test.Fires || !b.isUnstampedAndOld(row), true
+		}
 	}
 	return test
 }
@@ -270,7 +272,7 @@ func (r *Rules) AgainstRows(published []*Row) [][]contract.Value {
 	for _, pair := range against.Measures {
 		byDay.Measures = append(byDay.Measures, pair.Measure)
 	}
-	rows := (&modelBuild{Rules: r, m: byDay}).totals(live(published))
+	rows := (&modelBuild{Rules: r, m: byDay}).totals(live(published), live(published))
 	for _, row := range rows {
 		for i := 1; i < len(row); i++ {
 			row[i] = amount(row[i])

@@ -21,12 +21,13 @@ func resultType(m *contract.Measure) contract.Type {
 	return m.Field.Type
 }
 
-// totals returns the rows of a daily or running model.
-func (w *modelBuild) totals(published []*Row) (result [][]contract.Value) {
+// totals returns the rows of a daily or running model. The owner of a per field is
+// found among all rows, since under as_of it may be one that its own period leaves out.
+func (w *modelBuild) totals(published, all []*Row) (result [][]contract.Value) {
 	m, owners := w.m, map[*contract.Field]map[*Row]bool{}
 	for _, f := range w.c.Fields {
 		if len(f.Per) > 0 {
-			owners[f] = w.owners(published, f)
+			owners[f] = w.owners(all, f)
 		}
 	}
 	taken := filter(published, func(row *Row) bool { return w.meets(row, m.Where) })

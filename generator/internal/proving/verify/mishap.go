@@ -58,6 +58,9 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 	}
 	saved, backedUp := p.backups[d.Table]
 	switch {
+	case !p.exists[d.Table] && !backedUp && p.c.Source.NoCopy && p.s.Pos.File == "":
+		// Whoever made the scenario up could not know that each run would stop for a changed source.
+		return nil
 	case d.Kind == target.Restore && !backedUp:
 		return p.invalid("%s has no backup to restore", d.Table)
 	case d.Kind != target.Restore && !p.exists[d.Table]:
