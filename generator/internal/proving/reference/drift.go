@@ -182,6 +182,14 @@ func DifferingDays(a, b Table) (days []contract.Day) {
 	return slices.Compact(days)
 }
 
+// WithoutOverwritten returns an intake less the versions of some dates that a mutable source
+// has overwritten. Once the intake has lost them, nothing can bring them back.
+func (r *Rules) WithoutOverwritten(in *Intake, source []*Row, from, to contract.Day) *Intake {
+	rest, input := *in, r.input(in, source)
+	rest.Rows = filter(in.Rows, func(row *Row) bool { return row.ArrivalDate < from || row.ArrivalDate > to || !isOverwritten(row, input) })
+	return &rest
+}
+
 // Rereads returns what an intake becomes if it is read again from each date on
 // which it has drifted. A run that recovers from a mishap may read that much.
 func (r *Rules) Rereads(in *Intake, source []*Row) (rereads []*Intake) {

@@ -98,7 +98,9 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 	}
 	h := p.batches[m]
 	h.published, h.rows = p.batchLines(m, p.want.Published), p.lines(m.Name, table)
-	if extra := without(h.rows, h.published); len(extra) > 0 {
+	// A run with no row to offer leaves the last batch, though a version that fails the where may have replaced one of its rows.
+	isLeft := len(m.Where) > 0 && p.want.Hold == nil && before.published != nil && slices.Equal(h.rows, before.rows) && !pastChanged(before.builtFrom, p.want)
+	if extra := without(h.rows, h.published); len(extra) > 0 && !isLeft {
 		return &Mismatch{Subject: m.Name, Problem: "has rows that are not published", Got: extra}
 	}
 	h.builtFrom = p.want

@@ -282,6 +282,11 @@ func (p *playback) read() (refused bool) {
 		if possible = append(possible, after); p.damaged[p.name(contract.Intake)] {
 			possible = append(possible, p.rules.Rereads(after, p.rows)...)
 		}
+		for _, lost := range p.lost {
+			if p.c.Source.Mutable {
+				possible = append(possible, p.rules.WithoutOverwritten(after, p.rows, lost.From, lost.To))
+			}
+		}
 		possible = append(possible, p.rules.PartlyHealed(after, p.rows)...)
 	}
 	if len(refusing) == len(p.intakes) {

@@ -24,12 +24,14 @@ var instanceSettings = [][2]string{
 	{"threads", "1"},
 	{"async_threads", "0"},
 	{"allowed_configs", "[enable_optimizer]"},
-	{"memory_limit", "1GB"},
 	{"autoinstall_known_extensions", "false"},
 	{"autoload_known_extensions", "false"},
 	{"allow_community_extensions", "false"},
 	{"allow_persistent_secrets", "false"},
 }
+
+// MemoryLimit stops a runaway query. A benchmark of large tables raises it before it opens any.
+var MemoryLimit = "1GB"
 
 // oddZone is 45 minutes off the hour and has summer time, so that SQL which
 // leans on the connection's zone gives wrong answers here.
@@ -94,7 +96,7 @@ func (db *database) start() error {
 	var config mapping.Config
 	mapping.CreateConfig(&config)
 	defer mapping.DestroyConfig(&config)
-	for _, setting := range instanceSettings {
+	for _, setting := range append([][2]string{{"memory_limit", MemoryLimit}}, instanceSettings...) {
 		if mapping.SetConfig(config, setting[0], setting[1]) == mapping.StateError {
 			return fmt.Errorf("cannot set %s", setting[0])
 		}

@@ -15,7 +15,8 @@ var duckDB = nights.Engine{
 	Warehouse: "duckdb",
 	Open: func(b *testing.B, files map[string]string) nights.Database {
 		b.Helper()
-		db, err := embedded.Open(files)
+		embedded.MemoryLimit = "12GB"
+		db, err := embedded.Open(files, embedded.NodeTimeout(time.Hour))
 		if err != nil {
 			b.Fatal(err)
 		}
