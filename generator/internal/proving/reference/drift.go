@@ -186,7 +186,9 @@ func DifferingDays(a, b Table) (days []contract.Day) {
 // has overwritten. Once the intake has lost them, nothing can bring them back.
 func (r *Rules) WithoutOverwritten(in *Intake, source []*Row, from, to contract.Day) *Intake {
 	rest, input := *in, r.input(in, source)
-	rest.Rows = filter(in.Rows, func(row *Row) bool { return row.ArrivalDate < from || row.ArrivalDate > to || !isOverwritten(row, input) })
+	rest.Rows = filter(in.Rows, func(row *Row) bool {
+		return row.ArrivalDate < from || row.ArrivalDate > to || !isOverwritten(row, input)
+	})
 	return &rest
 }
 
