@@ -3,6 +3,7 @@ package reference
 import (
 	"errors"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 
@@ -130,7 +131,10 @@ func (r *Rules) resume(before, after *Intake, source []*Row, run Run) (kept, add
 // surviving returns the stored versions of a mutable source that outlast a
 // comparison with its rows on some arrival dates.
 func surviving(stored, source []*Row, compared func(*Row) bool) []*Row {
-	gone := filter(Without(filter(stored, compared), source), func(row *Row) bool { return !isOverwritten(row, source) })
+	gone := filter(Without(filter(stored, compared), source), func(row *Row) bool {
+		// The source still has a row while it has one that is the same in every column.
+		return !isOverwritten(row, source) && !slices.ContainsFunc(source, func(twin *Row) bool { return reflect.DeepEqual(twin.Raw, row.Raw) })
+	})
 	vanished := map[string]bool{}
 	for _, row := range gone {
 		vanished[row.Key] = row.Key != "" && !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
