@@ -124,6 +124,19 @@ func TestALateRowRecomputesItsMonthFromPartials(t *testing.T) {
 	}
 }
 
+// The condition tests for an overflow, which DuckDB does not allow within a window.
+func TestADistinctCountToDateUnderAnExpression(t *testing.T) {
+	t.Parallel()
+	c := martContract(t, "kind: daily", "kind: running", "agg: sum, field: amt", `agg: count_distinct, field: amt, where: "amt * 2 > 2"`)
+	exact(t, c, parseScenario(t, c, `
+rows:
+  - {id: a, ts: 2026-01-01 10:00, amt: 1, loaded_at: 2026-01-01 10:00}
+  - {id: b, ts: 2026-01-01 10:00, amt: 2, loaded_at: 2026-01-01 10:00}
+  - {id: c, ts: 2026-01-02 10:00, amt: 2, loaded_at: 2026-01-02 10:00}
+  - {id: d, ts: 2026-01-02 10:00, amt: 3, loaded_at: 2026-01-02 10:00}
+runs: [{at: 2026-01-03 02:00, expect: {models: {daily: [{event_date: 2026-01-01, total: 1}, {event_date: 2026-01-02, total: 2}]}}}]`), opener(generated(t, c)))
+}
+
 func TestAnHourlyMartHas25RowsWhenClocksGoBack(t *testing.T) {
 	t.Parallel()
 	c := martContract(t, "UTC", "America/New_York", "kind: daily", "kind: daily, by: [hour_start]",
