@@ -27,6 +27,16 @@ func (p *playback) checkTests(context.Context) error {
 		inputs.Models[m], inputs.Stale[m] = h.table, h.stale
 	}
 	predictions := p.want.PredictTests(inputs)
+	// The evaluator knows nothing of damage, which the two tests that read a model's partials are right to find.
+	for _, m := range p.c.Models {
+		if p.damaged[m.PartialsName()] && p.c.ConservationChecksPartials(m) {
+			for _, name := range []string{p.c.Name + "_conservation", m.Name + "_reconciliation"} {
+				test := predictions[name]
+				test.MayFire = true
+				predictions[name] = test
+			}
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(predictions)) {
 		if mismatch := p.checkTest(name, predictions[name]); mismatch != nil && !p.showsChangedSource(name) {
 			return mismatch
