@@ -26,10 +26,10 @@
     << end >>
 {% endmacro %}
 
-{# False in a project that has a should_full_refresh macro of its own. A model whose
-   definition has changed then stops, and asks for a full refresh. #}
+{# False under full_refresh: false, and in a project that has a should_full_refresh macro of
+   its own. A model whose definition has changed then stops, and asks for a full refresh. #}
 {% macro tidemark_can_decide_build() %}
-    {{ return(<< .DecidesBuilds >>) }}
+    {{ return(<< if .DecidesBuilds >>config.get('full_refresh') != false<< else >>false<< end >>) }}
 {% endmacro %}
 
 {# dbt looks for a dialect's macros before it renders any model. On a warehouse

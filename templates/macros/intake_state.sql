@@ -43,8 +43,10 @@
    is everything if they must count again, or if the run can remove a key of any age. #}
 {% macro tidemark_next_state(feed, previous, clock, run, must_recount) %}
     {% set contract = feed.contract %}
+    {% set replaced = none if previous else tidemark_state(this) %}
     {% set before = previous or {
         'build': invocation_id,
+        'origin': replaced.intake.get('origin', '') if replaced else invocation_id[:8],
         'read': 0,
         'runs': [],
         'starts': [],
@@ -55,6 +57,7 @@
     {{ return({
         'format': tidemark_format(),
         'build': before.build,
+        'origin': before.get('origin', ''),
         'read': before.read + 1,
         'runs': before.runs[([(before.runs | length) - 30, 0] | max):] + [invocation_id[:8]],
         'cutoff': clock.cutoff,

@@ -26,10 +26,10 @@
 {% endmacro %}
 
 {% macro tidemark_stop_for_refresh(name) %}
-    {% if flags.FULL_REFRESH and name == model.name %}
+    {% if name == model.name and (flags.FULL_REFRESH or config.get('full_refresh') == false) %}
         {% do tidemark_stop(
-            name ~ ' needs a full refresh, which its config full_refresh: false'
-            ~ ' prevents. Lift that for one run.'
+            name ~ ' needs a full refresh, which its config full_refresh: false prevents.'
+            ~ ' Lift that for one run of: dbt run --full-refresh --select ' ~ name
         ) %}
     {% endif %}
     {% do tidemark_stop(

@@ -4,6 +4,7 @@
 
    format        the layout of this state and of the tables; 1 if it is absent
    build         the invocation that first built the intake
+   origin        tells this intake from any other, and outlasts a full refresh; it may be empty
    read          how many times the source has been read since
    runs          the invocations of the recent reads
    cutoff        the last cutoff, and cutoff_day its date
