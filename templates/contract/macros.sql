@@ -19,9 +19,9 @@
     {%- endset %}
     << end >>
     << end >>
-    << if .InputWhere >>
-    {% set is_input -%}
-        << include "condition" .InputWhere >>
+    << range $i, $_ := .InputClauses >>
+    {% set clause_<< $i >> -%}
+        << include "clause" .Clause >>
     {%- endset %}
     << end >>
     {{ return(tidemark_contract(
@@ -60,8 +60,8 @@
         no_copy=true,
         << end >>
         << end >>
-        << if .InputWhere >>
-        where=is_input,
+        << with .InputClauses >>
+        clauses=[<< range $i, $_ := . >><< if $i >>, << end >>(<< with .Field >><< text .Name >><< else >>none<< end >>, clause_<< $i >>)<< end >>],
         << end >>
         key=<< names .Grain.Key >>,
         << if .Grain.Unique >>
@@ -192,8 +192,16 @@ tidemark_field(<< text .Name >>, '<< .Type >>'<< include "name options" . >>
 <<- range $i, $_ := .Places >><< if $i >>, << end >>(<< include "stored value" . >>, '<< .Field.StoredType >>')<< end ->>
 ]<< end >>
 <<- if .Sensitive >>, sensitive=true<< end >>
-<<- if .Per >>, per=<< names .Per >><< end >>)
+<<- with .Holds >>, holds=<< names . >><< end >>
+<<- if .Per >>, per=<< names .Per >><< end >>
+<<- if .Round >>, round=[<< .Round >>, tidemark_round_stored]<< end >>
+<<- if .MissingValues >>, missing={
+    'texts': << include "literals" .MissingTexts >>,
+    'typed': << include "literals" .MissingTypedValues >>,
+    'raw': << include "literals" .MissingRawValues >>
+}<< end >>)
 << end >>
+<< define "literals" >>[<< range $i, $_ := . >><< if $i >>, << end >><< (literal .).Jinja >><< end >>]<< end >>
 << define "lookup record" >>
 tidemark_lookup(
     '<< .Name >>', '<< .Relation >>',

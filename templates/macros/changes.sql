@@ -2,14 +2,15 @@
    and comparing them with the new ones shows which arrival dates can be affected. Those
    are read from the source again or, if they have expired, judged again from what is
    stored. One statement writes them and the new state, so a crash only repeats this. #}
-{% macro tidemark_catch_up_with_contract(feed, previous, clock, ledger) %}
+{% macro tidemark_catch_up_with_contract(feed, previous, clock, ledger, judges_all) %}
     {% set contract = feed.contract %}
     {% set new = contract.terms() %}
     {% set stored = tidemark_own_columns() %}
     {% set old = previous.get('terms') or tidemark_terms_of_format_1(stored) %}
-    {% if old.meaning and old.meaning != new.meaning and tidemark_decided_build() is none %}
-        {% do tidemark_stop_for_refresh(model.name) %}
+    {% if old.meaning and old.meaning != new.meaning %}
+        {% do tidemark_guard_meaning() %}
     {% endif %}
+    {% set purged = tidemark_purged_columns(previous, new, stored) %}
 
     {% set missing = [] %}
     {% for column in tidemark_carried_columns(contract, []) if tidemark_bare(column) not in stored %}
@@ -19,7 +20,7 @@
     {% set floor = previous.floor if tidemark_days_var('tidemark_recent_days') is not none else tidemark_earliest_day() %}
     {% if contract.no_copy or previous.get('no_copy') %}
         {% set run = tidemark_catch_up_without_copy(feed, previous, floor, clock, stored) %}
-    {% elif floor == previous.floor and tidemark_decided_build() is none and tidemark_is_local_change(contract, old, new, missing) %}
+    {% elif floor == previous.floor and not (judges_all or purged or tidemark_decided_build()) and tidemark_is_local_change(contract, old, new, missing) %}
         {% set usual = tidemark_resume(
             feed, previous, clock, back_to=none if reread_days is none else clock.day - reread_days, missing=missing
         ) %}
@@ -27,22 +28,49 @@
     {% else %}
         {% set run = tidemark_catch_up_all_dates(feed, previous, floor, clock, stored) %}
     {% endif %}
-    {% do run.update({'stored': stored, 'missing': missing, 'origins': tidemark_stored_origins(contract, old, new, stored)}) %}
+    {% do run.update({
+        'stored': stored, 'missing': missing, 'purged': purged, 'raw_was_from': previous.raw_from,
+        'sifts': judges_all or old.meaning != new.meaning or (run.is_total and contract.where is not none),
+        'origins': tidemark_stored_origins(contract, old, new, stored)
+    }) %}
+    {% do run.update({'unknown_to': tidemark_unknown_to(contract, run, previous, clock)}) %}
     {% if run.retired is none %}
         {% do run.update({'retired': tidemark_retired_columns(contract)}) %}
+    {% elif purged %}
+        {% do run.update({'retired': run.retired | reject('in', purged) | list}) %}
     {% endif %}
-    {% do tidemark_log_losses(contract, run, previous) %}
+    {% do tidemark_log_losses(contract, run) %}
     {{ return(run) }}
 {% endmacro %}
 
-{# A full refresh reads only the source, so it would lose the expired dates. After a
-   change of contract it becomes a catch-up of all dates instead, which keeps them. #}
-{% macro tidemark_keep_expired_rows(contract) %}
-    {% set is_refreshed = contract.retention and not is_incremental() and tidemark_can_decide_build() %}
-    {% set stored = tidemark_state(this) if is_refreshed and not tidemark_flag_var('tidemark_allow_history_loss') else none %}
-    {% if stored and stored.definition != contract.definition
-        and tidemark_stored_rows(tidemark_earliest_day(), tidemark_cutoff(contract, stored.intake).expired) > 0 %}
-        {% do tidemark_decide_build('keep') %}
+{# A change of meaning waits for a full refresh. Where tidemark cannot turn that into
+   a catch-up, it would lose the expired rows, and a reread of everything stands in for it. #}
+{% macro tidemark_guard_meaning() %}
+    {% if tidemark_can_decide_build() %}
+        {% do tidemark_stop_for_refresh(model.name) if tidemark_decided_build() is none else none %}
+    {% elif not flags.FULL_REFRESH and tidemark_days_var('tidemark_reread_days') != 99999 %}
+        {% do tidemark_stop(
+            model.name ~ ' was built from another definition, and must not mix the two. To judge all its rows again, and'
+            ~ ' keep those that a --full-refresh would lose: ' ~ tidemark_catch_up_command()
+        ) %}
+    {% endif %}
+{% endmacro %}
+
+{% macro tidemark_catch_up_command() %}
+    {{ return('dbt run --select ' ~ model.name ~ '+ --vars "{tidemark_reread_days: 99999}".') }}
+{% endmacro %}
+
+{# A full refresh reads only the source, so it would lose the expired dates. After a change
+   of contract, or with an erasure, it becomes a catch-up of all dates instead, which keeps them. #}
+{% macro tidemark_keep_expired_rows(contract, stored) %}
+    {% if stored and not is_incremental() and (stored.definition != contract.definition or tidemark_erasure(contract))
+        and tidemark_can_decide_build() and not tidemark_flag_var('tidemark_allow_history_loss') %}
+        {% set clock = tidemark_cutoff(contract, none, stored.intake) %}
+        {% do tidemark_check_column_types(tidemark_source_of(contract, 0)) %}
+        {% do tidemark_expire_pruned_dates(tidemark_source_of(contract, clock.day), stored.intake, clock, is_logged=false) %}
+        {% if not contract.no_copy and clock.expired >= tidemark_earliest_day() and tidemark_stored_rows(tidemark_earliest_day(), clock.expired) > 0 %}
+            {% do tidemark_decide_build('keep') %}
+        {% endif %}
     {% endif %}
 {% endmacro %}
 
@@ -198,7 +226,7 @@
         ) as source_rows
         where {{ places | join(' is not null or ') }} is not null
     {%- endset %}
-    {{ return(tidemark_query('first value', sql)[0] | reject('none') | map('int') | list) }}
+    {{ return(tidemark_source_query('first value', sql, [[]])[0] | reject('none') | map('int') | list) }}
 {% endmacro %}
 
 {# Each stored arrival date, once for each verdict: with the fields that its reasons name,
@@ -249,10 +277,10 @@
     {% set contract = feed.contract %}
     {% set oldest = [floor, clock.expired + 1] | max %}
     {# After an outage longer than the retention, a plain run still resumes where the last one ended. #}
-    {% set run = tidemark_run('catch-up', floor, oldest if tidemark_decided_build() else [oldest, previous.cutoff_day] | min) %}
+    {% set run = tidemark_run('catch-up', floor, oldest if tidemark_decided_build() or contract.mutable else [oldest, previous.cutoff_day] | min) %}
     {# In another zone, the first date that has not expired can hold rows that have. #}
     {% set last_kept = tidemark_never() - 1 if contract.mutable else clock.expired + 1 %}
-    {% set keeps_rows = (contract.mutable or contract.retention) and tidemark_stored_rows(tidemark_earliest_day(), last_kept) > 0 %}
+    {% set keeps_rows = (contract.mutable or clock.expired >= tidemark_earliest_day()) and tidemark_stored_rows(tidemark_earliest_day(), last_kept) > 0 %}
     {% do run.update({'is_total': true, 'rejudged_to': last_kept if keeps_rows else none}) %}
     {% set reads_itself = tidemark_can_replace_from_itself() %}
     {% if tidemark_can_decide_build() and (reads_itself or not keeps_rows) %}
@@ -282,24 +310,13 @@
             ~ ' first: leave source.retention out for one dbt run.'
         ) %}
     {% endif %}
-    {% do tidemark_guard_source_complete(feed, previous, floor, clock) %}
+    {% do tidemark_guard_source_complete(feed, previous, floor, clock) if not tidemark_erasure(feed.contract) else none %}
     {% if (previous.get('no_copy') is none) == feed.contract.no_copy and tidemark_is_building() %}
         {% do tidemark_log('source.copy is now ' ~ ('false' if feed.contract.no_copy else 'true') ~ '.') %}
         {# The old view would misread the new table until dbt replaces it. #}
         {% do tidemark_drop_view(feed.contract.staging) %}
     {% endif %}
     {{ return(tidemark_catch_up_all_dates(feed, previous, floor, clock, stored)) }}
-{% endmacro %}
-
-{# Adapters spell one type in several ways. This is the same for all of them. #}
-{% macro tidemark_type_family(type) %}
-    {% for family, pattern in [
-        ('integer', '.*int.*|long'), ('decimal', 'num.*|dec.*'), ('float', 'float.*|double.*'),
-        ('string', 'string|text|.*char.*'), ('timestamp', 'timestamp.*'), ('boolean', 'bool.*')
-    ] if modules.re.fullmatch(pattern, type) %}
-        {{ return(family) }}
-    {% endfor %}
-    {{ return(type) }}
 {% endmacro %}
 
 {# The stored columns that this contract does not write. They stay, and go with their rows

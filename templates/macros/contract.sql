@@ -12,7 +12,7 @@
    arrival, payload, partition     columns of the source
    arrival_as       its form: timestamp, date, date_text, epoch, text, or event if there is none
    arrivals         the macro that reads an arrival of any form but a timestamp
-   where            the condition on which a source row is input
+   clauses          source.where, as pairs of a field's name, or none for the payload, and SQL
    zone             the zone of days; offsets are the least and the most that it
                     is ever ahead of UTC, in seconds
    safety, retention               in seconds
@@ -36,7 +36,7 @@
         'arrival': none,
         'arrival_as': 'timestamp',
         'arrivals': none,
-        'where': none,
+        'clauses': [],
         'payload': none,
         'partition': none,
         'retention': none,
@@ -66,6 +66,7 @@
         'sequence': tidemark_named(contract.fields, contract.sequence),
         'unique': tidemark_named(contract.fields, contract.unique),
         'per_fields': per_fields,
+        'where': contract.clauses | map('last') | join('\nand ') or none,
         'arrives_by_date': contract.arrival_as in ['date', 'date_text', 'event'],
         'has_deletes': contract.kept_on_delete is not none,
         'replaceable': contract.keep == 'latest' or (contract.sequence | length) > 0
@@ -78,9 +79,11 @@
 
 {# One field. Its handle names it within bookkeeping columns, which are never
    quoted. stored_in lists the source columns that hold it, each with its type,
-   and keys its paths in the payload. #}
+   and keys its paths in the payload. holds names the sensitive fields that lie inside it.
+   missing has its missing_values as texts, as typed values and as a typed column has them,
+   and round its places with the macro that rounds. Stored rows need those two. #}
 {% macro tidemark_field(
-    name, type, quoted=false, handle=none, stored_in=none, keys=[], sensitive=false, per=[]
+    name, type, quoted=false, handle=none, stored_in=none, keys=[], sensitive=false, holds=[], per=[], missing=none, round=none
 ) %}
     {% set column = tidemark_quote(name) if quoted else name %}
     {{ return({
@@ -92,7 +95,10 @@
         'stored_in': stored_in or ([] if keys else [(column, type)]),
         'paths': keys,
         'sensitive': sensitive,
-        'per': per
+        'holds': holds,
+        'per': per,
+        'missing': missing,
+        'round': round
     }) }}
 {% endmacro %}
 

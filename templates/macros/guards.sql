@@ -12,111 +12,21 @@
     {% endif %}
 {% endmacro %}
 
-{# How many rows of the source this model's table holds on a range of arrival dates. #}
-{% macro tidemark_stored_rows(first_day, last_day=none) %}
-    {% if load_relation(this) is none %}
-        {{ return(0) }}
-    {% endif %}
-    {% set sql -%}
-        select coalesce(sum({{ tidemark_stored_weight() }}), 0) as row_count
-        from {{ this }}
-        where _checksum is not null and {{ tidemark_between('_arrival_date', first_day, tidemark_never() - 1 if last_day is none else last_day) }}
-    {%- endset %}
-    {{ return(tidemark_query('stored rows', sql)[0][0] | int) }}
-{% endmacro %}
-
-{# A run that replaces expired dates would lose the rows that the source no longer has. #}
-{% macro tidemark_guard_history(first_day, expired) %}
-    {% set at_risk = first_day <= expired and not tidemark_flag_var('tidemark_allow_history_loss') %}
-    {% set rows = tidemark_stored_rows(first_day, expired) if at_risk else 0 %}
-    {% if rows > 0 %}
-        {% do tidemark_stop(
-            'This run would lose history: ' ~ model.name ~ ' holds ' ~ rows ~ ' rows that arrived by '
-            ~ tidemark_iso_date(expired) ~ ', which the source no longer keeps (source.retention).'
-            ~ ' To go ahead, add --vars "{tidemark_allow_history_loss: true}".'
-        ) %}
-    {% endif %}
-{% endmacro %}
-
-{# A source that is being reloaded is empty for a while. A run would then drop the
-   rows of the dates that it replaces, and move its cutoff past them. Where the search
-   needs a filter it tries recent dates first, because BigQuery bills all that it names. #}
-{% macro tidemark_guard_emptied_source(feed, clock) %}
-    {% if not tidemark_is_building() or load_relation(this) is none or tidemark_flag_var('tidemark_allow_history_loss') %}
-        {{ return('') }}
-    {% endif %}
-    {% set first_day = clock.expired + 1 %}
-    {% set is_unfiltered = not feed.contract.retention and tidemark_can_count(feed.relation) %}
-    {% for day in ([none] if is_unfiltered else [[clock.day - 1, first_day] | max, first_day]) %}
-        {% set sql -%}
-            select 1 as found
-            {%- if day is none %}
-            from {{ feed.relation.render() }}
-            {%- else %}
-            from {{ feed.name }}
-            where {{ tidemark_arrived_on(feed, day, tidemark_never() - 1) }}
-            {%- endif %}
-            limit 1
-        {%- endset %}
-        {% if tidemark_query('any source row', sql) %}
-            {{ return('') }}
-        {% endif %}
-    {% endfor %}
-    {% set rows = tidemark_stored_rows(first_day) %}
-    {% if rows > 0 %}
-        {% do tidemark_stop(
-            feed.relation.identifier ~ ' is empty, and ' ~ model.name ~ ' holds ' ~ rows ~ ' rows that it should'
-            ~ ' still have. Run again when they are back. If they were erased on purpose, add'
-            ~ ' --vars "{tidemark_allow_history_loss: true, tidemark_reread_days: 99999}".'
-        ) %}
-    {% endif %}
-{% endmacro %}
-
-{# A warehouse would compare a column of another type with times and either fail with
-   an error of its own, or, for a date, silently skip rows. #}
-{% macro tidemark_guard_arrival_column(feed) %}
-    {% set contract = feed.contract %}
-    {% set name = (contract.arrival or '').strip('"`') %}
-    {% set is_checked = name and not name.startswith('_PARTITION') and tidemark_is_building() %}
-    {% set types = {} %}
-    {% for column in (adapter.get_columns_in_relation(feed.relation) if is_checked else []) %}
-        {% do types.update({column.name | lower: column.dtype | lower}) %}
-    {% endfor %}
-    {% set type = types.get(name | lower) %}
-    {% if types and type is none %}
-        {% do tidemark_stop(
-            feed.relation.identifier ~ ' has no column ' ~ name ~ '. Set time.arrival to the column of when a'
-            ~ ' row was loaded or, if it has none, remove that key and set time.recheck.'
-        ) %}
-    {% endif %}
-    {% for form, pattern, setting in [
-        ('timestamp', '(timestamp|datetime).*', name),
-        ('date', 'date', '{column: ' ~ name ~ ', type: date}'),
-        ('epoch', '(u?(tiny|small|big|huge)?int(eger|[0-9]+)?|long|(big)?(num|dec)[a-z]*|float.*|double.*|real)([(].*)?',
-            '{column: ' ~ name ~ ', epoch: seconds}, or the unit that it counts'),
-        ('text', 'string|text|n?(var)?char.*', '{column: ' ~ name ~ ', stored_as: text}, with epoch if it counts from 1970')
-    ] if type and form != contract.arrival_as.replace('date_text', 'text') and modules.re.fullmatch(pattern, type) %}
-        {% do tidemark_stop(
-            'The arrival column ' ~ name ~ ' of ' ~ feed.relation.identifier ~ ' has the type ' ~ type
-            ~ '. In the contract, set time.arrival to ' ~ setting ~ '.'
-        ) %}
-    {% endfor %}
-{% endmacro %}
-
-{# Stops if the intake's rows, on the dates that this run keeps, are not those that the
-   ledger counts. Copies of a lost row would count again, and its day would shrink.
+{# The dates, among those that meet a condition, on which the intake's rows are not those
+   that the ledger counts. `lost` has those that the ledger knows, and `is_short` says
+   that the ledger has lost some itself.
 
    It compares two totals first, which is free on BigQuery and Snowflake, and only if
    they differ goes through the dates. A ledger row with no count stands for one marker
-   or state row. The result says whether the ledger is what has lost dates. #}
-{% macro tidemark_guard_lost_rows(contract, intake, state, ledger, kept='true') %}
+   or state row. #}
+{% macro tidemark_miscounted_dates(intake, state, ledger, kept='true') %}
     {% if ledger is none or ledger.state.intake.runs[-1] not in state.runs or not tidemark_is_building() %}
-        {{ return(false) }}
+        {{ return({'lost': [], 'is_short': false}) }}
     {% endif %}
     {% set unknown_from = tidemark_rewritten_since(state, ledger.state.intake.read) %}
     {% set known = '_arrival_date < ' ~ tidemark_date(unknown_from) %}
     {% set is_behind = unknown_from < tidemark_never() %}
-    {% set folded = ' + coalesce(sum(_row_count - 1), 0)' if state.get('no_copy') else '' %}
+    {% set folded = tidemark_folded_rows(state) %}
     {% set sql -%}
         select
             (select count(*){{ folded }} from {{ intake.render() }})
@@ -131,68 +41,76 @@
                 {%- endif %}
             ) as surplus
     {%- endset %}
-    {% if (tidemark_query('intake size', sql)[0][0] | int) == 0 %}
-        {{ return(false) }}
-    {% endif %}
+    {% set is_equal = (tidemark_query('intake size', sql)[0][0] | int) == 0 %}
+    {% set dates = [] if is_equal else tidemark_differing_counts(intake, state, ledger.table, known ~ ' and ' ~ kept) %}
+    {{ return({'lost': dates | selectattr('counted') | map(attribute='day') | list, 'is_short': (dates | length) > 0}) }}
+{% endmacro %}
 
+{% macro tidemark_folded_rows(state) %}
+    {{ return(' + coalesce(sum(_row_count - 1), 0)' if state.get('no_copy') else '') }}
+{% endmacro %}
+
+{% macro tidemark_differing_counts(intake, state, ledger, condition) %}
     {% set sql -%}
-        select {{ tidemark_day_number('_arrival_date') }} as day_number, sum(counted) as counted
+        select {{ tidemark_day_number('_arrival_date') }} as day_number, sum(counted) as counted, sum(held) as held
         from (
-            select _arrival_date, count(_checksum){{ folded }} as held, 0 as counted
+            select _arrival_date, count(_checksum){{ tidemark_folded_rows(state) }} as held, 0 as counted
             from {{ intake.render() }}
-            where {{ known }} and {{ kept }}
+            where {{ condition }}
             group by _arrival_date
             union all
             select _arrival_date, 0 as held, row_count as counted
-            from {{ ledger.table.render() }}
-            where {{ known }} and {{ kept }}
+            from {{ ledger.render() }}
+            where {{ condition }}
         ) as both_sides
         group by _arrival_date
         having sum(held) != sum(counted)
         order by 1
     {%- endset %}
-    {% set differing = tidemark_query('intake dates', sql) %}
-    {% set days = [] %}
-    {% for row in differing if (row[1] | int) > 0 %}
-        {% do days.append(row[0] | int) %}
+    {% set dates = [] %}
+    {% for row in tidemark_query('intake dates', sql) %}
+        {% do dates.append({'day': row[0] | int, 'counted': row[1] | int, 'gone': (row[1] | int) - (row[2] | int)}) %}
     {% endfor %}
-    {% if days %}
-        {% set select = ' --select ' ~ contract.intake ~ '+' %}
-        {% do tidemark_stop(
-            intake.identifier ~ ' has lost arrival dates or rows that its ledger counts, or gained some, on '
-            ~ tidemark_describe_days(days) ~ '. Make sure that its partitions do not expire, and restore it.'
-            ~ (' Or read those dates again: dbt run' ~ select ~ ' --vars "{tidemark_reread_days: 99999}".'
-                if days[0] > state.expired else '')
-            ~ ' If you erased those rows on purpose, accept that: dbt run --full-refresh' ~ select
-            ~ ' --exclude ' ~ contract.intake
-        ) %}
-    {% endif %}
-    {{ return((differing | length) > 0) }}
+    {{ return(dates) }}
 {% endmacro %}
 
-{# An intake that was dropped is built again with nothing to check its history
-   against. The ledger still knows it, and the models still show it. #}
-{% macro tidemark_guard_rebuilt_intake(intake, state) %}
-    {% if state.unchecked_to >= tidemark_earliest_day()
-        and not tidemark_flag_var('tidemark_allow_history_loss') %}
-        {% set ours = tidemark_state(this) %}
-        {% if ours is not none and ours.intake.build != state.build %}
-            {% set sql -%}
-                select coalesce(sum(row_count), 0) as row_count
-                from {{ this }}
-                where _arrival_date <= {{ tidemark_date(state.unchecked_to) }}
-            {%- endset %}
-            {% set rows = tidemark_query('stored rows', sql) %}
-            {% if (rows[0][0] | int) > 0 %}
-                {% do tidemark_stop(
-                    'This run would lose history: ' ~ intake.identifier ~ ' was built'
-                    ~ ' again without ' ~ rows[0][0] ~ ' rows that arrived by '
-                    ~ tidemark_iso_date(state.unchecked_to) ~ ', which the source no'
-                    ~ ' longer keeps (source.retention). Restore that table or, to go'
-                    ~ ' ahead, add --vars "{tidemark_allow_history_loss: true}".'
-                ) %}
-            {% endif %}
-        {% endif %}
+{# Copies of a lost row would count again, and its day would shrink. #}
+{% macro tidemark_stop_for_lost_rows(contract, days, expired) %}
+    {% set command = 'dbt run --select ' ~ contract.intake ~ '+ --vars ' %}
+    {% do tidemark_stop(
+        contract.intake ~ ' has lost arrival dates or rows that its ledger counts, or gained some, on '
+        ~ tidemark_describe_days(days) ~ '. Make sure that its partitions do not expire, and restore it. Or'
+        ~ (' read those dates again: ' ~ command ~ '"{tidemark_reread_days: 99999}"' if days[0] > expired
+            else ' judge what is left again, without them: ' ~ command ~ '"{tidemark_allow_history_loss: true}"')
+    ) %}
+{% endmacro %}
+
+{# The ledger's own check of the intake's runs since it last counted: no rows may have gone
+   before the first date that their plans named. An intake that was dropped had no earlier
+   table to judge its plan by, so it must still begin where the ledger's counts do. #}
+{% macro tidemark_guard_planned(intake, state, counted, ranges) %}
+    {% if not tidemark_is_building() or tidemark_flag_var('tidemark_allow_history_loss') %}
+        {{ return('') }}
+    {% elif state.build != counted.build and state.get('origin', '') != counted.get('origin', '') %}
+        {% set sql = 'select ' ~ tidemark_day_number('min(_arrival_date)') ~ ' as day_number\nfrom ' ~ intake.render() ~ '\nwhere _checksum is not null' %}
+        {% set first = (tidemark_query('first date', sql)[0] | reject('none') | map('int') | list + [tidemark_never()])[0] %}
+        {% set pruned = first - 1 if state.floor == tidemark_earliest_day() else state.expired %}
+        {% set named = [[pruned, state.expired, counted.expired] | max, state.unchecked_to] | min + 1 %}
+    {% elif state.build == counted.build and (counted.runs[-1] in state.runs or state.read - counted.read > 30) %}
+        {% set named = tidemark_rewritten_since({'starts': state.get('removals', state.starts)}, counted.read) %}
+    {% else %}
+        {{ return('') }}
+    {% endif %}
+    {% set unnamed = tidemark_clamped(ranges, tidemark_earliest_day(), [named, tidemark_never()] | min - 1) %}
+    {% set dates = tidemark_differing_counts(intake, state, this, tidemark_within('_arrival_date', unnamed)) if unnamed else [] %}
+    {% set dates = dates | selectattr('gone', 'gt', 0) | list %}
+    {% if dates %}
+        {% do tidemark_stop(
+            'This run would lose history: ' ~ tidemark_model_name(intake) ~ ' was written without ' ~ (dates | map(attribute='gone') | sum)
+            ~ ' rows that its ledger counts, on ' ~ tidemark_describe_days(dates | map(attribute='day') | list)
+            ~ ' of arrivals. The source may no longer keep them (source.retention). Restore that table or, to go'
+            ~ ' ahead, add --vars "{tidemark_allow_history_loss: true}".'
+        ) %}
     {% endif %}
 {% endmacro %}
 
@@ -231,10 +149,10 @@
         {% set rows = tidemark_query('dates kept', sql) %}
         {% if (rows[0][0] | int) < (dates | length) %}
             {% do tidemark_stop(
-                table.identifier ~ ' has lost arrival dates that its ledger counts,'
+                tidemark_model_name(table) ~ ' has lost arrival dates that its ledger counts,'
                 ~ ' from ' ~ tidemark_iso_date(dates[0]) ~ ' on. Make sure that its'
                 ~ ' partitions do not expire, and restore it, or rebuild it:'
-                ~ ' dbt run --full-refresh --select ' ~ table.identifier ~ '+'
+                ~ ' dbt run --full-refresh --select ' ~ tidemark_model_name(table) ~ '+'
             ) %}
         {% endif %}
     {% endif %}

@@ -35,11 +35,7 @@
     select
         {{ tidemark_list(judged) }},
         {%- for column in raw %}
-        {%- if contract.keep_for %}
-        case when _arrival_date >= {{ tidemark_date(run.raw_from) }} then {{ column }} end as {{ column }},
-        {%- else %}
-        {{ column }},
-        {%- endif %}
+        {{ tidemark_stored_raw_item(contract, run, column) }},
         {%- endfor %}
         {%- for column in verdict_columns %}
         {{ computed[column] ~ ' as ' if column in computed else '' }}{{ column }},

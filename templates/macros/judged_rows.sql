@@ -70,12 +70,16 @@
 
 {# The definition makes rows differ that were judged by other rules. #}
 {% macro tidemark_checksum(definition, values) -%}
-    {% set texts = [] -%}
-    {% for value in values -%}
-        {% do texts.append(tidemark_cast(value, 'string')) -%}
-    {% endfor -%}
-    {{ tidemark_hash("'" ~ definition ~ "'\n        || " ~ tidemark_length_prefixed(texts)) }}
+    {{ tidemark_hash("'" ~ definition ~ "'\n        || " ~ tidemark_length_prefixed(tidemark_texts(values))) }}
 {%- endmacro %}
+
+{% macro tidemark_texts(values) %}
+    {% set texts = [] %}
+    {% for value in values %}
+        {% do texts.append(tidemark_cast(value, 'string')) %}
+    {% endfor %}
+    {{ return(texts) }}
+{% endmacro %}
 
 {# The steps from the source's rows that meet a condition to checked_rows. #}
 {% macro tidemark_checked_rows(feed, arrived) -%}
@@ -140,18 +144,6 @@
         {{ tidemark_list(['_reasons'] + further) }}
     from checked_rows
 {%- endmacro %}
-
-{# The columns that hold a quarantined row as it came, and whether each is masked. #}
-{% macro tidemark_raw_columns(contract) %}
-    {% set columns = [] %}
-    {% for field in contract.fields %}
-        {% do columns.append((field.raw, field.sensitive)) %}
-    {% endfor %}
-    {% if contract.payload %}
-        {% do columns.append(('_payload', (contract.fields | selectattr('sensitive') | list | length) > 0)) %}
-    {% endif %}
-    {{ return(columns) }}
-{% endmacro %}
 
 {# The other columns of judged_rows. #}
 {% macro tidemark_judged_columns(contract) %}

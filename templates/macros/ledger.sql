@@ -116,7 +116,7 @@
             'integer'
         ) }} as final_before,
         {{ tidemark_cast(tidemark_text(contract.producer), 'string') }} as producer,
-        {{ tidemark_cast(tidemark_text(definition ~ (' recounted' if plan.get('is_recounted') else '')), 'string') }} as _definition,
+        {{ tidemark_cast(tidemark_text(definition), 'string') }} as _definition,
         {{ tidemark_date(tidemark_never()) }} as _slot
     from held_counts
 {%- endmacro %}
@@ -140,32 +140,30 @@
 
 {# Which arrival dates the ledger counts again, and which it keeps. It counts them all
    if it has missed a run that could change a verdict of any age, if its filters changed, or if it has
-   format 1, which did not count markers. A full refresh accepts an intake that has
-   lost rows, and an intake built in this invocation has been checked already. #}
+   format 1, which did not count markers. An intake that was built in this invocation has
+   compared its table with the counts already. #}
 {% macro tidemark_plan_ledger(contract, intake, definition) %}
-    {% set theirs, ours = tidemark_states([intake, this if is_incremental() else none]) %}
+    {% set theirs, stored = tidemark_states([intake, this]) %}
+    {% set ours = stored if is_incremental() else none %}
     {% if theirs is none %}
-        {% do tidemark_guard_stateless_intake(intake) %}
+        {% do tidemark_guard_stateless_intake(contract, ours) %}
         {{ return({'rewritten': 'false', 'kept': 'false', 'state': '', 'cutoff': 0, 'cutoff_day': 0}) }}
     {% endif %}
     {% if tidemark_must_refold(contract, theirs.intake) %}
-        {% do tidemark_stop(intake.identifier ~ ' has yet to catch up with its changed contract. Build it first: dbt run --select +' ~ model.name) %}
+        {% do tidemark_stop(contract.intake ~ ' has yet to catch up with its changed contract. Build it first: dbt run --select +' ~ model.name) %}
     {% endif %}
-    {% do tidemark_guard_rebuilt_intake(intake, theirs.intake) %}
-    {% set must_recount = ours and not flags.FULL_REFRESH and theirs.intake.runs[-1] != invocation_id[:8]
-        and tidemark_guard_lost_rows(contract, intake, theirs.intake, {'table': this, 'state': ours}) %}
-    {# The words after the first are the filters, and "recounted" (below), which so causes one more count. #}
+    {% set is_alone = stored and theirs.intake.runs[-1] != invocation_id[:8] %}
+    {% set miscounted = tidemark_miscounted_dates(intake, theirs.intake, {'table': this, 'state': stored} if is_alone else none) %}
+    {% if miscounted.lost %}
+        {% do tidemark_stop_for_lost_rows(contract, miscounted.lost, theirs.intake.expired) %}
+    {% endif %}
+    {# The words after the first are the filters. #}
     {% set can_keep = ours and ours.definition.split(' ')[1:] == definition.split(' ')[1:] and 'format' in ours.intake
-        and tidemark_can_follow(contract, ours, theirs) and not must_recount %}
-    {% set rewritten = tidemark_within('_arrival_date', tidemark_dates_to_take(ours if can_keep else none, theirs)) %}
-    {# A ledger that is built without its intake may be accepting an erasure, after which
-       another version of a key can win. Saying so makes the intake rank all rows once. #}
-    {% set is_recounted = contract.replaceable and (
-        ours.text == theirs.text and ours.definition.endswith(' recounted') if ours
-        else theirs.intake.runs[-1] != invocation_id[:8]
-    ) %}
+        and tidemark_can_follow(contract, ours, theirs) and not miscounted.is_short %}
+    {% set ranges = tidemark_dates_to_take(ours if can_keep else none, theirs) %}
+    {% do tidemark_guard_planned(intake, theirs.intake, stored.intake, ranges) if stored and stored.text != theirs.text else none %}
+    {% set rewritten = tidemark_within('_arrival_date', ranges) %}
     {{ return({
-        'is_recounted': is_recounted,
         'rewritten': rewritten,
         'kept': 'not (' ~ rewritten ~ ')',
         'state': theirs.text,
@@ -176,9 +174,9 @@
 
 {# An intake with no state was built by --empty, or has lost it. Either way a ledger
    that has a state must not pass for its description. #}
-{% macro tidemark_guard_stateless_intake(intake) %}
-    {% if is_incremental() and tidemark_state(this) is not none %}
-        {% do tidemark_stop(intake.identifier ~ ' has no state. Build it first: dbt run --select +' ~ model.name) %}
+{% macro tidemark_guard_stateless_intake(contract, ours) %}
+    {% if ours %}
+        {% do tidemark_stop(contract.intake ~ ' has no state. Build it first: dbt run --select +' ~ model.name) %}
     {% endif %}
 {% endmacro %}
 

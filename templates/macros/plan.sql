@@ -5,20 +5,66 @@
         {{ return(tidemark_plan_empty(tidemark_source_of(contract, 0))) }}
     {% endif %}
 
-    {% do tidemark_keep_expired_rows(contract) %}
-    {% set tables = [tidemark_last_ledger(contract), this] if is_incremental() else [none, none] %}
-    {% set counted, own = tidemark_states(tables) %}
-    {% set ledger = {'table': tables[0], 'state': counted} if counted else none %}
-    {% set previous = tidemark_previous_state(contract, own, ledger) %}
-    {% set clock = tidemark_cutoff(contract, previous) %}
-    {% set feed = tidemark_source_of(contract, clock.day) %}
-    {% do tidemark_guard_arrival_column(feed) %}
-    {% do tidemark_guard_emptied_source(feed, clock) %}
+    {% set tables = [tidemark_last_ledger(contract), this] %}
+    {% set counted, own = tidemark_states([tables[0] if load_relation(this) is not none else none, this]) %}
+    {% do tidemark_keep_expired_rows(contract, own) %}
+    {% set ledger = {'table': tables[0], 'state': counted} if counted and is_incremental() else none %}
+    {% set column_types = tidemark_check_column_types(tidemark_source_of(contract, 0)) %}
+    {% set previous = tidemark_previous_state(contract, own, ledger, column_types) %}
+    {% set known = previous or (own or counted or {}).get('intake') %}
+    {% set clock = tidemark_cutoff(contract, previous, known) %}
+    {% set feed = dict(tidemark_source_of(contract, clock.day), column_types=column_types) %}
+    {% do tidemark_check_erasure(feed, previous, clock) %}
 
+    {% set run = tidemark_choose_run(feed, previous, clock, ledger) %}
+    {% set miscounted = tidemark_miscounted_dates(this, previous, ledger if previous else none, run.trusted) %}
+    {% if miscounted.lost and tidemark_flag_var('tidemark_allow_history_loss') %}
+        {% set run = tidemark_choose_run(feed, previous, clock, ledger, has_lost_rows=true) %}
+    {% elif miscounted.lost %}
+        {% do tidemark_stop_for_lost_rows(contract, miscounted.lost, clock.expired) %}
+    {% endif %}
+    {% set must_recount = miscounted.is_short %}
+    {% do tidemark_guard_history(feed, clock, run.reads_from if previous else tidemark_earliest_day()) %}
+    {% do tidemark_guard_partitions(feed.name, feed.arrival_date, run.arrived, clock.day - run.first_day) %}
+    {% do tidemark_log_run(run, previous, clock) %}
+    {% if contract.searches_by_day %}
+        {% do tidemark_limit_search(feed, run, previous, ledger) %}
+    {% endif %}
+    {% if contract.replaceable %}
+        {% do tidemark_plan_ranking(feed, run, previous, clock, ledger, must_recount) %}
+    {% endif %}
+    {% if contract.no_copy and previous %}
+        {% do run.update({'searched': tidemark_searched_dates(contract, run)}) %}
+    {% endif %}
+
+    {% set state = tidemark_next_state(feed, previous, known, clock, run, must_recount) %}
+    {% do run.update({
+        'feed': feed,
+        'cutoff': clock.cutoff,
+        'cutoff_day': clock.day,
+        'raw_from': state.raw_from,
+        'masked_to': state.masked_to,
+        'overwritten': tidemark_overwritten_dates(contract, run, previous, state),
+        'expiring': tidemark_between(
+            '_arrival_date', previous.raw_from if previous else tidemark_earliest_day(), state.raw_from - 1
+        ),
+        'markers': tidemark_markers(run.replaced, tojson(state), contract.definition)
+    }) %}
+    {{ return(run) }}
+{% endmacro %}
+
+{# After an erasure, or a loss of stored rows that was allowed, what is left is judged again. #}
+{% macro tidemark_choose_run(feed, previous, clock, ledger, has_lost_rows=false) %}
+    {% set contract = feed.contract %}
+    {% set judges_all = has_lost_rows or tidemark_erasure(contract) is not none %}
+    {% set catches_up = previous and (judges_all or previous.definition != contract.definition or tidemark_must_refold(contract, previous)) %}
+    {% if catches_up or (previous and previous.get('retention') != contract.retention) %}
+        {% do tidemark_expire_pruned_dates(feed, previous, clock) %}
+    {% endif %}
     {% if previous is none %}
         {% set run = tidemark_first_build(feed, clock) %}
-    {% elif previous.definition != contract.definition or tidemark_must_refold(contract, previous) %}
-        {% set run = tidemark_catch_up_with_contract(feed, previous, clock, ledger) %}
+    {% elif catches_up %}
+        {% set run = tidemark_catch_up_with_contract(feed, previous, clock, ledger, judges_all) %}
     {% elif previous.floor > tidemark_earliest_day() and tidemark_days_var('tidemark_recent_days') is none %}
         {% set run = tidemark_backfill() %}
     {% elif tidemark_days_var('tidemark_reread_days') is not none %}
@@ -32,35 +78,6 @@
     {% if run.retired is none %}
         {% do run.update({'retired': previous.get('retired', []) if previous else []}) %}
     {% endif %}
-
-    {% do tidemark_guard_history(run.start if previous else tidemark_earliest_day(), clock.expired) %}
-    {% do tidemark_guard_partitions(feed.name, feed.arrival_date, run.arrived, clock.day - run.first_day) %}
-    {% set must_recount = previous and tidemark_guard_lost_rows(
-        contract, this, dict(previous, expired=clock.expired), ledger, run.trusted
-    ) %}
-    {% do tidemark_log_run(run, previous, clock) %}
-    {% if contract.searches_by_day %}
-        {% do tidemark_limit_search(feed, run, previous, ledger) %}
-    {% endif %}
-    {% if contract.replaceable %}
-        {% do tidemark_plan_ranking(feed, run, previous, clock, ledger, must_recount) %}
-    {% endif %}
-    {% if contract.no_copy and previous %}
-        {% do run.update({'searched': tidemark_searched_dates(contract, run)}) %}
-    {% endif %}
-
-    {% set state = tidemark_next_state(feed, previous, clock, run, must_recount) %}
-    {% do run.update({
-        'feed': feed,
-        'cutoff': clock.cutoff,
-        'cutoff_day': clock.day,
-        'raw_from': state.raw_from,
-        'overwritten': tidemark_overwritten_dates(contract, run, previous, state),
-        'expiring': tidemark_between(
-            '_arrival_date', previous.raw_from if previous else tidemark_earliest_day(), state.raw_from - 1
-        ),
-        'markers': tidemark_markers(run.replaced, tojson(state), contract.definition)
-    }) %}
     {{ return(run) }}
 {% endmacro %}
 
@@ -74,13 +91,14 @@
    rejudged  the stored dates that it judges again from what they hold
    is_total  whether it writes every date, and so looks nothing up in the table
    stored    the table's columns; missing, those that it lacks so far; and retired,
-             those that the contract no longer has #}
+             those that the contract no longer has; purged, those of them to be emptied
+   sifts     whether it can drop rows that it judges again, or move them to other dates #}
 {% macro tidemark_run(kind, floor, start, earlier=[], after=none) %}
     {# Very many separate dates would make a long statement, so those between are read too. #}
     {% set earlier = earlier if (tidemark_ranges(earlier) | length) <= 50 else range(earlier[0], earlier[-1] + 1) | list %}
     {{ return({
         'kind': kind, 'floor': floor, 'start': start, 'earlier': earlier, 'after': after,
-        'rejudged': [], 'is_total': false, 'stored': none, 'missing': [], 'retired': none
+        'rejudged': [], 'is_total': false, 'stored': none, 'missing': [], 'retired': none, 'purged': [], 'sifts': false
     }) }}
 {% endmacro %}
 
@@ -89,14 +107,19 @@
    arrived    the source's rows that it reads
    replaced   the stored dates that it has new rows for; kept, all the others
    trusted    the stored dates that it does not read from the source
-   rewrote    the ranges of dates in which a verdict can change, from first_day on #}
+   rewrote    the ranges of dates in which a verdict can change, from first_day on
+   reads_from     the first date whose stored rows give way to the source's, or none
+   removes_from   the first date on which rows may go, which the ledger holds it to #}
 {% macro tidemark_run_conditions(feed, run, clock) %}
     {% set contract = feed.contract %}
     {% set never = tidemark_never() %}
     {% set redone = run.rejudged + run.earlier %}
     {% set first_day = tidemark_earliest_day() if run.is_total else (redone + [run.start]) | min %}
     {% set reach = tidemark_reach(contract) %}
+    {% set reads_from = (run.earlier + [run.start]) | min if run.after is none else none %}
     {% set conditions = {
+        'reads_from': reads_from,
+        'removes_from': tidemark_earliest_day() if run.sifts or run.kind == 'mutable recheck' else never if reads_from is none else reads_from,
         'first_day': first_day,
         'redone': redone,
         'rewrote': [[first_day, never]] if run.is_total or reach is none
@@ -142,8 +165,10 @@
 
 {# While dbt parses, and under --empty, nothing is read and nothing advances. #}
 {% macro tidemark_plan_empty(feed) %}
-    {% if execute and feed.contract.retention and not is_incremental() %}
-        {% do tidemark_guard_history(tidemark_earliest_day(), tidemark_cutoff(feed.contract, none).expired) %}
+    {% if execute and not is_incremental() %}
+        {% set own = tidemark_states([this], even_if_empty=true)[0] %}
+        {% set clock = tidemark_cutoff(feed.contract, none, own.intake if own else none) %}
+        {% do tidemark_guard_history(tidemark_source_of(feed.contract, clock.day), clock, tidemark_earliest_day()) %}
     {% endif %}
     {% set stored = tidemark_own_columns() if execute and is_incremental() else none %}
     {% for column in tidemark_carried_columns(feed.contract, []) if stored and tidemark_bare(column) not in stored %}
@@ -160,6 +185,7 @@
         'rewrote': [[tidemark_earliest_day(), tidemark_never()]],
         'retired': tidemark_retired_columns(feed.contract) if execute and is_incremental() else [],
         'raw_from': tidemark_earliest_day(),
+        'masked_to': {},
         'expiring': 'false',
         'markers': tidemark_markers(none, none, none)
     }) %}
@@ -198,9 +224,11 @@
 {% endmacro %}
 
 {# A reread goes back by tidemark_reread_days, though not into expired dates. The
-   rows of a mutable source move between dates, so there it reads everything. #}
+   rows of a mutable source move between dates, so there it takes all the others. #}
 {% macro tidemark_reread(feed, previous, clock) %}
-    {% if feed.contract.mutable %}
+    {% if feed.contract.mutable and clock.expired >= previous.floor %}
+        {{ return(tidemark_run('mutable recheck', previous.floor, clock.expired + 1)) }}
+    {% elif feed.contract.mutable %}
         {{ return(tidemark_run('reread', previous.floor, previous.floor)) }}
     {% endif %}
     {{ return(tidemark_resume(feed, previous, clock, 'reread', clock.day - tidemark_days_var('tidemark_reread_days'))) }}
@@ -212,7 +240,7 @@
 {% macro tidemark_add_versions(contract, previous, clock) %}
     {% set watermark = tidemark_watermark(contract, previous) %}
     {% if contract.recheck %}
-        {% set start = [[clock.day - contract.recheck, watermark.day] | min, previous.floor] | max %}
+        {% set start = [[clock.day - contract.recheck, watermark.day] | min, previous.floor, clock.expired + 1] | max %}
         {{ return(tidemark_run('mutable recheck', previous.floor, start)) }}
     {% endif %}
     {{ return(tidemark_run('mutable', previous.floor, watermark.day, after=watermark.time)) }}

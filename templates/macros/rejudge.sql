@@ -1,6 +1,6 @@
 {# Judging stored rows again under a changed contract, where the source no longer has them.
 
-   A row that was valid has its typed values, and only the rules are applied to it. A row
+   A row that was valid has its typed values, and takes every change that those allow. A row
    that was quarantined has its raw values, and is read again from those. If they are masked
    or gone it keeps its verdict, so that *** is never published. A new field is null. #}
 
@@ -39,10 +39,10 @@
     stored_rows as (
         select _held.*
         from {{ this }} as _held
-        where {{ stored_dates }} and _checksum is not null
+        where {{ stored_dates }} and _checksum is not null and not {{ tidemark_erased_rows(contract) }}
         {%- if contract.mutable %}
-            -- The versions that the source has since overwritten.
-            and exists (
+            -- The expired dates, and the versions that the source has since overwritten.
+            and ({{ tidemark_stored_arrival_date(contract) }} < {{ tidemark_date(run.start) }} or exists (
                 select 1
                 from read_rows
                 where
@@ -51,7 +51,7 @@
                     {%- set column = run.origins[field.name].typed %}
                     and {{ 'read_rows.' ~ field.column ~ ' = _held.' ~ column if column else 'false' }}
                     {%- endfor %}
-            )
+            ))
         {%- elif run.is_total %}
             and {{ tidemark_stored_arrival_date(contract) }} < {{ tidemark_date(run.start) }}
         {%- endif %}
@@ -97,7 +97,7 @@
 {% endmacro %}
 
 {# For each field by its name: the stored columns with its typed and raw values, or none,
-   and whether the raw values are text. #}
+   the family of the first and whether the second is text, and what has changed about reading it. #}
 {% macro tidemark_stored_origins(contract, old, new, stored) %}
     {% set names = {} %}
     {% for name in stored %}
@@ -112,6 +112,11 @@
         {% set raw = stored.get('_raw_' ~ (was.get('position') or name)) if name else none %}
         {% do origins.update({field.name: {
             'typed': stored[name].sql if name else none,
+            'family': tidemark_type_family(stored[name].type) if name else none,
+            'id': was.id,
+            'is_new': 'places' not in was,
+            'is_reread': was.get('reading', terms.reading) != terms.reading,
+            'is_moved': 'places' in was and was.places[0][0] not in (terms.places | map('first') | list),
             'raw': raw.sql if raw else none,
             'is_text': raw is not none and tidemark_type_family(raw.type) == 'string'
         }}) %}
@@ -153,7 +158,10 @@
 
 {# A row that is judged again gets a new checksum, so that whatever was built from it follows. #}
 {% macro tidemark_rejudged_items(contract, run) -%}
-    {{ tidemark_list(run.retired + ['_arrived_at']) }},
+    {% for column in run.retired -%}
+    {{ 'case when false then ' ~ column ~ ' end as ' if column in run.purged else '' }}{{ column }},
+    {% endfor -%}
+    _arrived_at,
     {{ tidemark_stored_arrival_date(contract) }} as _arrival_date,
     {{ tidemark_checksum(contract.definition, ['_checksum']) }} as _checksum
 {%- endmacro %}
@@ -167,6 +175,65 @@
     {{ return(origin.raw if origin.raw and not origin.is_text else tidemark_cast('null', 'timestamp' if type == 'datetime' else type)) }}
 {% endmacro %}
 
+{# Whether a stored value, typed or raw, is one of the field's missing_values. #}
+{% macro tidemark_means_none(field, value, family, is_raw=false) %}
+    {% set is_text = family == 'string' or field.type in ['string', 'json'] %}
+    {% set listed = field.missing['texts' if is_text else 'raw' if is_raw else 'typed'] if field.missing else [] %}
+    {% set is_time = is_raw and not is_text and field.stored_in[0][1] in ['timestamp', 'datetime'] %}
+    {% set compared = tidemark_cast(value, 'string') if is_text else tidemark_column_micros(value) if is_time else value %}
+    {{ return('coalesce(' ~ compared ~ ' in (' ~ (listed | join(', ')) ~ '), false)' if listed else 'false') }}
+{% endmacro %}
+
+{# A stored typed value in the field's present type, or null if it does not fit. #}
+{% macro tidemark_converted(field, origin) %}
+    {% set value, is_text = origin.typed, origin.family == 'string' %}
+    {% set exact = {'integer': tidemark_exact_integer, 'decimal': tidemark_exact_decimal, 'float': tidemark_exact_float} %}
+    {% if not value or field.type in ['string', 'json'] %}
+        {{ return(tidemark_cast(value or 'null', 'string' if field.type == 'json' else field.type)) }}
+    {% elif field.round and origin.is_reread %}
+        {{ return(exact[field.type](field.round[1](value, field.round[0], is_text))) }}
+    {% elif is_text and field.type == 'timestamp' %}
+        {{ return(tidemark_from_epoch('(' ~ tidemark_parse_wall(value) ~ ' - ' ~ tidemark_parse_offset(value) ~ ')')) }}
+    {% elif is_text %}
+        {{ return({
+            'integer': tidemark_parse_integer, 'decimal': tidemark_parse_decimal, 'float': tidemark_parse_float,
+            'boolean': tidemark_parse_boolean, 'date': tidemark_parse_date
+        }[field.type](value)) }}
+    {% endif %}
+    {{ return(exact[field.type](value) if field.type in exact else tidemark_cast(value, field.type)) }}
+{% endmacro %}
+
+{# By field, the last arrival date whose rows had expired before it was added. A state
+   that does not say leaves that open for every field, up to its last change. #}
+{% macro tidemark_unknown_to(contract, run, previous, clock) %}
+    {% set unknown_to = {} %}
+    {% set before = previous.get('unknown_to') %}
+    {% for field in (contract.fields if clock.expired >= tidemark_earliest_day() else []) %}
+        {% set origin = run.origins[field.name] %}
+        {% set day = clock.expired if origin.is_new else previous.get('changed_day') if before is none else before.get(origin.id) %}
+        {% do unknown_to.update({tidemark_name_id(field.name): day}) if day is not none else none %}
+    {% endfor %}
+    {{ return(unknown_to) }}
+{% endmacro %}
+
+{# When a stored null may stand for a value that was never stored, or none if it cannot. #}
+{% macro tidemark_may_be_unknown(contract, run, field) %}
+    {% set day = tidemark_never() if contract.mutable else run.unknown_to.get(tidemark_name_id(field.name)) %}
+    {% set reasons = (['_arrival_date <= ' ~ tidemark_date(day)] if day is not none else [])
+        + (['_is_delete'] if contract.has_deletes and field.name not in contract.kept_on_delete else []) %}
+    {{ return('(' ~ (reasons | join(' or ')) ~ ')' if reasons else none) }}
+{% endmacro %}
+
+{# source.where for stored rows. A clause lets a row pass whose value for it was never stored. #}
+{% macro tidemark_stored_input(contract, run, has_payload) -%}
+    where true
+    {%- for name, sql in contract.clauses if name or has_payload %}
+    {%- set field = tidemark_named(contract.fields, [name])[0] if name else none %}
+    {%- set unknown = tidemark_may_be_unknown(contract, run, field) if field else none %}
+    and ({{ sql }}{{ ' or (' ~ field.column ~ ' is null and ' ~ unknown ~ ')' if unknown else '' }})
+    {%- endfor %}
+{%- endmacro %}
+
 {# The rules also look at the columns that reading leaves behind, but only to see whether
    a value was there and could be read. So those get stand-ins. #}
 {% macro tidemark_rejudge_typed(feed, run, condition) -%}
@@ -174,14 +241,16 @@
     with converted_rows as (
         select
             {%- for field in contract.fields %}
-            {%- set column = run.origins[field.name].typed %}
-            {%- if column and field.type in ['integer', 'decimal', 'float'] %}
-            {{ {'integer': tidemark_exact_integer, 'decimal': tidemark_exact_decimal, 'float': tidemark_exact_float}[field.type](column) }} as {{ field.column }},
+            {%- set origin = run.origins[field.name] %}
+            {%- set is_there = origin.typed ~ ' is not null' if origin.typed else 'false' %}
+            {%- if origin.typed and origin.is_reread and field.missing %}
+            {%- set is_there = is_there ~ ' and not ' ~ tidemark_means_none(field, origin.typed, origin.family) %}
+            case when {{ is_there }} then {{ tidemark_converted(field, origin) }} end as {{ field.column }},
             {%- else %}
-            {{ tidemark_cast(column or 'null', 'string' if field.type == 'json' else field.type) }} as {{ field.column }},
+            {{ tidemark_converted(field, origin) }} as {{ field.column }},
             {%- endif %}
             {%- for step in (['raw', 'epoch', 'wall', 'offset'] if field.type == 'timestamp' else ['raw']) %}
-            case when {{ column ~ ' is not null' if column else 'false' }} then 1 end as _{{ step }}_{{ field.handle }},
+            case when {{ is_there }} then 1 end as _{{ step }}_{{ field.handle }},
             {%- endfor %}
             {%- if field.paths %}
             'string' as _kind_{{ field.handle }},
@@ -204,6 +273,7 @@
     {{ contract.rules(feed) }}
 
     {{ tidemark_judged_select(contract, run.retired, has_no_raw_values=true) }}
+    {{ tidemark_stored_input(contract, run, has_payload=false) }}
 {%- endmacro %}
 
 {% macro tidemark_rejudge_raw(feed, run, condition) -%}
@@ -212,7 +282,9 @@
     with source_rows as (
         select
             {%- for field in contract.fields %}
-            {{ tidemark_stored_raw(field, run.origins[field.name]) }} as {{ field.raw }},
+            {%- set raw = tidemark_stored_raw(field, run.origins[field.name]) %}
+            {%- set is_missing = tidemark_means_none(field, raw, 'string' if tidemark_is_text(field) else none, is_raw=true) %}
+            {{ 'case when not ' ~ is_missing ~ ' then ' ~ raw ~ ' end' if field.missing else raw }} as {{ field.raw }},
             {%- endfor %}
             {%- if contract.payload %}
             {{ payload }} as _payload,
@@ -240,6 +312,7 @@
     {{ contract.rules(feed) }}
 
     {{ tidemark_judged_select(contract, run.retired) }}
+    {{ tidemark_stored_input(contract, run, has_payload=true) }}
 {%- endmacro %}
 
 {# The rows that keep their verdicts, in the columns of judged_rows. #}
@@ -263,32 +336,47 @@
     {% endfor -%}
     select
         {%- for column in tidemark_carried_columns(contract, run.retired) %}
-        {{ column if column in run.retired else values.get(column, 'null') }} as {{ column }}{{ ',' if not loop.last else '' }}
+        {{ column if column in run.retired and column not in run.purged else values.get(column, 'null') }} as {{ column }}{{ ',' if not loop.last else '' }}
         {%- endfor %}
     from stored_rows
     where {{ condition }}
 {%- endmacro %}
 
 {# Says what a catch-up cannot recover from the dates that the source has expired. #}
-{% macro tidemark_log_losses(contract, run, previous) %}
-    {% do run.update({'raw_was_from': previous.raw_from}) %}
-    {% set unknown = [] %}
-    {% for field in contract.fields if contract.retention and not run.origins[field.name].typed %}
-        {% do unknown.append(field.name) %}
-    {% endfor %}
-    {% if unknown %}
-        {% do tidemark_log('on the dates that the source has expired, these new fields are null: ' ~ (unknown | join(', ')) ~ '.') %}
-    {% endif %}
+{% macro tidemark_log_losses(contract, run) %}
     {% set dates = tidemark_rejudged_dates(run) %}
-    {% if dates is not none and not contract.mutable %}
-        {% set sql -%}
-            select count(*) as row_count, count(case when {{ tidemark_kinds_of_stored_rows(contract, run).kept }} then 1 end) as kept_rows
-            from {{ this }}
-            where {{ dates }} and _checksum is not null and {{ tidemark_stored_arrival_date(contract) }} < {{ tidemark_date(run.start) }}
-        {%- endset %}
-        {% set counts = tidemark_query('rows to judge again', sql)[0] %}
+    {% set sql -%}
+        select
+            count(*) as row_count,
+            count(case when {{ tidemark_kinds_of_stored_rows(contract, run).kept }} then 1 end) as kept_rows
+            {%- for field in tidemark_named(contract.fields, contract.clauses | map('first') | list) %},
+            count(case when {{ run.origins[field.name].typed or 'null' }} is null and _arrival_date <= {{ tidemark_date(
+                run.unknown_to.get(tidemark_name_id(field.name), tidemark_earliest_day() - 1)
+            ) }} then 1 end) as unknown_{{ loop.index }}
+            {%- endfor %}
+        from {{ this }}
+        where {{ dates }} and _checksum is not null and {{ tidemark_stored_arrival_date(contract) }} < {{ tidemark_date(run.start) }}
+    {%- endset %}
+    {% set counts = tidemark_query('rows to judge again', sql)[0] | map('int') | list if dates else [0] %}
+    {% for field in contract.fields %}
+        {% set origin = run.origins[field.name] %}
+        {% if origin.is_new and run.unknown_to %}
+            {% do tidemark_log('the new field ' ~ field.name ~ ' is null on the dates that the source has expired.') %}
+        {% elif counts[0] and (origin.is_moved or origin.is_reread) %}
+            {% do tidemark_log(
+                field.name ~ ' cannot be read again in ' ~ counts[0] ~ ' rows of expired dates. They keep the values '
+                ~ ('from its former place' if origin.is_moved else 'that were stored') ~ ', under its present type, round and missing_values.'
+            ) %}
+        {% endif %}
+    {% endfor %}
+    {% for name in contract.clauses | map('first') | reject('none') %}
+        {% if counts[0] and counts[loop.index + 1] %}
+            {% do tidemark_log('source.where cannot be applied to ' ~ counts[loop.index + 1] ~ ' rows of expired dates, which have no stored ' ~ name ~ '. They stay.') %}
+        {% endif %}
+    {% endfor %}
+    {% if counts[0] %}
         {% do tidemark_log(
-            'judges ' ~ (counts[0] | int) ~ ' rows of expired dates again from what is stored. ' ~ (counts[1] | int)
+            'judges ' ~ counts[0] ~ ' rows of expired dates again from what is stored. ' ~ counts[1]
             ~ ' of them cannot be recovered and keep their verdicts, because their raw values are masked or gone.'
         ) %}
     {% endif %}

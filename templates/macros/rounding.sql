@@ -22,6 +22,11 @@
     end
 {%- endmacro %}
 
+{# The same of a value that the intake has stored, as text or as a number. #}
+{% macro tidemark_round_stored(value, places, is_text) %}
+    {{ return(tidemark_round(value if is_text else tidemark_number_text(value), places)) }}
+{% endmacro %}
+
 {# So many of a text's first digits, with zeros after it where it has fewer. #}
 {% macro tidemark_first_digits(digits, count) %}
     {{ return(adapter.dispatch('tidemark_first_digits')(digits, count)) }}

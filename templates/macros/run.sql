@@ -12,6 +12,16 @@
     {{ return(execute and flags.WHICH in ['run', 'build', 'retry']) }}
 {% endmacro %}
 
+{# A query that reads the source. dbt runs queries while it compiles or writes docs too,
+   where nobody expects a bill, so there it gets a made-up answer. #}
+{% macro tidemark_source_query(name, sql, made_up=[]) %}
+    {{ return(made_up if tidemark_is_compiling() else tidemark_query(name, sql)) }}
+{% endmacro %}
+
+{% macro tidemark_is_compiling() %}
+    {{ return(not execute or flags.WHICH in ['compile', 'generate']) }}
+{% endmacro %}
+
 {% macro tidemark_log(message) %}
     {% if tidemark_is_building() %}
         {% do log(model.name ~ ': ' ~ message, info=true) %}
@@ -26,7 +36,7 @@
 {% endmacro %}
 
 {% macro tidemark_stop_for_refresh(name) %}
-    {% if name == model.name and (flags.FULL_REFRESH or config.get('full_refresh') == false) %}
+    {% if config.get('full_refresh') == false %}
         {% do tidemark_stop(
             name ~ ' needs a full refresh, which its config full_refresh: false prevents.'
             ~ ' Lift that for one run of: dbt run --full-refresh --select ' ~ name
@@ -41,6 +51,26 @@
 {# A model of this project as dbt's graph has it, or none while dbt parses. #}
 {% macro tidemark_node(name) %}
     {{ return(graph.nodes.get('model.' ~ model.package_name ~ '.' ~ name) if execute else none) }}
+{% endmacro %}
+
+{# The name by which --select finds a table's model, which generate_alias_name can make another. #}
+{% macro tidemark_model_name(relation) %}
+    {% for node in graph.nodes.values() if node.resource_type == 'model' and (node.schema, node.alias) == (relation.schema, relation.identifier) %}
+        {{ return(node.name) }}
+    {% endfor %}
+    {{ return(relation.identifier) }}
+{% endmacro %}
+
+{# What ref() or source() gave, which must be a table or a view. A project's own macro of
+   either name may return a subquery. Its other models still have to parse and compile. #}
+{% macro tidemark_queryable(relation) %}
+    {% if relation is string and not tidemark_is_compiling() %}
+        {% do exceptions.raise_compiler_error(
+            "The project's own source() or ref() gives " ~ model.name ~ ' a subquery. tidemark needs the table itself, to check its'
+            ~ " columns and count its rows. Return the relation to models with the tag 'tidemark', or read a view through ref."
+        ) %}
+    {% endif %}
+    {{ return(this if relation is string else relation) }}
 {% endmacro %}
 
 {% macro tidemark_refuse_unit_test() %}

@@ -45,7 +45,7 @@
             {%- endif %}
         ) as touched_days
     {%- endset %}
-    {% set first = ((tidemark_query('first touched day', sql)[0] | reject('none') | map('int') | list) + [run.first_day]) | min %}
+    {% set first = ((tidemark_source_query('first touched day', sql, [[]])[0] | reject('none') | map('int') | list) + [run.first_day]) | min %}
     {% do run.update({
         'touched_from': first,
         'search_from': [first - contract.days_ahead, tidemark_earliest_day()] | max,

@@ -10,7 +10,7 @@
    An arrival in any form but a timestamp is read in a subquery. With no arrival at
    all, that needs the date of the cutoff. #}
 {% macro tidemark_source_of(contract, cutoff_day) %}
-    {% set relation = ref(contract.ref) if contract.ref else source(contract.source[0], contract.source[1]) %}
+    {% set relation = tidemark_queryable(ref(contract.ref) if contract.ref else source(contract.source[0], contract.source[1])) %}
     {% if execute and relation.is_cte %}
         {% do exceptions.raise_compiler_error(
             'source.ref names an ephemeral model, which cannot be queried.'

@@ -10,15 +10,20 @@
    cutoff        the last cutoff, and cutoff_day its date
    may_lag       whether the source may not have had all rows up to it yet
    floor         the first arrival date, under tidemark_recent_days
-   expired       the last arrival date that the source no longer has in full
-   unchecked_to  expired as of the build, unless that loss was allowed
+   expired       the last arrival date that the source no longer has in full. It never moves back
+   retention     source.retention, as the last run had it
+   unchecked_to  the date up to which a first build may have missed rows of a dropped table
    raw_from      the first arrival date that keeps its raw values
    starts        [read, first arrival date rewritten], for recent reads
+   removals      the same, for the first date on which their plans let rows go
    rewrote       [first, last] of each range of dates that the last read rewrote
    terms         what the definition was made from, to compare a new one with
    hashed_from   the first arrival date whose checksums follow that definition
+   column_types  a digest of the types of the source's columns, which checksums depend on too
    changed_day   the cutoff's date when the definition last changed
    retired       stored columns that the contract no longer has
+   unknown_to    by field, the last date that had expired when the field was added
+   secrets       the sensitive fields, and masked_to what removed ones still mask
    no_copy       with source.copy: false, how the rows were folded and where they are #}
 {% macro tidemark_state(relation) %}
     {{ return(tidemark_states([relation])[0]) }}
@@ -26,12 +31,12 @@
 
 {# The states of several tables from one query, since each query is a round trip.
    A table that is none, is not there or has no state gives none. #}
-{% macro tidemark_states(relations) %}
+{% macro tidemark_states(relations, even_if_empty=false) %}
     {% do tidemark_refuse_unit_test() %}
     {% set selects = [] %}
     {% set names = [] %}
     {% for relation in relations %}
-        {% if execute and not flags.EMPTY and relation is not none and load_relation(relation) is not none %}
+        {% if execute and (even_if_empty or not flags.EMPTY) and relation is not none and load_relation(relation) is not none %}
             {% set sql -%}
                 select _state, _definition, case when upper(_state) = _state then 1 else 0 end as ignores_case, {{ names | length }} as place
                 from {{ relation.render() }}
@@ -43,8 +48,8 @@
     {% endfor %}
     {% set found = {} %}
     {% for row in (tidemark_query('state of ' ~ (names | map('first') | join(', ')), selects | join('\nunion all\n')) if selects else []) %}
-        {% set name, position = names[row[3] | int] %}
-        {% do found.update({position: tidemark_read_state(name, row)}) %}
+        {% set position = names[row[3] | int][1] %}
+        {% do found.update({position: tidemark_read_state(relations[position], row)}) %}
     {% endfor %}
     {% set states = [] %}
     {% for relation in relations %}
@@ -53,8 +58,9 @@
     {{ return(states) }}
 {% endmacro %}
 
-{% macro tidemark_read_state(name, row) %}
+{% macro tidemark_read_state(table, row) %}
     {% if (row[2] | int) == 1 %}
+        {% set name = tidemark_model_name(table) %}
         {% do tidemark_stop(
             name ~ ' compares text without case, so it would merge keys that differ.'
             ~ ' Remove the default collation of its schema, and then: dbt run --full-refresh'
@@ -64,7 +70,7 @@
     {% set intake = fromjson(row[0]) %}
     {% if intake.get('format', 1) > tidemark_format() %}
         {% do exceptions.raise_compiler_error(
-            name ~ ' has format ' ~ intake.format ~ ', and these files know'
+            table.identifier ~ ' has format ' ~ intake.format ~ ', and these files know'
             ~ ' only formats up to ' ~ tidemark_format() ~ '. A newer release of tidemark'
             ~ ' wrote it: upgrade, and run `tidemark generate`.'
         ) %}

@@ -3,7 +3,7 @@
    reads no other column of history to do so. The intake then ranks just those keys.
 
    It ranks all rows where that is not enough: in a catch-up, a recheck of a mutable source,
-   after an erasure or a recovery, and where grain.unique or `per` ties keys together. #}
+   after a recovery, and where grain.unique or `per` ties keys together. #}
 
 {# Sets what the run ranks, and the dates that it can rewrite, which the ledger counts again.
 
@@ -15,7 +15,7 @@
     {% set ranges = [[tidemark_earliest_day(), tidemark_never()]] %}
     {% if run.kind in ['resume', 'reread', 'mutable'] and not (contract.unique or contract.per_fields or must_recount)
         and 'format' in previous and not previous.get('is_recovered') and tidemark_can_limit_search()
-        and ledger is not none and not ledger.state.definition.endswith(' recounted')
+        and ledger is not none and tidemark_is_building()
         and (run.kind == 'mutable' or not contract.mutable) %}
         {% set ranges = tidemark_allow_any_keys(contract, run) if contract.mutable or contract.arrives_by_date else tidemark_search_keys(feed, run) %}
         {% if contract.keep_for and previous.raw_from < clock.day - contract.keep_for %}

@@ -43,7 +43,8 @@
 {% macro tidemark_quarantine(contract) -%}
     select
         {%- for field in contract.fields %}
-        {{ field.raw }} as {{ field.column }},
+        {#- An earlier release stored a field that holds a sensitive one as it came. #}
+        {{ 'case when ' ~ field.raw ~ " is not null then '***' end" if field.holds else field.raw }} as {{ field.column }},
         {%- endfor %}
         {%- if contract.payload %}
         _payload as {{ contract.payload.column }},

@@ -1,8 +1,11 @@
 {# Where a run stops reading, and where the next one starts. #}
 
 {# The cutoff, its date, and the last expired date. In any zone but UTC,
-   the warehouse works the dates out, so that they agree with those of the rows. #}
-{% macro tidemark_cutoff(contract, previous) %}
+   the warehouse works the dates out, so that they agree with those of the rows.
+
+   What has once expired stays so, whatever source.retention becomes. known is the state that
+   says so. Only a run that starts again from the source alone, by permission, forgets it. #}
+{% macro tidemark_cutoff(contract, previous, known) %}
     {% set now = tidemark_now() - contract.safety * 1000000 %}
     {% if previous %}
         {% do tidemark_guard_cutoff(previous.cutoff) %}
@@ -11,11 +14,9 @@
     {% set kept_for = contract.retention - contract.safety if contract.retention else 0 %}
     {% set days = [cutoff // tidemark_day_length()] if contract.zone == 'UTC' and not contract.retention
         else tidemark_local_days('clock', [cutoff, cutoff - kept_for * 1000000], contract.zone) %}
-    {{ return({
-        'cutoff': cutoff,
-        'day': days[0],
-        'expired': days[1] if contract.retention else tidemark_earliest_day() - 1
-    }) }}
+    {% set declared = days[1] if contract.retention else tidemark_earliest_day() - 1 %}
+    {% set forgets = not known or ((contract.no_copy or not previous) and tidemark_flag_var('tidemark_allow_history_loss')) %}
+    {{ return({'cutoff': cutoff, 'day': days[0], 'expired': declared if forgets else [declared, known.expired] | max}) }}
 {% endmacro %}
 
 {% macro tidemark_local_days(name, times, zone) %}
@@ -85,5 +86,5 @@
         having sum(side) != 0 or sum({{ tidemark_wide('side * _checksum') }}) != 0
         order by 1
     {%- endset %}
-    {{ return(tidemark_query('recheck', sql) | map('first') | map('int') | list) }}
+    {{ return(tidemark_source_query('recheck', sql) | map('first') | map('int') | list) }}
 {% endmacro %}

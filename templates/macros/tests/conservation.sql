@@ -109,7 +109,7 @@
             {%- if feed.contract.partition %}
             and (
                 {{ tidemark_partitioned_in(feed, ([recent.first_day, recent.readable] | max) * tidemark_day_length(), tidemark_never() * tidemark_day_length()) }}
-                {%- if feed.contract.retention %}
+                {%- if recent.readable > tidemark_earliest_day() %}
                 or {{ tidemark_partitioned_in(
                     feed, tidemark_earliest_day() * tidemark_day_length(), tidemark_latest_start(feed, recent.readable)
                 ) }}

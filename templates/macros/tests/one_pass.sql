@@ -105,7 +105,7 @@
                 where _arrival_date >= {{ tidemark_date(recent.readable) }}
             ) as unread_rows
     {%- endset %}
-    {{ return((tidemark_query('source size', sql)[0][0] | int) == 0) }}
+    {{ return((tidemark_source_query('source size', sql, [[0]])[0][0] | int) == 0) }}
 {% endmacro %}
 
 {# The step input_rows for such a reconciliation: the published rows of the partials. #}

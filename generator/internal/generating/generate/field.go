@@ -1,7 +1,10 @@
 package generate
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -64,7 +67,7 @@ func (f field) IsStoredAsTime() bool {
 // as its microseconds.
 func (f field) MissingRawValues() []contract.Value {
 	if f.StoredType() == "string" {
-		return mapped(f.MissingValues, func(text string) contract.Value { return text })
+		return f.MissingTexts()
 	}
 	return mapped(f.MissingStored, func(value contract.Value) contract.Value {
 		if t, ok := value.(time.Time); ok {
@@ -73,6 +76,29 @@ func (f field) MissingRawValues() []contract.Value {
 		return value
 	})
 }
+
+func (f field) MissingTexts() []contract.Value {
+	return mapped(f.MissingValues, func(text string) contract.Value { return text })
+}
+
+// MissingTypedValues lists what the field's missing_values would have been stored as, had they been read.
+func (f field) MissingTypedValues() (values []contract.Value) {
+	for _, text := range f.MissingValues {
+		if count, err := strconv.ParseInt(text, 10, 64); f.Epoch != 0 && err == nil {
+			perSecond := int64(time.Second / f.Epoch)
+			text = time.Unix(count/perSecond, count%perSecond*int64(f.Epoch)).UTC().Format(time.RFC3339Nano)
+		} else if wall, err := time.ParseInLocation(time.DateTime, strings.Replace(text, "T", " ", 1), cmp.Or(f.Zone, time.UTC)); err == nil {
+			text = wall.UTC().Format(time.RFC3339Nano)
+		}
+		if value, err := contract.ParseValue(f.Type, text); err == nil {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// Holds lists the sensitive fields that lie inside this one.
+func (f field) Holds() []*contract.Field { return f.Contract.SecretsIn(f.Field) }
 
 // place is somewhere in the source that a field is read from.
 type place struct {

@@ -90,12 +90,18 @@ func (p *plan) IsPartitionedByEvent() bool {
 	return !origin.InPayload && strings.EqualFold(origin.Dotted(), p.Source.Partition.Column)
 }
 
-// InputWhere is all of source.where. Its clause on the payload has no field.
-func (p *plan) InputWhere() contract.Condition {
-	if p.Source.PayloadWhere == nil {
-		return p.Source.Where
+// inputClause is one clause of source.where. The one on the payload has no field.
+type inputClause struct {
+	Field  *contract.Field
+	Clause clause
+}
+
+func (p *plan) InputClauses() []inputClause {
+	where := p.Source.Where
+	if p.Source.PayloadWhere != nil {
+		where = append(slices.Clone(where), *p.Source.PayloadWhere)
 	}
-	return append(slices.Clone(p.Source.Where), *p.Source.PayloadWhere)
+	return mapped(where, func(c contract.Clause) inputClause { return inputClause{c.Field, clausesOf(contract.Condition{c})[0]} })
 }
 
 func (p *plan) DatesIn(duration time.Duration) int { return datesSpanned(duration, p.Time.Zone) }

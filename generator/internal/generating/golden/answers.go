@@ -19,7 +19,7 @@ func (c *compilation) Kind(relation dbt.Relation) dbt.Kind {
 	return dbt.Table
 }
 
-// Columns gives a source the arrival and the timestamp columns that its contract names.
+// Columns gives a source the arrival and the typed columns that its contract names.
 func (c *compilation) Columns(relation dbt.Relation) (columns []dbt.Column, err error) {
 	// Only a warehouse knows the columns of a select.
 	if c.contract == nil || slices.ContainsFunc(c.contract.ModelsOfKind(contract.SQL), func(m *contract.Model) bool { return c.graph.Ref(m.Name) == relation }) {
@@ -29,8 +29,8 @@ func (c *compilation) Columns(relation dbt.Relation) (columns []dbt.Column, err 
 		columns = append(columns, dbt.Column{Name: clocks.Arrival, Type: string(reference.ArrivalType(clocks))})
 	}
 	for _, f := range c.contract.Fields {
-		if f.Type == contract.Timestamp && !f.Origin.InPayload && !f.AsText && f.Epoch == 0 && f.Zone == nil && len(f.Origin.Steps()) == 1 {
-			columns = append(columns, dbt.Column{Name: f.Origin.Path[0], Type: "timestamp"})
+		if !f.Origin.InPayload && !f.AsText && f.Zone == nil && len(f.Origin.Steps()) == 1 {
+			columns = append(columns, dbt.Column{Name: f.Origin.Path[0], Type: string(reference.RawType(f))})
 		}
 	}
 	return columns, nil
@@ -94,7 +94,9 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return [][]any{{pastDigest}}, nil
 	case "batch adds up":
 		return [][]any{{"yes"}}, nil
-	case "recheck", "arrival dates", "hold", "changed dates":
+	case "pruned dates":
+		return [][]any{{nil, int64(0), int64(0)}}, nil
+	case "member types", "intake dates", "recheck", "arrival dates", "hold", "changed dates":
 		return nil, nil
 	}
 	return nil, fmt.Errorf("only a warehouse can answer this query: use `dbt compile`")

@@ -50,6 +50,13 @@ var edits = []struct {
 	{`name: first, kind: \w+`, []string{"$0, period: month", "$0, as_of: 1d", "$0, window: 2d", "$0, by: [brand]", `$0, where: "gross > 1"`, "$0, valid_from: at_time"}},
 	{`period: \w+, |window: \w+, |as_of: \w+, `, []string{"", "period: week, ", "window: 4d, ", "as_of: 2d, "}},
 	{`\n  - \{name: (first|second), kind.*`, []string{""}},
+	// The source is said to keep its rows for longer or shorter, or some of them stop being input.
+	{`, retention: \w+`, []string{"", ", retention: 2d", ", retention: 30d"}},
+	{sourceLine.String(), []string{"$1, retention: 3d}", "$1, where: {part_no: {not: [2]}}}", "$1, where: {channel: [web]}}"}},
+	// A field is read in a new way, or becomes sensitive or stops being so.
+	{`name: (amount|basket), type: integer`, []string{"$0, missing_values: [2]"}},
+	{`name: (extra|kind|channel), type: string`, []string{"$0, sensitive: true"}},
+	{`\n  - \{name: \w+, type.*sensitive: true.*|, sensitive: true`, []string{""}},
 	// The copy of the rows goes or comes back.
 	{sourceLine.String(), []string{"$1, " + noCopy + "}"}},
 	{", " + noCopy, []string{""}},

@@ -56,7 +56,7 @@ func checkExpected(t *testing.T, c *contract.Contract, b *reference.Rebuild, inp
 		}
 	}
 	tables := map[string]reference.Table{
-		"stg_" + c.Name: b.Staging(b.Accepted), c.Name + "_audit": b.AuditTable(), c.Name + "_quarantine": b.Quarantine(),
+		"stg_" + c.Name: b.Staging(b.Accepted), c.Name + "_audit": b.AuditTable(), c.Name + "_quarantine": b.Quarantine(nil),
 	}
 	inputs.Models = map[*contract.Model]reference.Table{}
 	for _, m := range c.Models {
@@ -76,7 +76,7 @@ func checkExpected(t *testing.T, c *contract.Contract, b *reference.Rebuild, inp
 		})
 	}
 	if e.Reasons != nil {
-		check("reasons", slices.Sorted(slices.Values(e.Reasons)), lines(b.Quarantine(), []target.Column{{Name: "_reasons"}}))
+		check("reasons", slices.Sorted(slices.Values(e.Reasons)), lines(b.Quarantine(nil), []target.Column{{Name: "_reasons"}}))
 	}
 	if held := []contract.Day{}; e.Hold != nil {
 		if b.Hold != nil {

@@ -2,6 +2,7 @@ package reference
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -59,10 +60,33 @@ func predecessor(older, newer *contract.Contract, f *contract.Field) *contract.F
 	return nil
 }
 
+// maskedTo returns what stays masked once an intake has come under these rules on a date:
+// whatever held a sensitive field and no longer does, unless that field was only unmasked.
+func (r *Rules) maskedTo(in *Intake, today contract.Day) map[string]contract.Day {
+	masked, older := map[string]contract.Day{}, in.rules.c
+	maps.Copy(masked, in.maskedTo)
+	for _, secret := range older.Fields {
+		now := r.c.Field(secret.Name)
+		if !secret.Sensitive || now != nil && !now.Sensitive {
+			continue
+		}
+		if now == nil && older.Source.Payload != "" {
+			masked[older.Source.Payload] = today
+		}
+		for _, holder := range older.Fields {
+			same := r.c.Field(holder.Name)
+			if slices.Contains(older.SecretsIn(holder), secret) && (same == nil || !slices.Contains(r.c.SecretsIn(same), now)) {
+				masked[holder.Name] = today
+			}
+		}
+	}
+	return masked
+}
+
 // adopt returns an intake with its rows judged under these rules. A row that the
 // source still has on an unexpired date is judged as it stands there, and any
 // other from what the intake holds of it.
-func (r *Rules) adopt(in *Intake, source []*Row, unexpired func(*Row) bool) *Intake {
+func (r *Rules) adopt(in, after *Intake, source []*Row) *Intake {
 	inSource := map[int]*Row{}
 	for _, row := range source {
 		inSource[row.Number] = row
@@ -74,8 +98,8 @@ func (r *Rules) adopt(in *Intake, source []*Row, unexpired func(*Row) bool) *Int
 		if row != nil {
 			row = r.asOf(in, row)
 		}
-		if row == nil || !unexpired(row) {
-			row = r.judgeStored(in, old)
+		if row == nil || !after.isUnexpired(row) {
+			row = r.judgeStored(in, after, old)
 		}
 		if !row.Excluded {
 			adopted.Rows = append(adopted.Rows, row)

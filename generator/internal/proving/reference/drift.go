@@ -15,7 +15,7 @@ func (r *Rules) Drift(in *Intake, source []*Row) []*Row {
 	source = r.input(in, source)
 	counted := in.within(source)
 	erased := filter(Without(in.Rows, counted), func(row *Row) bool { return !r.c.Source.Mutable || !isOverwritten(row, source) })
-	return filter(append(erased, Without(counted, in.Rows)...), arrivedFrom(r.firstUnexpiredDate(in.Cutoff)))
+	return filter(append(erased, Without(counted, in.Rows)...), in.isUnexpired)
 }
 
 // isOverwritten reports whether the source has a later version of a row's key.
@@ -53,7 +53,7 @@ func (b *Rebuild) differingDates(in *Intake, source, drift []*Row) (dates []cont
 
 func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
 	differing := b.differingDates(s.Intake, s.Source, drift)
-	oldest, hasRows := b.oldestUnexpiredDate()
+	oldest, hasRows := b.oldestUnexpiredDate(s.Intake)
 	test.Repairs = map[contract.Day]int{}
 	for _, date := range differing {
 		if date < b.firstRecentDate() && !b.c.Source.Mutable && (!hasRows || date != oldest) {
@@ -103,19 +103,19 @@ func (b *Rebuild) seesOldDrift(in *Intake, source []*Row, differing []contract.D
 			return row.Key != "" && !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
 		})
 	}
-	oldest, hasRows := b.oldestUnexpiredDate()
+	oldest, hasRows := b.oldestUnexpiredDate(in)
 	return b.countDiffers(in, source) || hasRows && oldest < b.firstRecentDate() && slices.Contains(differing, oldest)
 }
 
 // countDiffers reports whether the tests count the source's unexpired rows, and find another number than was read.
 func (b *Rebuild) countDiffers(in *Intake, source []*Row) bool {
-	unexpired := arrivedFrom(b.firstUnexpiredDate(b.Cutoff))
+	unexpired := in.isUnexpired
 	counts := in.firstDate == beforeAnyArrival && b.c.Time.Arrival != "" && len(b.c.Source.Where) == 0 && b.c.Source.PayloadWhere == nil
 	return counts && len(filter(b.Rows, unexpired)) != len(filter(in.within(source), unexpired))
 }
 
-func (b *Rebuild) oldestUnexpiredDate() (date contract.Day, hasRows bool) {
-	stored := filter(b.Rows, arrivedFrom(b.firstUnexpiredDate(b.Cutoff)))
+func (b *Rebuild) oldestUnexpiredDate(in *Intake) (date contract.Day, hasRows bool) {
+	stored := filter(b.Rows, in.isUnexpired)
 	if len(stored) == 0 {
 		return 0, false
 	}
@@ -140,13 +140,13 @@ func (b *Rebuild) reconciliation(m *contract.Model, s TestInputs, drift []*Row) 
 		// within those bounds do the rules say what it makes of a broken promise.
 		truth = b.Rebuild(s.Intake.within(s.Source), b.Cutoff)
 		test.MayFire = true
-		if c.Source.Mutable || c.Source.Retention > 0 || b.Hold != nil || truth.Hold != nil || len(filter(drift, b.recent)) < len(drift) ||
+		if c.Source.Mutable || s.Intake.unexpiredFrom > beforeAnyArrival || b.Hold != nil || truth.Hold != nil || len(filter(drift, b.recent)) < len(drift) ||
 			b.leavesDriftToConservation(m, s) {
 			return test
 		}
 	}
 	// A day's rows may arrive up to max_ahead before it, on a date that has expired.
-	firstComplete := b.firstUnexpiredDate(b.Cutoff.Add(c.Time.MaxAhead)) + 1
+	firstComplete := max(b.declaredUnexpired(b.Cutoff.Add(c.Time.MaxAhead)), s.Intake.unexpiredFrom+contract.Day(c.Time.MaxAhead.Hours()/24)) + 1
 	firstRecent, _ := PeriodOf(m, b.firstRecentDate())
 	for _, day := range DifferingDays(s.Models[m], truth.Model(m)) {
 		switch {

@@ -26,6 +26,8 @@ type Run struct {
 	RereadDays       *int
 	RecentDays       *int
 	AllowHistoryLoss bool
+	// JudgesAgain says that the run takes every unexpired date from the source, and judges the others again.
+	JudgesAgain bool
 	// PromiseKept says that so far every row of the source could be read within
 	// time.safety of its arrival, and that none was erased.
 	PromiseKept bool
@@ -41,6 +43,11 @@ type Intake struct {
 	rules *Rules
 	// firstDate is the first arrival date under tidemark_recent_days.
 	firstDate contract.Day
+	// unexpiredFrom is the first arrival date that the source has not expired.
+	unexpiredFrom contract.Day
+	// maskedTo has the last arrival date on which a field, or under its column's name the
+	// payload, stays masked for a sensitive field that it held and that was removed.
+	maskedTo map[string]contract.Day
 	// asOf keeps the rows that AsOf has moved to a cutoff's date, so that each is the
 	// same *Row whenever it is read on that date. The intakes of a scenario share it.
 	asOf map[rowOnDate]*Row
@@ -62,18 +69,24 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	if before != nil && !run.FullRefresh && before.Cutoff.After(after.Cutoff) {
 		after.Cutoff = before.Cutoff
 	}
-	unexpired := arrivedFrom(r.firstUnexpiredDate(after.Cutoff))
+	if before != nil {
+		after.asOf, after.maskedTo = before.asOf, r.maskedTo(before, r.date(after.Cutoff))
+		after.Redefined = run.JudgesAgain || before.rules != r && before.rules.c.IntakeFingerprint() != r.c.IntakeFingerprint()
+	}
+	r.expire(before, after, source, run)
+	unexpired := after.isUnexpired
 	run, err := r.afterDeployment(before, after, source, run)
 	if err != nil {
 		return nil, err
 	}
 	var stored []*Row
+	lastPruned, hasPrunedDate := beforeAnyArrival, false
 	if before != nil {
-		if before.rules != r {
-			after.Redefined = before.rules.c.IntakeFingerprint() != r.c.IntakeFingerprint()
-			before = r.adopt(before, source, unexpired)
+		lastPruned, hasPrunedDate = r.pruned(before, after, source)
+		if before.rules != r || run.JudgesAgain {
+			before = r.adopt(before, after, source)
 		}
-		stored, after.asOf = before.Rows, before.asOf
+		stored = before.Rows
 	}
 	if run.FullRefresh {
 		before = nil
@@ -86,17 +99,17 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 		after.firstDate = before.firstDate
 	}
 	// A row that is not input still shows that the table was not emptied.
-	emptied := len(source) == 0 || r.c.Source.Retention > 0 && !slices.ContainsFunc(source, unexpired)
+	emptied := len(source) == 0 || after.unexpiredFrom > beforeAnyArrival && !slices.ContainsFunc(source, unexpired)
 	if emptied && slices.ContainsFunc(stored, unexpired) && !run.AllowHistoryLoss {
 		return nil, ErrEmptySource
 	}
 
 	source = r.input(after, source)
-	kept, added := r.resume(before, after, source, run)
+	kept, added, from := r.resume(before, after, source, run)
 	if expired := filter(stored, not(unexpired)); run.FullRefresh && after.Redefined && len(expired) > 0 && !run.AllowHistoryLoss {
 		kept, added = expired, filter(added, unexpired)
 	}
-	if slices.ContainsFunc(Without(stored, kept), not(unexpired)) && !run.AllowHistoryLoss {
+	if (slices.ContainsFunc(Without(stored, kept), not(unexpired)) || hasPrunedDate && from <= lastPruned) && !run.AllowHistoryLoss {
 		return nil, ErrHistoryLoss
 	}
 	if run.PromiseKept {
@@ -111,21 +124,31 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	return after, nil
 }
 
-// resume returns the stored rows that a run keeps, and the source's that it reads.
-func (r *Rules) resume(before, after *Intake, source []*Row, run Run) (kept, added []*Row) {
-	counted := after.within(source)
+// resume returns the stored rows that a run keeps, the source's that it reads, and
+// the first date on which it would give up a stored row that the source lacks.
+func (r *Rules) resume(before, after *Intake, source []*Row, run Run) (kept, added []*Row, from contract.Day) {
+	counted, mutable := after.within(source), r.c.Source.Mutable
 	switch {
-	case before == nil, after.firstDate != before.firstDate, r.c.Source.Mutable && run.RereadDays != nil:
-		return nil, counted
-	case r.c.Source.Mutable && r.c.Time.Recheck > 0:
-		compared := arrivedFrom(min(r.date(after.Cutoff)-contract.Day(r.c.Time.Recheck), r.date(r.watermark(before))))
-		return surviving(before.Rows, filter(source, compared), compared), filter(counted, compared)
-	case r.c.Source.Mutable:
+	case before == nil, after.firstDate != before.firstDate && (!after.Redefined || after.unexpiredFrom == beforeAnyArrival),
+		mutable && run.RereadDays != nil && after.unexpiredFrom <= after.firstDate:
+		return nil, counted, beforeAnyArrival
+	case mutable && (r.c.Time.Recheck > 0 || run.RereadDays != nil):
+		if from = after.unexpiredFrom; run.RereadDays == nil {
+			from = max(from, min(r.date(after.Cutoff)-contract.Day(r.c.Time.Recheck), r.date(r.watermark(before))))
+		}
+		compared := arrivedFrom(from)
+		kept, added = surviving(before.Rows, filter(source, compared), compared), filter(counted, compared)
+	case mutable:
 		watermark := r.watermark(before)
-		return before.Rows, filter(counted, func(row *Row) bool { return row.Arrival.After(watermark) })
+		kept, added, from = before.Rows, filter(counted, func(row *Row) bool { return row.Arrival.After(watermark) }), afterAnyCutoff
+	default:
+		from = r.firstReplacedDate(before, after, counted, run)
+		kept, added = filter(before.Rows, not(arrivedFrom(from))), filter(counted, arrivedFrom(from))
 	}
-	replaced := arrivedFrom(r.firstReplacedDate(before, after, counted, run))
-	return filter(before.Rows, not(replaced)), filter(counted, replaced)
+	if after.Redefined {
+		from = min(from, r.date(before.Cutoff))
+	}
+	return kept, added, from
 }
 
 // surviving returns the stored versions of a mutable source that outlast a
@@ -200,8 +223,11 @@ func (r *Rules) watermark(in *Intake) time.Time {
 // firstReplacedDate returns the first arrival date that a run reads again.
 func (r *Rules) firstReplacedDate(before, after *Intake, source []*Row, run Run) contract.Day {
 	usual, today := r.date(before.Cutoff), r.date(after.Cutoff)
-	unexpired := r.firstUnexpiredDate(after.Cutoff)
+	unexpired := after.unexpiredFrom
 	start := r.date(r.watermark(before))
+	if run.JudgesAgain || after.firstDate != before.firstDate {
+		start = unexpired
+	}
 	if run.RereadDays != nil {
 		start = min(start, today-contract.Day(*run.RereadDays))
 	}
@@ -211,14 +237,6 @@ func (r *Rules) firstReplacedDate(before, after *Intake, source []*Row, run Run)
 		}
 	}
 	return min(usual, max(start, unexpired))
-}
-
-// firstUnexpiredDate returns the first arrival date that has not expired by the run of a cutoff.
-func (r *Rules) firstUnexpiredDate(cutoff time.Time) contract.Day {
-	if r.c.Source.Retention == 0 {
-		return beforeAnyArrival
-	}
-	return r.date(cutoff.Add(r.c.Time.Safety-r.c.Source.Retention)) + 1
 }
 
 func (r *Rules) date(t time.Time) contract.Day { return DateIn(t, r.c.Time.Zone) }

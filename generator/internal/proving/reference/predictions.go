@@ -158,7 +158,7 @@ func (b *Rebuild) unknownFields(s TestInputs) (test Prediction) {
 	for _, row := range filter(slices.Concat(b.Rows, s.Source), b.recent) {
 		for _, name := range b.UnknownNames(row.Raw) {
 			test.MayFire = true
-			if !slices.Contains(unsettled, row) && row.ArrivalDate >= b.firstUnexpiredDate(b.Cutoff) {
+			if !slices.Contains(unsettled, row) && s.Intake.isUnexpired(row) {
 				test.name(name)
 			}
 		}

@@ -107,8 +107,8 @@ func (r *Rules) judge(row *Row, payload []member, payloadFault Fault) *Row {
 // applyRules completes a row whose values have been read, with these faults.
 func (r *Rules) applyRules(row *Row, faults []Fault, payloadFault Fault) *Row {
 	c := r.c
-	row.Excluded = !r.Meets(row, c.Source.Where) || !r.meetsPayloadWhere(row.Raw)
 	row.Delete = len(c.Delivery.DeleteWhen) > 0 && r.Meets(row, c.Delivery.DeleteWhen)
+	row.Excluded = !r.isInput(row, row.Delete)
 	for i, f := range c.Fields {
 		switch {
 		case row.Delete && !r.keptInMarker(f):

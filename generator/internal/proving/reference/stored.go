@@ -1,9 +1,12 @@
 package reference
 
 import (
+	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
@@ -18,15 +21,17 @@ type stored struct {
 	payload any
 	// unreadable says that some of those were masked, or blanked by keep_for.
 	unreadable bool
+	// unknown has the fields that were added when the source no longer had the row.
+	unknown map[string]bool
 }
 
 // holds returns what the intake holds of one of its rows.
 func (in *Intake) holds(row *Row) *stored {
-	r, held := in.rules, &stored{raws: map[string]any{}}
+	r, held := in.rules, &stored{raws: map[string]any{}, unknown: map[string]bool{}}
 	switch {
 	case row.stored != nil:
 		*held = *row.stored
-		held.values, held.raws = maps.Clone(held.values), maps.Clone(held.raws)
+		held.values, held.raws, held.unknown = maps.Clone(held.values), maps.Clone(held.raws), maps.Clone(held.unknown)
 	case row.Valid():
 		held.values = map[string]contract.Value{}
 		for i, f := range r.c.Fields {
@@ -42,10 +47,10 @@ func (in *Intake) holds(row *Row) *stored {
 		}
 	}
 	for _, f := range r.c.Fields {
-		if f.Sensitive && held.raws[f.Name] != nil {
+		if (f.Sensitive || r.c.Masks(f) && isText(f) || in.staysMasked(f.Name, row)) && held.raws[f.Name] != nil {
 			held.raws[f.Name], held.unreadable = mask, true
 		}
-		if f.Sensitive && held.payload != nil {
+		if (f.Sensitive || in.staysMasked(r.c.Source.Payload, row)) && held.payload != nil {
 			held.payload, held.unreadable = mask, true
 		}
 	}
@@ -55,18 +60,38 @@ func (in *Intake) holds(row *Row) *stored {
 	return held
 }
 
+func isText(f *contract.Field) bool { return RawType(f) == "string" || RawType(f) == "json" }
+
+func (in *Intake) staysMasked(name string, row *Row) bool {
+	if in == nil {
+		return false
+	}
+	last, isMasked := in.maskedTo[name]
+	return isMasked && row.ArrivalDate <= last
+}
+
 // judgeStored judges a row of an intake under these rules, without the source.
-func (r *Rules) judgeStored(in *Intake, old *Row) *Row {
+func (r *Rules) judgeStored(in, after *Intake, old *Row) *Row {
 	c, older, held := r.c, in.rules.c, in.holds(old)
 	row := &Row{
 		Raw: old.Raw, Number: old.Number, stored: held, Values: make([]contract.Value, len(c.Fields)),
 		Arrived: true, Arrival: old.Arrival, ArrivalDate: r.date(old.Arrival),
 	}
+	for _, f := range older.Fields {
+		if f.Sensitive && c.Field(f.Name) == nil {
+			defer delete(held.values, f.Name)
+		}
+	}
 	for _, f := range c.Fields {
-		if former := predecessor(older, c, f); former != nil && held.values != nil {
+		former := predecessor(older, c, f)
+		held.unknown[f.Name] = former == nil || held.unknown[former.Name]
+		if former != nil && held.values != nil {
 			held.values[f.Name] = held.values[former.Name]
 		} else if former != nil {
 			held.raws[f.Name] = held.raws[former.Name]
+		}
+		if held.values != nil && former != nil && after.Redefined && !isReadAlike(former, f) {
+			held.values[f.Name] = reread(f, held.values[f.Name])
 		}
 	}
 	switch {
@@ -85,6 +110,7 @@ func (r *Rules) judgeStored(in *Intake, old *Row) *Row {
 		if r.judge(row, nil, payloadFault); row.Valid() {
 			row.stored = nil
 			row.stored = (&Intake{rules: r}).holds(row)
+			row.stored.unknown = held.unknown
 		}
 		return row
 	}
@@ -94,6 +120,43 @@ func (r *Rules) judgeStored(in *Intake, old *Row) *Row {
 		}
 	}
 	return row
+}
+
+func isReadAlike(a, b *contract.Field) bool {
+	return a.Type == b.Type && slices.Equal(a.MissingValues, b.MissingValues) && reflect.DeepEqual(a.Round, b.Round)
+}
+
+// reread applies a field's missing_values and round to a value that was read without them.
+func reread(f *contract.Field, value contract.Value) contract.Value {
+	if value == nil || slices.ContainsFunc(f.MissingValues, func(text string) bool {
+		if _, isString := value.(string); isString || f.Type == contract.String {
+			return Text(value) == text
+		}
+		listed, fault := ReadValue(&contract.Field{Type: f.Type, Epoch: f.Epoch, Zone: cmp.Or(f.Zone, time.UTC)}, text)
+		stored, _ := converted(f, value)
+		return fault == "" && Compare(stored, listed) == 0
+	}) {
+		return nil
+	}
+	if f.Round != nil {
+		if rounded, fault := readRounded(f, Text(value)); fault == "" {
+			return rounded
+		}
+	}
+	return value
+}
+
+// isInput reports whether a row meets source.where. A clause lets a stored row pass
+// whose value for it may never have been stored.
+func (r *Rules) isInput(row *Row, isDelete bool) bool {
+	for _, clause := range r.c.Source.Where {
+		f := clause.Field
+		isUnknown := row.stored != nil && r.Value(row, f) == nil && (r.c.Source.Mutable || row.stored.unknown[f.Name] || isDelete && !r.keptInMarker(f))
+		if !isUnknown && !r.Meets(row, contract.Condition{clause}) {
+			return false
+		}
+	}
+	return row.stored != nil && row.stored.values != nil || r.meetsPayloadWhere(row.Raw)
 }
 
 // applyRulesAgain judges a row by the typed values that the intake holds.

@@ -102,11 +102,11 @@ func RawType(f *contract.Field) target.Type {
 }
 
 // RawValue returns a field's raw value as c_quarantine shows it: nil if it is
-// missing, and masked if the field is sensitive.
+// missing, and masked if the field is sensitive or holds one that is.
 func (r *Rules) RawValue(row *Row, f *contract.Field) any {
 	payload, _ := r.payload(row.Raw)
 	raw := asText(rawValue(f, row, payload))
-	if raw != nil && f.Sensitive {
+	if raw != nil && r.c.Masks(f) {
 		return mask
 	}
 	return raw
@@ -115,13 +115,13 @@ func (r *Rules) RawValue(row *Row, f *contract.Field) any {
 const mask = "***"
 
 // Quarantine returns c_quarantine. A missing raw value is nil, and a typed one
-// is as in Raw.
-func (b *Rebuild) Quarantine() Table {
+// is as in Raw. in is the intake that the rows are from, or nil.
+func (b *Rebuild) Quarantine(in *Intake) Table {
 	c := b.c
 	var table Table
 	for _, f := range c.Fields {
 		table.Columns = append(table.Columns, target.Column{Name: f.Name, Type: RawType(f)})
-		if f.Sensitive {
+		if c.Masks(f) {
 			table.Columns[len(table.Columns)-1].Type = "string"
 		}
 	}
@@ -132,7 +132,7 @@ func (b *Rebuild) Quarantine() Table {
 		column("_arrival_date", contract.Date), column("_reasons", contract.String))
 
 	// A payload may repeat a sensitive field that has a column of its own.
-	secretPayload := slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return f.Sensitive })
+	hasSecret := slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return f.Sensitive })
 	for _, row := range b.Quarantined {
 		var values []contract.Value
 		show := func(raw any, secret bool) {
@@ -147,8 +147,9 @@ func (b *Rebuild) Quarantine() Table {
 		}
 		payload, _ := b.payload(row.Raw)
 		for _, f := range c.Fields {
-			show(rawValue(f, row, payload), f.Sensitive)
+			show(rawValue(f, row, payload), c.Masks(f) || in.staysMasked(f.Name, row))
 		}
+		secretPayload := hasSecret || in.staysMasked(c.Source.Payload, row)
 		if c.Source.Payload != "" && row.stored != nil {
 			show(row.stored.payload, secretPayload)
 		} else if c.Source.Payload != "" {

@@ -108,7 +108,7 @@ func RandomChanges(versions []*Version, seed uint64, runs int) (*Scenario, error
 	dice := ch.stories[0]
 	ch.startOn(ch.today() - contract.Day(dice.IntN(3)))
 	clean := (ch.canHold() || len(ch.c.Grain.Unique) > 0) && !dice.oneIn(3)
-	unreliable, deployed := dice.oneIn(4), 0
+	unreliable, prunes, deployed := dice.oneIn(4), dice.oneIn(2), 0
 	for i := range runs {
 		for range 1 + dice.IntN(3) {
 			ch.pass()
@@ -129,6 +129,7 @@ func RandomChanges(versions []*Version, seed uint64, runs int) (*Scenario, error
 		if run.Repair = i > 1 && dice.oneIn(2); dice.oneIn(4) {
 			ch.anyVars(run, unreliable)
 		}
+		ch.mayPrune(run, prunes && i > 0)
 		if i > 0 && i+1 < runs {
 			ch.anyFailure(run, false)
 		}

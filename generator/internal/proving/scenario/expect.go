@@ -64,7 +64,7 @@ func (r *reader) expectedModels(n *yamldoc.Node) map[string]reference.Table {
 	blank := rules.Rebuild(nil, time.Time{})
 	known := map[string][]target.Column{
 		r.c.Relations[contract.Staging].Name:    rules.Staging(nil).Columns,
-		r.c.Relations[contract.Quarantine].Name: blank.Quarantine().Columns,
+		r.c.Relations[contract.Quarantine].Name: blank.Quarantine(nil).Columns,
 		r.c.Relations[contract.Audit].Name:      blank.AuditTable().Columns,
 	}
 	for _, m := range r.c.Models {

@@ -48,6 +48,9 @@ func (r *reader) readMishaps(n *yamldoc.Node, run *Run) {
 		run.Damage = append(run.Damage, r.damage(item))
 	}
 	run.SourceEmpty, run.Repair = r.Bool(n.Get("source_empty")), r.Bool(n.Get("repair"))
+	if before := n.Get("pruned_before"); before != nil {
+		run.PrunedBefore = r.time(before)
+	}
 	if built := n.Get("ref_built"); built != nil {
 		switch run.RefBuilt = r.time(built); {
 		case r.c.Source.Ref == "":

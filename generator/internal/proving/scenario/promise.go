@@ -1,9 +1,12 @@
 package scenario
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
 // ForRun returns the rows that a run finds in the source. The clock is the time
@@ -16,6 +19,24 @@ func (s *Source) ForRun(run Run, clock time.Time) []*reference.Row {
 		return s.At(run.RefBuilt)
 	}
 	return s.At(clock)
+}
+
+// Pruning follows a source that drops its oldest rows. They stay gone, whatever
+// a later contract says of its retention.
+type Pruning struct{ before time.Time }
+
+// Leaves returns those of a run's rows that the source has not pruned by then.
+func (p *Pruning) Leaves(c *contract.Contract, run Run, clock time.Time, rows []*reference.Row) []*reference.Row {
+	if run.PrunedBefore.After(p.before) {
+		p.before = run.PrunedBefore
+	}
+	rows = slices.DeleteFunc(rows, func(row *reference.Row) bool {
+		return row.Arrived && !row.Arrival.IsZero() && row.Arrival.Before(p.before)
+	})
+	if expired := cmp.Or(run.RefBuilt, clock).Add(-c.Source.Retention); c.Source.Retention > 0 && expired.After(p.before) {
+		p.before = expired
+	}
+	return rows
 }
 
 // Promise follows a source from run to run, and knows whether it has kept its
@@ -39,7 +60,7 @@ func (p *Promise) Kept(run Run, clock time.Time) bool {
 	if !run.RefBuilt.IsZero() {
 		asOf = run.RefBuilt
 	}
-	p.broken = p.broken || run.SourceEmpty || asOf.Before(p.asOf)
+	p.broken = p.broken || run.SourceEmpty || !run.PrunedBefore.IsZero() || asOf.Before(p.asOf)
 	p.asOf = asOf
 	c := p.source.c
 	for i, row := range p.source.rows {

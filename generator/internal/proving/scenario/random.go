@@ -27,7 +27,7 @@ func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scena
 	if st.oneIn(4) {
 		lasting[LookbackDays] = st.IntN(3)
 	}
-	recent := st.oneIn(12)
+	recent, prunes := st.oneIn(12), st.oneIn(5)
 	st.endsInOverflow = true
 	var refBuilt time.Time
 	for i := range runs {
@@ -55,6 +55,7 @@ func Random(c *contract.Contract, models []string, seed uint64, runs int) *Scena
 			refBuilt = run.At
 		}
 		st.anyVars(run, unreliable)
+		st.mayPrune(run, prunes && i > 0)
 		if run.SkipTests = i+1 < runs; run.SkipTests {
 			st.anyFailure(run, i == 0)
 		}
@@ -184,6 +185,19 @@ func (st *story) anyVars(run *Run, unreliable bool) {
 	}
 	if st.c.Source.Retention > 0 && st.oneIn(3) {
 		run.Vars[AllowHistoryLoss] = true
+	}
+}
+
+// mayPrune lets the source drop its rows from before some row, or before that row's date.
+func (st *story) mayPrune(run *Run, prunes bool) {
+	if !prunes || st.oneIn(3) {
+		return
+	}
+	if run.PrunedBefore = st.earlier().arrival; st.oneIn(2) {
+		run.PrunedBefore = st.date(run.PrunedBefore).Start(st.c.Time.Zone)
+	}
+	if st.oneIn(3) {
+		run.Vars[RereadDays] = 30
 	}
 }
 

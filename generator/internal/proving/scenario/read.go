@@ -35,7 +35,7 @@ var (
 	fileKeys = []string{"format", "contract", "description", "columns", "rows", "rows_from", "lookups", "against", "inputs", "runs"}
 	runKeys  = []string{
 		"at", "every", "until", "vars", "full_refresh", "empty", "select", "fail", "fail_hooks", "tests", "expect",
-		"damage", "ref_built", "source_empty", "arrival_type", "repair", "real_clock", "during",
+		"damage", "ref_built", "source_empty", "pruned_before", "arrival_type", "repair", "real_clock", "during",
 	}
 	varTypes = map[string]contract.Type{
 		LookbackDays: contract.Integer, RereadDays: contract.Integer, RecentDays: contract.Integer,

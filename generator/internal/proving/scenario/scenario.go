@@ -54,11 +54,12 @@ type Run struct {
 	Expect      *Expect
 	Deploy      *Version // takes the place of the contract and its files just before the run
 
-	Damage      []Damage  // done just before the run
-	RefBuilt    time.Time // when source.ref was last built; zero: just now
-	SourceEmpty bool      // the source has no rows during this run
-	Repair      bool      // run the command that the previous run's messages give
-	RealClock   bool      // leave tidemark_now unset
+	Damage       []Damage  // done just before the run
+	RefBuilt     time.Time // when source.ref was last built; zero: just now
+	SourceEmpty  bool      // the source has no rows during this run
+	PrunedBefore time.Time // from this run on, the source lacks the rows that arrived earlier
+	Repair       bool      // run the command that the previous run's messages give
+	RealClock    bool      // leave tidemark_now unset
 	// ArrivalType is a wrong type that the source's arrival column has during this run.
 	ArrivalType target.Type
 	// During names a model of the previous run. This run happens between that

@@ -95,10 +95,11 @@ func (k *shrinker) simplify() {
 				run.FullRefresh, run.Empty, run.Select, run.Fail, run.FailHooks = false, false, nil, nil, nil
 			})
 		}
-		if run.SourceEmpty || run.Repair || run.During != "" || run.ArrivalType != "" || !run.RefBuilt.IsZero() {
+		if run.SourceEmpty || run.Repair || run.During != "" || run.ArrivalType != "" || !run.RefBuilt.IsZero() || !run.PrunedBefore.IsZero() {
 			k.try(func(s *Scenario) {
 				run := &s.Runs[i]
 				run.SourceEmpty, run.Repair, run.During, run.ArrivalType, run.RefBuilt = false, false, "", "", time.Time{}
+				run.PrunedBefore = time.Time{}
 			})
 		}
 		if len(run.Damage) > 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -122,6 +123,8 @@ func (v *inventor) candidate(f *contract.Field, n int) contract.Value {
 		return v.matching(f.Pattern)
 	case f.Type == contract.Boolean:
 		return v.oneIn(2)
+	case f.Sensitive && f.Min == nil && f.Max == nil:
+		return marked(f, n)
 	case f.Type == contract.JSON:
 		return fmt.Sprintf(pick(v.Rand, `{"n":%d}`, `[%d,"x"]`), n)
 	case f.Type == contract.String:
@@ -225,4 +228,16 @@ func (v *inventor) among(bounds []rune) (r rune) {
 		}
 	}
 	return r
+}
+
+// Mark matches the made-up values of sensitive fields, so that one can be recognized wherever it leaks.
+var Mark = regexp.MustCompile(`77717[0-9]|1977-`)
+
+func marked(f *contract.Field, n int) contract.Value {
+	number, moment := int64(77717000+n), time.Date(1977, 1, 1+n%365, 0, 0, 0, 0, time.UTC)
+	return map[contract.Type]contract.Value{
+		contract.String: fmt.Sprint("secret", number), contract.JSON: fmt.Sprintf(`{"secret":%d}`, number),
+		contract.Integer: number, contract.Decimal: decimal.New(number, 0), contract.Float: float64(number),
+		contract.Date: contract.DayOf(moment), contract.Timestamp: moment,
+	}[f.Type]
 }

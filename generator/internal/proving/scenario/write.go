@@ -188,6 +188,9 @@ func (w writer) run(run Run) *yaml.Node {
 	if !run.RefBuilt.IsZero() {
 		put(node, "ref_built", w.scalar(run.RefBuilt))
 	}
+	if !run.PrunedBefore.IsZero() {
+		put(node, "pruned_before", w.scalar(run.PrunedBefore))
+	}
 	flag("source_empty", run.SourceEmpty, false)
 	if run.ArrivalType != "" {
 		put(node, "arrival_type", w.scalar(string(run.ArrivalType)))

@@ -188,7 +188,7 @@ func TestRandomChanges(t *testing.T) {
 				texts = append(texts, fmt.Sprintf("# version %d\n%s", i, text))
 			}
 			s := must(scenario.RandomChanges(versions, seed, 5))(t)
-			if exact(t, versions[0].Contract, s, opener(versions[0].Files)); t.Failed() {
+			if watch(t, versions, s); t.Failed() {
 				t.Log(strings.Join(texts, "\n"))
 			}
 		})

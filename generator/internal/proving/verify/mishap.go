@@ -164,24 +164,13 @@ func (p *playback) followMishaps() error {
 	}
 	for _, model := range p.result.Built {
 		reason := p.mustStop[model]
-		if excused := reason == lostHistory && allowed || reason != lostHistory && p.run.FullRefresh; reason != "" && !excused {
+		if excused := reason == lostHistory && allowed || reason != lostHistory && reason != lostRows && p.run.FullRefresh; reason != "" && !excused {
 			return &Mismatch{Subject: model, Problem: "did not stop, though " + reason}
 		}
 		p.mustStop[model] = ""
 	}
-	switch {
-	case p.built(intake):
+	if p.built(intake) {
 		p.lost = nil
-	case p.built(ledger) && p.run.FullRefresh && len(p.lost) > 0:
-		// This is how the runbook erases rows. Their keys are ranked again only when the intake runs.
-		p.intakes = slices.Clone(p.intakes)
-		for _, lost := range p.lost {
-			for i, in := range p.intakes {
-				p.intakes[i] = in.WithoutDates(lost.From, lost.To)
-			}
-		}
-		p.want, p.lost = nil, nil
-		clear(p.current)
 	}
 	return nil
 }

@@ -52,8 +52,7 @@ func (p *playback) readAdvice() (a advice) {
 		a.rereadDays = &days
 	}
 	a.allowHistoryLoss = strings.Contains(stops, scenario.AllowHistoryLoss)
-	// A refresh that leaves out the intake accepts an erasure, and repairs nothing.
-	a.fullRefresh = a.rereadDays == nil && strings.Contains(stops, "--full-refresh") && !strings.Contains(stops, "--exclude")
+	a.fullRefresh = a.rereadDays == nil && strings.Contains(stops, "--full-refresh")
 	if result, _ := p.test(p.c.Name + "_conservation"); len(result.Messages) > 0 && p.want != nil {
 		a.drift = p.want.NoticedDrift(p.intakes[0], p.rows)
 	}

@@ -19,7 +19,7 @@ func (p *playback) checkRows(ctx context.Context) (err error) {
 		if want == nil || len(p.intakes) > 1 {
 			want = p.rules.Rebuild(intake.Rows, intake.Cutoff)
 		}
-		if problem := p.compareRows(ctx, want); problem == nil {
+		if problem := p.compareRows(ctx, intake, want); problem == nil {
 			if matching = append(matching, intake); len(matching) == 1 {
 				p.want = want.WithLookups(p.copies)
 			}
@@ -33,12 +33,12 @@ func (p *playback) checkRows(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *playback) compareRows(ctx context.Context, want *reference.Rebuild) error {
+func (p *playback) compareRows(ctx context.Context, in *reference.Intake, want *reference.Rebuild) error {
 	relations := []struct {
 		role  contract.Role
 		table func() reference.Table
 	}{
-		{contract.Quarantine, func() reference.Table { return p.quarantine(want) }},
+		{contract.Quarantine, func() reference.Table { return p.quarantine(in, want) }},
 		{contract.Staging, func() reference.Table { return want.Staging(want.Accepted) }},
 		{contract.Audit, want.AuditTable},
 		{contract.Published, func() reference.Table { return want.Staging(want.Published) }},
@@ -55,10 +55,10 @@ func (p *playback) compareRows(ctx context.Context, want *reference.Rebuild) err
 }
 
 // quarantine returns c_quarantine, with the types that the scenario gave its columns.
-func (p *playback) quarantine(want *reference.Rebuild) reference.Table {
-	table := want.Quarantine()
+func (p *playback) quarantine(in *reference.Intake, want *reference.Rebuild) reference.Table {
+	table := want.Quarantine(in)
 	for i, f := range p.c.Fields {
-		if column := scenario.ColumnAt(p.s.Columns, f.Origin); column != nil && !f.Sensitive {
+		if column := scenario.ColumnAt(p.s.Columns, f.Origin); column != nil && !p.c.Masks(f) {
 			table.Columns[i].Type = column.Type
 		}
 	}

@@ -36,21 +36,17 @@ models: [{name: orders_now, kind: current, day: order_day}]
 		t.Fatal(err)
 	}
 	run := func(day int, invocation target.Invocation) string {
-		invocation.Vars = map[string]any{"tidemark_now": may(day).Format(time.RFC3339)}
+		invocation.Vars["tidemark_now"] = may(day).Format(time.RFC3339)
 		if result := must(db.Run(t.Context(), invocation))(t); len(result.Errors) > 0 {
 			t.Fatal(result.Errors)
 		}
 		return fmt.Sprint(must(db.Read(t.Context(), "orders_now", []target.Column{{Name: "amount", Type: "integer"}}))(t))
 	}
-	if got := run(10, target.Invocation{}); got != "[[20]]" {
+	if got := run(10, target.Invocation{Vars: map[string]any{}}); got != "[[20]]" {
 		t.Fatalf("before the erasure: %s", got)
 	}
-	for _, table := range []string{"orders", "c_intake"} {
-		must(db.Query(t.Context(), "delete from "+table+" where amount = 20"))(t)
-	}
-	run(10, target.Invocation{FullRefresh: true, Select: []string{"c_ledger", "orders_now"}})
-	run(10, target.Invocation{Select: []string{"c_ledger"}})
-	if got := run(11, target.Invocation{}); got != "[[10]]" {
+	must(db.Query(t.Context(), "delete from orders where amount = 20; delete from c_intake where amount = 20"))(t)
+	if got := run(11, target.Invocation{Vars: map[string]any{"tidemark_allow_history_loss": true}}); got != "[[10]]" {
 		t.Errorf("after the erasure: %s, want the older version", got)
 	}
 }

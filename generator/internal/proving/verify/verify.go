@@ -56,6 +56,7 @@ type playback struct {
 	models []string
 
 	promise     *scenario.Promise
+	pruning     scenario.Pruning
 	promiseKept bool // by the source, up to the present run
 
 	clock  time.Time // the latest run so far
@@ -164,7 +165,7 @@ func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
 		p.clock = run.At
 	}
 	p.promiseKept = p.promise.Kept(run, p.clock)
-	if rows := p.source.ForRun(run, p.clock); mustLoad || !slices.Equal(rows, p.rows) {
+	if rows := p.pruning.Leaves(p.c, run, p.clock, p.source.ForRun(run, p.clock)); mustLoad || !slices.Equal(rows, p.rows) {
 		p.rows = rows
 		input := p.source.Input(rows)
 		if run.ArrivalType != "" {
@@ -285,6 +286,13 @@ func (p *playback) read() (refused bool) {
 		for _, lost := range p.lost {
 			if p.c.Source.Mutable {
 				possible = append(possible, p.rules.WithoutOverwritten(after, p.rows, lost.From, lost.To))
+			}
+			if again := run; run.AllowHistoryLoss && !run.FullRefresh && before != nil {
+				again.JudgesAgain = true
+				before = before.WithoutDates(lost.From, lost.To)
+				if rest, err := p.rules.Read(before, p.rows, again); err == nil {
+					possible = append(append(possible, rest), p.rules.PartlyHealed(rest, p.rows)...)
+				}
 			}
 		}
 		possible = append(possible, p.rules.PartlyHealed(after, p.rows)...)

@@ -57,6 +57,33 @@ func (f *Field) Origins() []Origin {
 	return origins
 }
 
+// SecretsIn returns the sensitive fields whose values are, or lie inside, those of another field.
+func (c *Contract) SecretsIn(f *Field) (secrets []*Field) {
+	fromColumn := func(o Origin) []string {
+		steps := o.Steps()
+		if o.InPayload {
+			steps = slices.Insert(steps, 0, any(c.Source.Payload))
+		}
+		// Columns have no case, and masking too much does no harm.
+		return mapped(steps, func(step any) string { return strings.ToLower(fmt.Sprint(step)) })
+	}
+	holds := func(inner Origin) bool {
+		return slices.ContainsFunc(f.Origins(), func(outer Origin) bool {
+			place, within := fromColumn(outer), fromColumn(inner)
+			return len(place) <= len(within) && slices.Equal(place, within[:len(place)])
+		})
+	}
+	for _, other := range c.Fields {
+		if other.Sensitive && !f.Sensitive && slices.ContainsFunc(other.Origins(), holds) {
+			secrets = append(secrets, other)
+		}
+	}
+	return secrets
+}
+
+// Masks reports whether a field's raw values are hidden wherever they would be shown.
+func (c *Contract) Masks(f *Field) bool { return f.Sensitive || len(c.SecretsIn(f)) > 0 }
+
 func (p *parser) origin(n *node, name string) Origin {
 	if column := n.Get("column"); column != nil {
 		p.conflict(n.Key("path"), "path does not go with column", "keep one of them")

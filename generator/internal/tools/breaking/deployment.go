@@ -140,6 +140,8 @@ func (r *ContractReport) whyAllDates() string {
 	for i, f := range r.Old.Fields {
 		at := slices.Index(contract.FieldNames(r.New.Fields), r.NewName(f))
 		switch {
+		case at < 0 && f.Sensitive:
+			return "the values of the sensitive field " + f.Name + " go"
 		case at < 0:
 		case r.NewName(f) != f.Name:
 			return f.Name + " has a new name"
@@ -204,18 +206,32 @@ func (r *ContractReport) tightens(f *contract.Field) bool {
 }
 
 func (r *ContractReport) planExpiredDates(warehouses []string) {
-	if r.New.Source.Retention == 0 {
+	if r.Old.Source.Retention == 0 && r.New.Source.Retention == 0 {
 		return
 	}
 	d := &r.Deployment
 	add(&d.Automatic, "expired dates are judged again from what is stored, where a quarantined row whose raw values are masked or gone keeps its verdict")
 	for _, f := range r.New.Fields {
-		switch old := r.before(f); {
+		old := r.before(f)
+		switch {
 		case old.Name == "":
 			add(&d.Automatic, "%s is null on expired dates", f.Name)
-		case old.Type != f.Type && slices.Contains(warehouses, "spark"):
+		case !slices.ContainsFunc(f.Origins(), old.Origin.Equal):
+			add(&d.Automatic, "%s keeps the values of its former place on expired dates", f.Name)
+		case old.Epoch != f.Epoch || old.Zone.String() != f.Zone.String() || old.AsText != f.AsText || !reflect.DeepEqual(old.Fallback, f.Fallback):
+			add(&d.Automatic, "%s keeps its stored values on expired dates, which cannot be read in the new way", f.Name)
+		}
+		if old.Name != "" && old.Type != f.Type && slices.Contains(warehouses, "spark") {
 			add(&d.Steps, "on Spark the run stops if there are expired rows, because the type of %s cannot change in place", f.Name)
 		}
+	}
+	for _, clause := range r.New.Source.Where {
+		if r.before(clause.Field).Name == "" {
+			add(&d.Automatic, "source.where cannot be applied to expired rows, which have no %s and stay", clause.Field.Name)
+		}
+	}
+	if was := r.Old.Source.Where; len(was) > 0 && was.Fingerprint() != r.New.Source.Where.Fingerprint() {
+		add(&d.Automatic, "expired rows that the old source.where left out were never stored, and stay out")
 	}
 }
 

@@ -114,7 +114,7 @@ func (n *counter) add(row *reference.Row, line int) error {
 
 // quarantine returns the row as c_quarantine shows it when it arrives, masks included.
 func quarantine(rules *reference.Rules, row *reference.Row) datafile.Object {
-	table := rules.Rebuild([]*reference.Row{row}, row.Arrival).Quarantine()
+	table := rules.Rebuild([]*reference.Row{row}, row.Arrival).Quarantine(nil)
 	shown := datafile.Object{Values: table.Rows[0]}
 	for _, column := range table.Columns {
 		shown.Names = append(shown.Names, column.Name)

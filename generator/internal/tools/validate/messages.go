@@ -163,7 +163,7 @@ func (r *Report) explain(reason *Reason) (message, hint string) {
 		return value + " is not JSON", reason.syntax.Error()
 	case f == nil:
 		return value + " is not a JSON object", ""
-	case f.Sensitive:
+	case r.c.Masks(f):
 		value = "a sensitive value"
 	}
 	switch reference.Fault(fault) {
@@ -229,7 +229,7 @@ func formHint(t contract.Type, f *contract.Field, text string) string {
 	}
 	isNumber := t == contract.Integer || t == contract.Decimal || t == contract.Float
 	switch {
-	case f.Sensitive:
+	case text == masked:
 	case reads(text) && (f.AsText || t == contract.String):
 		return "types are strict: send it as a string, in quotes"
 	case reads(text):

@@ -1,0 +1,98 @@
+package reference
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// This file says which arrival dates the source has expired, declared or not.
+
+// isUnexpired reports whether a row arrived on a date that the source should still have.
+func (in *Intake) isUnexpired(row *Row) bool { return arrivedFrom(in.unexpiredFrom)(row) }
+
+// declaredUnexpired returns the first arrival date that source.retention leaves by the run of a cutoff.
+func (r *Rules) declaredUnexpired(cutoff time.Time) contract.Day {
+	if r.c.Source.Retention == 0 {
+		return beforeAnyArrival
+	}
+	return r.date(cutoff.Add(r.c.Time.Safety-r.c.Source.Retention)) + 1
+}
+
+// expire sets the first unexpired date after a run. It never moves back, unless the
+// loss is allowed and nothing stored is kept. A run under a changed contract, or one that
+// judges all rows again, also takes the dates that the source has pruned for expired.
+func (r *Rules) expire(before, after *Intake, source []*Row, run Run) {
+	after.unexpiredFrom = r.declaredUnexpired(after.Cutoff)
+	if before == nil || run.AllowHistoryLoss && (run.FullRefresh || r.c.Source.NoCopy) {
+		return
+	}
+	after.unexpiredFrom = max(after.unexpiredFrom, before.unexpiredFrom)
+	older := before.rules.c
+	isChanged := after.Redefined || !run.FullRefresh && older.Source.Retention != r.c.Source.Retention
+	if !isChanged || older.Source.NoCopy || r.c.Source.NoCopy {
+		return
+	}
+	if last, _ := r.pruned(before, after, source); last > beforeAnyArrival {
+		after.unexpiredFrom = max(after.unexpiredFrom, min(last+1, before.rules.date(before.Cutoff)))
+	}
+}
+
+// pruned returns the last unexpired date with stored rows from before the source's earliest,
+// unless the source has replaced those rows. It reports whether one of the dates is gone as a whole.
+func (r *Rules) pruned(before, after *Intake, source []*Row) (last contract.Day, hasWholeDate bool) {
+	var arrived []*Row
+	for _, row := range source {
+		if row = r.asOf(after, row); row.Arrived && row.ArrivalDate < afterAnyCutoff {
+			arrived = append(arrived, row)
+		}
+	}
+	if len(arrived) == 0 {
+		return beforeAnyArrival, false
+	}
+	first := slices.MinFunc(arrived, func(a, b *Row) int { return a.Arrival.Compare(b.Arrival) })
+	dateOf := func(row *Row) contract.Day {
+		if r.c.Time.ArrivalIsDate || r.c.Time.Arrival == "" {
+			return row.ArrivalDate
+		}
+		return r.date(row.Arrival)
+	}
+	isGone := func(row *Row) bool { return row.Arrival.Before(first.Arrival) && dateOf(row) >= after.unexpiredFrom }
+	if !slices.ContainsFunc(before.Rows, isGone) {
+		return beforeAnyArrival, false
+	}
+	showsPast := slices.ContainsFunc(r.c.Models, func(m *contract.Model) bool { return m.Kind == contract.History || m.AsOf != nil })
+	counted, superseded := before.rules.deduplicate(before.Rows)
+	if showsPast {
+		counted = append(counted, superseded...)
+	}
+	counted = filter(counted, isGone)
+	isMerged := r.c.Delivery.Keep == contract.KeepLatest && !showsPast && r.comeBack(before, counted, arrived, r.c.Grain.Key) == len(counted)
+	if len(counted) == 0 || !before.rules.c.Source.NoCopy && (isMerged || 2*r.comeBack(before, counted, arrived, r.c.Fields) > len(counted)) {
+		return beforeAnyArrival, false
+	}
+	last = beforeAnyArrival
+	for _, row := range filter(before.Rows, isGone) {
+		last = max(last, dateOf(row))
+	}
+	return last, slices.ContainsFunc(counted, func(row *Row) bool { return dateOf(row) < first.ArrivalDate })
+}
+
+// comeBack counts the stored rows whose values in some fields a row of the source has too.
+func (r *Rules) comeBack(in *Intake, stored, source []*Row, fields []*contract.Field) int {
+	older := in.rules
+	fields = slices.DeleteFunc(slices.Clone(fields), func(f *contract.Field) bool { return older.c.Field(f.Name) == nil })
+	return len(filter(stored, func(old *Row) bool {
+		return len(fields) > 0 && slices.ContainsFunc(source, func(row *Row) bool {
+			return !slices.ContainsFunc(fields, func(f *contract.Field) bool {
+				var value contract.Value
+				if row.Valid() || r.c.Source.Mutable && slices.Contains(r.c.Grain.Key, f) {
+					value = r.Value(row, f)
+				}
+				was := older.c.Field(f.Name)
+				return identity(value) != identity(older.Value(old, was)) || value != nil && was.Type != f.Type
+			})
+		})
+	}))
+}

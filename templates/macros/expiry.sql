@@ -1,0 +1,170 @@
+{# The intake may hold the only copy of a row. These macros know which dates the source
+   has expired, declared or not, and stop any plan that would replace them. #}
+
+{# The guard that judges every plan before it writes. first_day is the first arrival date
+   whose stored rows the plan gives up for the source's, or none if it only adds rows.
+
+   A source prunes from its oldest end, so one row before that date shows that the plan is
+   clear of it. That is all that a routine run has to ask. #}
+{% macro tidemark_guard_history(feed, clock, first_day) %}
+    {% if not tidemark_is_building() or load_relation(this) is none or tidemark_flag_var('tidemark_allow_history_loss') %}
+        {{ return('') }}
+    {% elif first_day is not none and tidemark_source_has_row(feed, clock.expired + 1, first_day - 1) %}
+        {{ return('') }}
+    {% endif %}
+    {% do tidemark_guard_emptied_source(feed, clock) %}
+    {% if first_day is none %}
+        {{ return('') }}
+    {% endif %}
+    {% set pruned = tidemark_pruned_dates(feed, clock) %}
+    {% set is_undeclared = pruned and pruned.has_whole_date %}
+    {% set last_day = pruned.last if is_undeclared else clock.expired %}
+    {% set rows = tidemark_stored_rows(first_day, last_day) if first_day <= last_day else 0 %}
+    {% if rows > 0 %}
+        {% do tidemark_stop(
+            'This run would lose history: ' ~ model.name ~ ' holds ' ~ rows ~ ' rows that arrived by ' ~ tidemark_iso_date(last_day)
+            ~ ', which the source no longer keeps' ~ ('. ' ~ tidemark_retention_advice(feed.contract) if is_undeclared else ' (source.retention).')
+            ~ (' To keep them under a changed contract: ' ~ tidemark_catch_up_command() if flags.FULL_REFRESH and not tidemark_can_decide_build() else '')
+            ~ ' To go ahead without them, add --vars "{tidemark_allow_history_loss: true}".'
+        ) %}
+    {% endif %}
+{% endmacro %}
+
+{% macro tidemark_retention_advice(contract) %}
+    {% if contract.no_copy %}
+        {{ return('A source that prunes needs source.retention, and so a copy: restore its rows, and remove source.copy.') }}
+    {% elif contract.mutable or not contract.arrival %}
+        {{ return('This source cannot have source.retention: keep time.recheck shorter than it keeps its rows.') }}
+    {% endif %}
+    {{ return('Set source.retention to how long it keeps a row.') }}
+{% endmacro %}
+
+{# Whether the source has a row on a range of arrival dates. It tries the latest of them
+   first, because BigQuery bills all that a query names. #}
+{% macro tidemark_source_has_row(feed, first_day, last_day, latest=none) %}
+    {% set latest = last_day if latest is none else latest %}
+    {% for day in ([[latest, first_day] | max, [latest - 7, first_day] | max, first_day] | unique if first_day <= last_day else []) %}
+        {% set sql -%}
+            select 1 as found
+            from {{ feed.name }}
+            where {{ tidemark_arrived_on(feed, day, last_day) }}
+            limit 1
+        {%- endset %}
+        {% if tidemark_query('any source row', sql) %}
+            {{ return(true) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(false) }}
+{% endmacro %}
+
+{# A source that is being reloaded is empty for a while. A run would then drop the
+   rows of the dates that it replaces, and move its cutoff past them. #}
+{% macro tidemark_guard_emptied_source(feed, clock) %}
+    {% set first_day = clock.expired + 1 %}
+    {% if first_day == tidemark_earliest_day() and tidemark_can_count(feed.relation) %}
+        {% set has_rows = tidemark_query('any source row', 'select 1 as found\nfrom ' ~ feed.relation.render() ~ '\nlimit 1') %}
+    {% else %}
+        {% set has_rows = tidemark_source_has_row(feed, first_day, tidemark_never() - 1, clock.day - 1) %}
+    {% endif %}
+    {% set rows = 0 if has_rows else tidemark_stored_rows(first_day) %}
+    {% if rows > 0 %}
+        {% do tidemark_stop(
+            feed.relation.identifier ~ ' is empty, and ' ~ model.name ~ ' holds ' ~ rows ~ ' rows that it should'
+            ~ ' still have. Run again when they are back. If they were erased on purpose, add'
+            ~ ' --vars "{tidemark_allow_history_loss: true, tidemark_reread_days: 99999}".'
+        ) %}
+    {% endif %}
+{% endmacro %}
+
+{# What the source has pruned beyond the expired dates, or none. Those are the stored rows
+   that arrived before its earliest, unless it has put others in their place.
+
+   last             the last arrival date of those rows
+   has_whole_date   false if it still has a part of their one date, as it would after a delete #}
+{% macro tidemark_pruned_dates(feed, clock) %}
+    {% set contract = feed.contract %}
+    {% set all_dates = tidemark_arrived_on(feed, tidemark_earliest_day(), tidemark_never() - 1) %}
+    {% set date = tidemark_stored_arrival_date(contract) %}
+    {% set before_source -%}
+        from {{ this }}
+        cross join (select min({{ feed.arrived_at }}) as _first_arrival from {{ feed.name }} where {{ all_dates }}) as _source
+        where
+            {{ tidemark_arrivals_from(clock.expired) }}
+            and {{ date }} > {{ tidemark_date(clock.expired) }}
+            and _arrived_at < _first_arrival
+            and not {{ tidemark_erased_rows(contract) }}
+    {%- endset %}
+    {# An older version of a key is in no figure, unless a model shows the past. #}
+    {% set shows_past = contract.models | selectattr('kind', 'eq', 'history') | list or contract.models | map(attribute='as_of') | reject('none') | list %}
+    {% set counts = '_reasons is null' if shows_past else '_is_accepted' %}
+    {% set sql -%}
+        select
+            {{ tidemark_day_number('max(' ~ date ~ ')') }} as last_day,
+            count(case when {{ counts }} then 1 end) as row_count,
+            count(case when {{ counts }} and {{ date }} < {{ tidemark_local_date('_first_arrival', contract.zone) }} then 1 end) as earlier_rows
+        {{ before_source }}
+    {%- endset %}
+    {% set found = tidemark_query('pruned dates', sql)[0] %}
+    {% if (found[1] | int) == 0 or tidemark_are_replaced(
+        feed, 'select * ' ~ before_source ~ ' and ' ~ counts, all_dates, by_key=contract.keep == 'latest' and not shows_past
+    ) %}
+        {{ return(none) }}
+    {% endif %}
+    {{ return({'last': found[0] | int, 'has_whole_date': (found[2] | int) > 0}) }}
+{% endmacro %}
+
+{# Whether the source has put other rows in the place of some stored ones. After a resync it
+   has most of them under new stamps. by_key also allows for a loader that has merged a later
+   version into each of their keys. A row of totals has no fields, and so is never found. #}
+{% macro tidemark_are_replaced(feed, rows, all_dates, by_key) %}
+    {% set stored = tidemark_own_columns() %}
+    {% set digests = [] %}
+    {% for fields in [feed.contract.fields, feed.contract.key] %}
+        {% set values = [] %}
+        {% for field in fields if tidemark_bare(field.column) in stored %}
+            {% set is_retyped = tidemark_type_family(stored[tidemark_bare(field.column)].type) != field.type %}
+            {% do values.append(field.column if is_retyped else tidemark_hashable(field.column, field.type, 'timestamp')) %}
+        {% endfor %}
+        {% do digests.append(tidemark_checksum('', values) if values else tidemark_cast('null', 'integer')) %}
+    {% endfor %}
+    {% set sql -%}
+        with {{ tidemark_checked_rows(feed, all_dates) }},
+
+        source_digests as (
+            select {{ digests[0] }} as _row, {{ digests[1] }} as _key
+            from ({{ tidemark_judged_select(feed.contract, []) }}) as _judged
+        )
+
+        select count(*) as row_count, count(same_rows._row) as same_rows, count(same_keys._key) as same_keys
+        from (select {{ digests[0] }} as _row, {{ digests[1] }} as _key from ({{ rows }}) as _stored) as _vanished
+        left join (select distinct _row from source_digests) as same_rows on _vanished._row = same_rows._row
+        left join (select distinct _key from source_digests) as same_keys on _vanished._key = same_keys._key
+    {%- endset %}
+    {% set vanished, same_rows, same_keys = tidemark_query('replaced rows', sql)[0] | map('int') | list %}
+    {{ return(not stored.get('_row_count') and (2 * same_rows > vanished or (by_key and same_keys == vanished))) }}
+{% endmacro %}
+
+{# Moves the expired mark over what the source has pruned, for a run that nobody asked to
+   compare those dates. The last cutoff's date stays open, and so is left to the guard. #}
+{% macro tidemark_expire_pruned_dates(feed, previous, clock, is_logged=true) %}
+    {% set has_copy = not (feed.contract.no_copy or previous.get('no_copy')) %}
+    {% set pruned = tidemark_pruned_dates(feed, clock) if has_copy and tidemark_is_building() else none %}
+    {% set last = [pruned.last, previous.cutoff_day - 1] | min if pruned else clock.expired %}
+    {% if last > clock.expired %}
+        {% do tidemark_log('the source has pruned rows that arrived by ' ~ tidemark_iso_date(last) ~ ', so those dates count as expired.') if is_logged else none %}
+        {% do clock.update({'expired': last}) %}
+    {% endif %}
+{% endmacro %}
+
+{# How many rows of the source this model's table holds on a range of arrival dates. #}
+{% macro tidemark_stored_rows(first_day, last_day=none) %}
+    {% if load_relation(this) is none %}
+        {{ return(0) }}
+    {% endif %}
+    {% set sql -%}
+        select coalesce(sum({{ tidemark_stored_weight() }}), 0) as row_count
+        from {{ this }}
+        where _checksum is not null and {{ tidemark_between('_arrival_date', first_day, tidemark_never() - 1 if last_day is none else last_day) }}
+    {%- endset %}
+    {{ return(tidemark_query('stored rows', sql)[0][0] | int) }}
+{% endmacro %}
