@@ -83,7 +83,7 @@ func (c *check) planTrials(ctx context.Context, p *project.Project, contracts []
 	if err != nil {
 		return trials, nil //nolint:nilerr // the next step, breaking, reports a base that cannot be read
 	}
-	paths, err := pathsByOwner(p)
+	paths, err := pathsByOwner(p, contracts)
 	if err != nil {
 		return nil, err
 	}

@@ -54,10 +54,8 @@ func (a *app) generateCommand() *cobra.Command {
 // compareWithDisk generates the selected contracts' files in memory, and holds them against the disk.
 func compareWithDisk(p *project.Project, selected []*contract.Contract) (*output.Plan, error) {
 	request := output.Request{Dir: p.Dir, Files: map[string]output.File{}, Generated: p.Generated}
-	narrowed := *p
-	p = &narrowed
-	if len(selected) < len(p.Contracts) {
-		p.Contracts = withSameTable(p, selected)
+	all := len(p.Contracts)
+	if p = narrowedTo(p, selected); len(selected) < all {
 		// Shared files have no origin. Their leftovers could define a macro twice.
 		request.Only = []string{""}
 		for _, c := range p.Contracts {
@@ -90,17 +88,6 @@ func compareWithDisk(p *project.Project, selected []*contract.Contract) (*output
 		request.Files[file] = output.File{Content: content, Origin: origins[path.Base(path.Dir(file))]}
 	}
 	return output.Compare(request)
-}
-
-// withSameTable adds the contracts that read a selected one's table: its one
-// declaration may move between them, and dbt refuses both none and two.
-func withSameTable(p *project.Project, selected []*contract.Contract) []*contract.Contract {
-	return slices.DeleteFunc(slices.Clone(p.Contracts), func(c *contract.Contract) bool {
-		table := project.SourceTable{Source: c.Source.Name, Table: c.Source.Table}
-		return !slices.ContainsFunc(selected, func(s *contract.Contract) bool {
-			return s == c || c.Source.Ref == "" && !p.Declared[table] && s.Source.Name == table.Source && s.Source.Table == table.Table
-		})
-	})
 }
 
 func noContracts(p *project.Project) diag.List {

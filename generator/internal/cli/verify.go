@@ -66,7 +66,7 @@ func (o verifyOptions) verify(ctx context.Context, p *project.Project, selected 
 	if err != nil {
 		return outcome{}, err
 	}
-	paths, err := pathsByOwner(p)
+	paths, err := pathsByOwner(p, selected)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -137,8 +137,10 @@ func (o verifyOptions) withUnaffected(found outcome, unaffected []*contract.Cont
 	return found
 }
 
-// pathsByOwner returns the paths of each contract's files, and under nil the shared ones.
-func pathsByOwner(p *project.Project) (map[*contract.Contract][]string, error) {
+// pathsByOwner returns the paths of the files that the selected contracts need, by contract,
+// and under nil the shared ones. Macros that only others call may not have been generated.
+func pathsByOwner(p *project.Project, selected []*contract.Contract) (map[*contract.Contract][]string, error) {
+	p = narrowedTo(p, selected)
 	files, err := generate.Files(p)
 	paths := map[*contract.Contract][]string{}
 	for file := range files {
