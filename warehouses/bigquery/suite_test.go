@@ -50,5 +50,5 @@ func TestUpgrade(t *testing.T) {
 	t.Parallel()
 	w, _ := start(t, upgrade.Contracts(t)...)
 	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
-	t.Run("upgrade", func(t *testing.T) { upgrade.Run(t, upgrade.RealDBT(w), "payments", "orders") })
+	t.Run("upgrade", func(t *testing.T) { upgrade.Run(t, upgrade.RealDBT(w), "payments", "orders", "subscriptions") })
 }

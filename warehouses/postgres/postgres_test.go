@@ -25,5 +25,5 @@ func TestSuite(t *testing.T) {
 		suite.CaseInsensitiveColumns(t, w, "public.any_case")
 	})
 	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
-	t.Run("upgrade", func(t *testing.T) { upgrade.Run(t, upgrade.RealDBT(w), "payments", "orders") })
+	t.Run("upgrade", func(t *testing.T) { upgrade.Run(t, upgrade.RealDBT(w), "payments", "orders", "subscriptions") })
 }

@@ -30,9 +30,10 @@ func (f fixture) changed(t *testing.T, edits ...string) *scenario.Version {
 }
 
 // The release's tables meet today's files and a changed contract in the same run.
-func TestTablesOfTheReleaseTakeAChange(t *testing.T) {
-	t.Parallel()
-	f := load(t, "coupon_redemptions")
+func TestTablesOfTheReleaseTakeAChange(t *testing.T) { fromEachRelease(t, takeAChange) }
+
+func takeAChange(t *testing.T, r release) {
+	f := r.load(t, "coupon_redemptions")
 	version := f.changed(t, "min: 0", "min: 550", "agg: sum", "agg: max", "\nreconcile:\n  against:", "\n  - {name: shop, type: string}\n#")
 	text := `{format: 1, contract: coupon_redemptions, runs: [{at: 2026-05-12 02:00, expect: {audit: {quarantined: 3}, models: {
 		coupons_daily: [{event_date: 2026-05-01, yen: 800}, {event_date: 2026-05-08, yen: 700}]}}}]}`
@@ -44,12 +45,16 @@ func TestTablesOfTheReleaseTakeAChange(t *testing.T) {
 
 // These contracts have a payload, an expiring source, corrections and batches between them.
 func TestTablesOfTheReleaseTakeANewFieldAndAWiderRule(t *testing.T) {
+	fromEachRelease(t, takeANewFieldAndAWiderRule)
+}
+
+func takeANewFieldAndAWiderRule(t *testing.T, r release) {
 	for _, name := range []string{"payments", "orders"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := load(t, name)
+			f := r.load(t, name)
 			version := f.changed(t, "\nfields:\n", "\nfields:\n  - {name: added, type: string}\n", "min: 0", "min: -5")
-			f.scenario = must(scenario.Deployments(&scenario.Version{Contract: f.contract}, version, true, 1))(t)[1]
+			f.scenario = must(scenario.Deployments(&scenario.Version{Name: r.String(), Contract: f.contract, Files: f.released}, version, r.format == 1, 1))(t)[1]
 			f.verify(t, openEmbedded(t, f.released))
 		})
 	}

@@ -43,9 +43,10 @@ func (db watched) Run(ctx context.Context, invocation target.Invocation) (target
 	return db.Target.Run(ctx, invocation)
 }
 
-func TestTheReleasedRecipeForAModelByDay(t *testing.T) {
-	t.Parallel()
-	f := load(t, "coupon_redemptions")
+func TestTheReleasedRecipeForAModelByDay(t *testing.T) { fromEachRelease(t, recipeForAModelByDay) }
+
+func recipeForAModelByDay(t *testing.T, r release) {
+	f := r.load(t, "coupon_redemptions")
 	db := upgrading(t, openEmbedded, f.released, today(t, f.own, f.contract))
 	var firstDay []string
 	f.verify(t, watched{db, func() {
@@ -60,9 +61,10 @@ func TestTheReleasedRecipeForAModelByDay(t *testing.T) {
 	}
 }
 
-func TestTheReleasedRecipeForAConsumer(t *testing.T) {
-	t.Parallel()
-	f := load(t, "tpch_orders")
+func TestTheReleasedRecipeForAConsumer(t *testing.T) { fromEachRelease(t, recipeForAConsumer) }
+
+func recipeForAConsumer(t *testing.T, r release) {
+	f := r.load(t, "tpch_orders")
 	db := upgrading(t, openEmbedded, f.released, today(t, f.own, f.contract))
 	f.verify(t, db)
 	got := rowsOf(t, db, "sat_orders", target.Column{Name: "o_orderkey", Type: "integer"},
@@ -77,7 +79,8 @@ func TestTheReleasedRecipeForAConsumer(t *testing.T) {
 func (f fixture) eject(chosen func(name string) bool) map[string]string {
 	own := maps.Clone(f.own)
 	for file, content := range f.released {
-		if _, isOwn := own[file]; !isOwn && !strings.HasPrefix(file, "macros/") && chosen(strings.TrimSuffix(path.Base(file), ".sql")) {
+		isShared := strings.HasPrefix(file, "macros/") && path.Base(path.Dir(file)) != "contracts"
+		if _, isOwn := own[file]; !isOwn && !isShared && chosen(strings.TrimSuffix(path.Base(file), ".sql")) {
 			_, own[file], _ = strings.Cut(content, "\n")
 		}
 	}
@@ -113,6 +116,7 @@ func (db shadowed) Run(ctx context.Context, invocation target.Invocation) (targe
 
 // An ejected model reads an intake and a ledger that today's files write. It must
 // equal the generated model of a second project, which the evaluator vouches for.
+// Only format 1 allowed this: a later model needs its entry in the contract's macro.
 func TestAModelEjectedFromAContractThatStays(t *testing.T) {
 	t.Parallel()
 	for model, name := range map[string]string{
@@ -157,14 +161,15 @@ func (db selecting) Run(ctx context.Context, invocation target.Invocation) (targ
 	return result, err
 }
 
-func TestAContractEjectedBesideOneThatStays(t *testing.T) {
-	t.Parallel()
+func TestAContractEjectedBesideOneThatStays(t *testing.T) { fromEachRelease(t, ejectAContract) }
+
+func ejectAContract(t *testing.T, r release) {
 	for name, other := range map[string]string{
 		"payments": "orders", "orders": "coupon_redemptions", "coupon_redemptions": "tpch_orders", "tpch_orders": "payments",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			ejected, stays := load(t, name), load(t, other)
+			ejected, stays := r.load(t, name), r.load(t, other)
 			own := ejected.eject(func(string) bool { return true })
 			maps.Copy(own, stays.own)
 			before, after := maps.Clone(ejected.released), today(t, own, stays.contract)

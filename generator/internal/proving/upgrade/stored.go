@@ -18,10 +18,10 @@ import (
 
 // StoredValues makes a first build with today's files, and compares the
 // fingerprints, checksums, versions and batch marks that it stores with those
-// that the release stored on the same warehouse. If one differed, an upgrade
+// that format 1 stored on the same warehouse. If one differed, an upgrade
 // would stop for a full refresh, or take every row for a new one.
 //
-// With TIDEMARK_RECORD set it builds with the released files, and writes
+// With TIDEMARK_RECORD set it builds with format 1's files, and writes
 // testdata/stored/<warehouse>.txt. Today's files never write the literals.
 func StoredValues(t *testing.T, warehouse string, open Opener) {
 	t.Helper()

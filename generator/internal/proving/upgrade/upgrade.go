@@ -1,11 +1,12 @@
-// Package upgrade holds today's generated files to the release (format 1). Its
-// tests build tables with the files that the release generated, deploy today's
-// files over them, and run on. Only tests import it.
+// Package upgrade holds today's generated files to each release. Its tests build
+// tables with the files that a release generated, deploy today's files over them,
+// and run on. Only tests import it.
 package upgrade
 
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -14,8 +15,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
@@ -26,8 +25,9 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
-// The folder project is a user's project as it was written against the release.
-// Its two models are the recipes of the released manual, word for word.
+// The folder project is a user's project as it was written against format 1, with
+// the contracts that each later release added in a folder of their own. Its two
+// models are the recipes of format 1's manual, word for word.
 //
 //go:embed testdata
 var testdata embed.FS
@@ -38,6 +38,7 @@ var upgradedAt = time.Date(2026, time.May, 10, 0, 0, 0, 0, time.UTC)
 // handWritten gives the contract that each of the project's own files goes with.
 var handWritten = map[string]string{
 	"models/big_discounts_daily.sql": "coupon_redemptions",
+	"models/catalog.yml":             "clicks",
 	"models/finance.yml":             "coupon_redemptions",
 	"models/sat_orders.sql":          "tpch_orders",
 }
@@ -59,25 +60,22 @@ func RealDBT(w *realdbt.Warehouse) Opener {
 	}
 }
 
-// Run plays the scenario of each named contract across the upgrade, with no
-// full refresh, and compares every run with the reference evaluator.
+// Run plays the scenario of each named contract across the upgrade from the first release
+// that has it, with no full refresh, and compares every run with the reference evaluator.
 func Run(t *testing.T, open Opener, contracts ...string) {
 	t.Helper()
 	for _, name := range contracts {
-		t.Run(name, func(t *testing.T) {
-			f := load(t, name)
-			f.verify(t, upgrading(t, open, f.released, today(t, f.own, f.contract)))
-		})
+		t.Run(name, func(t *testing.T) { load(t, name).play(t, open) })
 	}
 }
 
-// Contracts returns the contracts of the release's project.
+// Contracts returns the contracts of all the releases.
 func Contracts(t testing.TB) []*contract.Contract {
 	t.Helper()
 	return must(project.LoadContracts(projectFS(t)))(t).Contracts
 }
 
-// fixture is the part of the release's project that belongs to one contract.
+// fixture is the part of a release's project that belongs to one contract.
 type fixture struct {
 	contract *contract.Contract
 	scenario *scenario.Scenario
@@ -85,33 +83,16 @@ type fixture struct {
 	released map[string]string // those, and all that the release generated
 }
 
-func load(t testing.TB, name string) fixture {
+// contracts returns the contract and the other inputs of its selects, in a project's order.
+func (f fixture) contracts() []*contract.Contract {
+	all := append(f.contract.Partners(), f.contract)
+	slices.SortFunc(all, func(a, b *contract.Contract) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}
+
+func (f fixture) play(t *testing.T, open Opener) {
 	t.Helper()
-	contracts := Contracts(t)
-	at := slices.IndexFunc(contracts, func(c *contract.Contract) bool { return c.Name == name })
-	if at < 0 {
-		t.Fatalf("there is no contract %s", name)
-	}
-	file := "fixtures/scenarios/" + name + ".yml"
-	s, problems := scenario.Parse("", file, must(fs.ReadFile(projectFS(t), file))(t), contracts)
-	f := fixture{contract: contracts[at], scenario: must(s, problems.Err())(t), own: map[string]string{}}
-	// The evaluator describes today's tests, of which the release lacks some.
-	for i, run := range s.Runs {
-		s.Runs[i].SkipTests = run.SkipTests || run.At.Before(upgradedAt)
-	}
-	for file, owner := range handWritten {
-		if owner == name {
-			f.own[file] = string(must(fs.ReadFile(projectFS(t), file))(t))
-		}
-	}
-	f.released = maps.Clone(f.own)
-	for _, file := range txtar.Parse(must(testdata.ReadFile("testdata/released.txtar"))(t)).Files {
-		header, _, _ := strings.Cut(string(file.Data), "\n")
-		if strings.HasPrefix(file.Name, "macros/") || strings.Contains(header, " from "+f.contract.File+" ") {
-			f.released[file.Name] = string(file.Data)
-		}
-	}
-	return f
+	f.verify(t, upgrading(t, open, f.released, today(t, f.own, f.contracts()...)))
 }
 
 func (f fixture) verify(t testing.TB, db target.Target) {
@@ -147,15 +128,21 @@ func today(t testing.TB, own map[string]string, contracts ...*contract.Contract)
 	return files
 }
 
-// upgraded is a database that gets its next files before the first run after upgradedAt.
+// upgraded is a database that gets its next files before the first run from some time on.
 type upgraded struct {
 	Database
+	at   time.Time
 	next map[string]string
 }
 
 func upgrading(t *testing.T, open Opener, before, after map[string]string) *upgraded {
 	t.Helper()
-	db := &upgraded{Database: open(t, before), next: after}
+	return upgradingAt(t, open(t, before), upgradedAt, after)
+}
+
+func upgradingAt(t *testing.T, before Database, at time.Time, after map[string]string) *upgraded {
+	t.Helper()
+	db := &upgraded{Database: before, at: at, next: after}
 	t.Cleanup(func() {
 		if db.next != nil && !t.Failed() {
 			t.Error("the scenario ended before the upgrade")
@@ -166,13 +153,21 @@ func upgrading(t *testing.T, open Opener, before, after map[string]string) *upgr
 
 func (db *upgraded) Run(ctx context.Context, invocation target.Invocation) (target.Result, error) {
 	now, err := time.Parse(time.RFC3339, fmt.Sprint(invocation.Vars["tidemark_now"]))
-	if err == nil && db.next != nil && !now.Before(upgradedAt) {
+	if err == nil && db.next != nil && !now.Before(db.at) {
 		err, db.next = db.SetFiles(ctx, db.next), nil
 	}
 	if err != nil {
 		return target.Result{}, err
 	}
 	return db.Database.Run(ctx, invocation)
+}
+
+// OpenScratch lets verify run a select over the evaluator's rows.
+func (db *upgraded) OpenScratch() (target.Scratch, error) {
+	if duckDB, ok := db.Database.(target.WithScratch); ok {
+		return duckDB.OpenScratch()
+	}
+	return nil, fmt.Errorf("only the embedded DuckDB plays a kind: sql model: %w", errors.ErrUnsupported)
 }
 
 func projectFS(t testing.TB) fs.FS {

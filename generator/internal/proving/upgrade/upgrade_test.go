@@ -4,11 +4,9 @@ package upgrade
 
 import (
 	"context"
-	"io/fs"
 	"strings"
 	"testing"
-
-	"gopkg.in/yaml.v3"
+	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
@@ -26,6 +24,8 @@ func (db embeddedDatabase) SetFiles(_ context.Context, files map[string]string) 
 	return db.Target.SetFiles(files)
 }
 
+func (embeddedDatabase) OpenScratch() (target.Scratch, error) { return embedded.OpenScratch() }
+
 func openEmbedded(t *testing.T, files map[string]string) Database {
 	t.Helper()
 	db := must(embedded.Open(files))(t)
@@ -33,50 +33,49 @@ func openEmbedded(t *testing.T, files map[string]string) Database {
 	return embeddedDatabase{db}
 }
 
-func TestUpgrade(t *testing.T) {
+// fromEachRelease runs a test once for each release.
+func fromEachRelease(t *testing.T, test func(*testing.T, release)) {
+	t.Helper()
 	t.Parallel()
-	Run(t, openEmbedded, "payments", "orders", "tpch_orders", "coupon_redemptions")
+	for _, r := range releases {
+		t.Run(r.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, r)
+		})
+	}
+}
+
+func TestUpgrade(t *testing.T) {
+	fromEachRelease(t, func(t *testing.T, r release) {
+		for _, name := range r.contracts() {
+			if name != "credits" { // it is an input in the scenario of invoices
+				t.Run(name, func(t *testing.T) { r.load(t, name).play(t, openEmbedded) })
+			}
+		}
+	})
+}
+
+// Tables that format 2 took over differ from those that it built: their old days keep format 1's marks.
+func TestUpgradeByWayOfFormat2(t *testing.T) {
+	t.Parallel()
+	afterFirstRun := time.Date(2026, time.May, 5, 0, 0, 0, 0, time.UTC)
+	for _, name := range releases[0].added {
+		t.Run(name, func(t *testing.T) {
+			f := load(t, name)
+			db := upgradingAt(t, openEmbedded(t, f.released), afterFirstRun, releases[1].load(t, name).released)
+			f.verify(t, upgradingAt(t, db, upgradedAt, today(t, f.own, f.contract)))
+		})
+	}
 }
 
 func TestUpgradeUnderRealDBT(t *testing.T) {
 	t.Parallel()
-	Run(t, RealDBT(duckDB), "payments", "orders")
+	Run(t, RealDBT(duckDB), "payments", "orders", "subscriptions")
 }
 
 func TestStoredValues(t *testing.T) {
 	t.Parallel()
 	StoredValues(t, "duckdb", openEmbedded)
-}
-
-// format1_keys.txt lists every key that a contract could hold in the release.
-func TestTheContractsUseEveryKeyOfTheRelease(t *testing.T) {
-	used := map[string]bool{}
-	var collect func(prefix string, value any)
-	collect = func(prefix string, value any) {
-		switch value := value.(type) {
-		case []any:
-			for _, item := range value {
-				collect(prefix, item)
-			}
-		case map[string]any:
-			for key, item := range value {
-				used[prefix+key] = true
-				collect(prefix+key+".", item)
-			}
-		}
-	}
-	for _, c := range Contracts(t) {
-		var document any
-		if err := yaml.Unmarshal(must(fs.ReadFile(projectFS(t), c.File))(t), &document); err != nil {
-			t.Fatal(err)
-		}
-		collect("", document)
-	}
-	for key := range strings.FieldsSeq(string(must(testdata.ReadFile("testdata/format1_keys.txt"))(t))) {
-		if !used[key] {
-			t.Errorf("no contract uses %s", key)
-		}
-	}
 }
 
 // After a rollback, tables may hold a format that these files would misread.

@@ -1,0 +1,3 @@
+sources:
+  - name: catalog
+    tables: [{name: campaigns}]
