@@ -39,6 +39,7 @@
     {% elif purged %}
         {% do run.update({'retired': run.retired | reject('in', purged) | list}) %}
     {% endif %}
+    {% do tidemark_guard_narrowed_types(contract, run) %}
     {% do tidemark_log_losses(contract, run) %}
     {{ return(run) }}
 {% endmacro %}
@@ -293,7 +294,7 @@
         {% if tidemark_type_family(type) != tidemark_type_family(tidemark_type('string' if field.type == 'json' else field.type)) %}
             {% do tidemark_stop(
                 model.name ~ ' stores ' ~ field.name ~ ' as ' ~ type ~ ', and cannot change that in place here. Keep the'
-                ~ ' old type and add a field of the new one, or rebuild it from what the source still has: dbt run'
+                ~ ' old type and add a field of the new one, or rebuild it from what the source still has, with no full_refresh: false: dbt run'
                 ~ ' --full-refresh --select ' ~ model.name ~ '+ --vars "{tidemark_allow_history_loss: true}"'
             ) %}
         {% endif %}

@@ -17,7 +17,7 @@
         {{ return('') }}
     {% endif %}
     {% set pruned = tidemark_pruned_dates(feed, clock) %}
-    {% set is_undeclared = pruned and pruned.has_whole_date %}
+    {% set is_undeclared = pruned and pruned.is_certain %}
     {% set last_day = pruned.last if is_undeclared else clock.expired %}
     {% set rows = tidemark_stored_rows(first_day, last_day) if first_day <= last_day else 0 %}
     {% if rows > 0 %}
@@ -79,8 +79,8 @@
 {# What the source has pruned beyond the expired dates, or none. Those are the stored rows
    that arrived before its earliest, unless it has put others in their place.
 
-   last             the last arrival date of those rows
-   has_whole_date   false if it still has a part of their one date, as it would after a delete #}
+   last         the last arrival date of those rows
+   is_certain   false for one row of a date that is still there, if no row has expired before: that is a delete #}
 {% macro tidemark_pruned_dates(feed, clock) %}
     {% set contract = feed.contract %}
     {% set all_dates = tidemark_arrived_on(feed, tidemark_earliest_day(), tidemark_never() - 1) %}
@@ -110,7 +110,10 @@
     ) %}
         {{ return(none) }}
     {% endif %}
-    {{ return({'last': found[0] | int, 'has_whole_date': (found[2] | int) > 0}) }}
+    {{ return({
+        'last': found[0] | int,
+        'is_certain': (found[1] | int) > 1 or (found[2] | int) > 0 or tidemark_stored_rows(tidemark_earliest_day(), clock.expired) > 0
+    }) }}
 {% endmacro %}
 
 {# Whether the source has put other rows in the place of some stored ones. After a resync it

@@ -12,14 +12,13 @@
     {% endif %}
 {% endmacro %}
 
-{# The dates, among those that meet a condition, on which the intake's rows are not those
-   that the ledger counts. `lost` has those that the ledger knows, and `is_short` says
-   that the ledger has lost some itself.
+{# The dates on which the intake's rows are not those that the ledger counts. `lost` has
+   those that the ledger knows, and `is_short` says that it must count all again.
 
    It compares two totals first, which is free on BigQuery and Snowflake, and only if
    they differ goes through the dates. A ledger row with no count stands for one marker
    or state row. #}
-{% macro tidemark_miscounted_dates(intake, state, ledger, kept='true') %}
+{% macro tidemark_miscounted_dates(intake, state, ledger) %}
     {% if ledger is none or ledger.state.intake.runs[-1] not in state.runs or not tidemark_is_building() %}
         {{ return({'lost': [], 'is_short': false}) }}
     {% endif %}
@@ -42,7 +41,7 @@
             ) as surplus
     {%- endset %}
     {% set is_equal = (tidemark_query('intake size', sql)[0][0] | int) == 0 %}
-    {% set dates = [] if is_equal else tidemark_differing_counts(intake, state, ledger.table, known ~ ' and ' ~ kept) %}
+    {% set dates = [] if is_equal else tidemark_differing_counts(intake, state, ledger.table, known) %}
     {{ return({'lost': dates | selectattr('counted') | map(attribute='day') | list, 'is_short': (dates | length) > 0}) }}
 {% endmacro %}
 
@@ -74,13 +73,24 @@
     {{ return(dates) }}
 {% endmacro %}
 
-{# Copies of a lost row would count again, and its day would shrink. #}
-{% macro tidemark_stop_for_lost_rows(contract, days, expired) %}
+{# Stops unless the run reads the intake's lost dates back from a source that still has them.
+   Copies of a lost row would count again, and its day would shrink. Where the loss is
+   allowed, the result says that the other rows must be judged again. #}
+{% macro tidemark_guard_lost_rows(feed, run, clock, lost) %}
+    {% set is_gone = lost and (lost[0] <= clock.expired or not tidemark_source_has_row(feed, tidemark_earliest_day(), lost[0])) %}
+    {% set unread = lost if run.replaced == 'false' else lost | select('lt', run.start) | reject('in', run.earlier) | list %}
+    {% if (is_gone or unread) and not tidemark_flag_var('tidemark_allow_history_loss') %}
+        {% do tidemark_stop_for_lost_rows(feed.contract, lost if is_gone else unread, is_gone) %}
+    {% endif %}
+    {{ return((unread | length) > 0) }}
+{% endmacro %}
+
+{% macro tidemark_stop_for_lost_rows(contract, days, is_gone) %}
     {% set command = 'dbt run --select ' ~ contract.intake ~ '+ --vars ' %}
     {% do tidemark_stop(
         contract.intake ~ ' has lost arrival dates or rows that its ledger counts, or gained some, on '
         ~ tidemark_describe_days(days) ~ '. Make sure that its partitions do not expire, and restore it. Or'
-        ~ (' read those dates again: ' ~ command ~ '"{tidemark_reread_days: 99999}"' if days[0] > expired
+        ~ (' read those dates again: ' ~ command ~ '"{tidemark_reread_days: 99999}"' if not is_gone
             else ' judge what is left again, without them: ' ~ command ~ '"{tidemark_allow_history_loss: true}"')
     ) %}
 {% endmacro %}

@@ -155,7 +155,7 @@
     {% set is_alone = stored and theirs.intake.runs[-1] != invocation_id[:8] %}
     {% set miscounted = tidemark_miscounted_dates(intake, theirs.intake, {'table': this, 'state': stored} if is_alone else none) %}
     {% if miscounted.lost %}
-        {% do tidemark_stop_for_lost_rows(contract, miscounted.lost, theirs.intake.expired) %}
+        {% do tidemark_stop_for_lost_rows(contract, miscounted.lost, miscounted.lost[0] <= theirs.intake.expired) %}
     {% endif %}
     {# The words after the first are the filters. #}
     {% set can_keep = ours and ours.definition.split(' ')[1:] == definition.split(' ')[1:] and 'format' in ours.intake

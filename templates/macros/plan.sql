@@ -17,11 +17,9 @@
     {% do tidemark_check_erasure(feed, previous, clock) %}
 
     {% set run = tidemark_choose_run(feed, previous, clock, ledger) %}
-    {% set miscounted = tidemark_miscounted_dates(this, previous, ledger if previous else none, run.trusted) %}
-    {% if miscounted.lost and tidemark_flag_var('tidemark_allow_history_loss') %}
+    {% set miscounted = tidemark_miscounted_dates(this, previous, ledger if previous else none) %}
+    {% if tidemark_guard_lost_rows(feed, run, clock, miscounted.lost) %}
         {% set run = tidemark_choose_run(feed, previous, clock, ledger, has_lost_rows=true) %}
-    {% elif miscounted.lost %}
-        {% do tidemark_stop_for_lost_rows(contract, miscounted.lost, clock.expired) %}
     {% endif %}
     {% set must_recount = miscounted.is_short %}
     {% do tidemark_guard_history(feed, clock, run.reads_from if previous else tidemark_earliest_day()) %}
@@ -106,7 +104,6 @@
 
    arrived    the source's rows that it reads
    replaced   the stored dates that it has new rows for; kept, all the others
-   trusted    the stored dates that it does not read from the source
    rewrote    the ranges of dates in which a verdict can change, from first_day on
    reads_from     the first date whose stored rows give way to the source's, or none
    removes_from   the first date on which rows may go, which the ledger holds it to #}
@@ -129,7 +126,7 @@
         {% set all = '_arrival_date < ' ~ tidemark_date(never) %}
         {% set arrived = tidemark_arrived_on(feed, run.start, never - 1) if run.after is none
             else tidemark_arrived_in(feed, run.after + 1, clock.cutoff + 1) %}
-        {{ return(dict(conditions, arrived=arrived, replaced='false', kept=all, trusted=all)) }}
+        {{ return(dict(conditions, arrived=arrived, replaced='false', kept=all)) }}
     {% endif %}
 
     {% set arrived = tidemark_arrived_since(feed, run.start, clock.cutoff) %}
@@ -139,8 +136,7 @@
         conditions,
         arrived='(' ~ arrived ~ ')\nor ' ~ tidemark_arrived_within(feed, tidemark_ranges(run.earlier)) if run.earlier else arrived,
         replaced=tidemark_within('_arrival_date', replaced),
-        kept=before ~ (' and not (' ~ tidemark_among('_arrival_date', redone) ~ ')' if redone else ''),
-        trusted=before ~ (' and not (' ~ tidemark_among('_arrival_date', run.earlier) ~ ')' if run.earlier else '')
+        kept=before ~ (' and not (' ~ tidemark_among('_arrival_date', redone) ~ ')' if redone else '')
     )) }}
 {% endmacro %}
 

@@ -342,6 +342,29 @@
     where {{ condition }}
 {%- endmacro %}
 
+{# A stored value that a field's new type cannot hold would be gone for good, even after a rollback. #}
+{% macro tidemark_guard_narrowed_types(contract, run) %}
+    {% set dates = tidemark_rejudged_dates(run) if not tidemark_flag_var('tidemark_allow_history_loss') else none %}
+    {% for field in (contract.fields if dates else []) if run.origins[field.name].family not in [none, field.type] %}
+        {% set origin = run.origins[field.name] %}
+        {% set sql -%}
+            select count(*) as row_count
+            from {{ this }}
+            where
+                {{ dates }} and {{ tidemark_stored_arrival_date(contract) }} < {{ tidemark_date(run.start) }}
+                and {{ origin.typed }} is not null and {{ tidemark_converted(field, origin) }} is null
+                and not {{ tidemark_means_none(field, origin.typed, origin.family) }}
+        {%- endset %}
+        {% set rows = tidemark_query('values that do not fit', sql)[0][0] | int %}
+        {% if rows > 0 %}
+            {% do tidemark_stop(
+                'This run would lose history: in ' ~ rows ~ ' rows of expired dates, ' ~ field.name ~ ' has a value that is no ' ~ field.type
+                ~ '. Keep its old type or set round or, to go ahead without them, add --vars "{tidemark_allow_history_loss: true}".'
+            ) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
 {# Says what a catch-up cannot recover from the dates that the source has expired. #}
 {% macro tidemark_log_losses(contract, run) %}
     {% set dates = tidemark_rejudged_dates(run) %}

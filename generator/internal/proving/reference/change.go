@@ -85,8 +85,8 @@ func (r *Rules) maskedTo(in *Intake, today contract.Day) map[string]contract.Day
 
 // adopt returns an intake with its rows judged under these rules. A row that the
 // source still has on an unexpired date is judged as it stands there, and any
-// other from what the intake holds of it.
-func (r *Rules) adopt(in, after *Intake, source []*Row) *Intake {
+// other from what the intake holds of it. It reports whether an expired value does not fit its new type.
+func (r *Rules) adopt(in, after *Intake, source []*Row) (_ *Intake, losesValue bool) {
 	inSource := map[int]*Row{}
 	for _, row := range source {
 		inSource[row.Number] = row
@@ -100,12 +100,13 @@ func (r *Rules) adopt(in, after *Intake, source []*Row) *Intake {
 		}
 		if row == nil || !after.isUnexpired(row) {
 			row = r.judgeStored(in, after, old)
+			losesValue = losesValue || row.losesValue && !after.isUnexpired(row)
 		}
 		if !row.Excluded {
 			adopted.Rows = append(adopted.Rows, row)
 		}
 	}
-	return &adopted
+	return &adopted, losesValue
 }
 
 // PartlyHealed returns what else an intake may hold after a catch-up, if its

@@ -40,8 +40,9 @@ func (r *Rules) expire(before, after *Intake, source []*Row, run Run) {
 }
 
 // pruned returns the last unexpired date with stored rows from before the source's earliest,
-// unless the source has replaced those rows. It reports whether one of the dates is gone as a whole.
-func (r *Rules) pruned(before, after *Intake, source []*Row) (last contract.Day, hasWholeDate bool) {
+// unless the source has replaced those rows. It is not certain of one row whose date
+// is still there, if no row has expired before, since that is what a delete looks like.
+func (r *Rules) pruned(before, after *Intake, source []*Row) (last contract.Day, isCertain bool) {
 	var arrived []*Row
 	for _, row := range source {
 		if row = r.asOf(after, row); row.Arrived && row.ArrivalDate < afterAnyCutoff {
@@ -76,7 +77,7 @@ func (r *Rules) pruned(before, after *Intake, source []*Row) (last contract.Day,
 	for _, row := range filter(before.Rows, isGone) {
 		last = max(last, dateOf(row))
 	}
-	return last, slices.ContainsFunc(counted, func(row *Row) bool { return dateOf(row) < first.ArrivalDate })
+	return last, len(counted) > 1 || dateOf(counted[0]) < first.ArrivalDate || slices.ContainsFunc(before.Rows, not(after.isUnexpired))
 }
 
 // comeBack counts the stored rows whose values in some fields a row of the source has too.

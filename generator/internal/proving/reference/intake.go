@@ -80,11 +80,14 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 		return nil, err
 	}
 	var stored []*Row
-	lastPruned, hasPrunedDate := beforeAnyArrival, false
+	lastPruned, isPruned := beforeAnyArrival, false
 	if before != nil {
-		lastPruned, hasPrunedDate = r.pruned(before, after, source)
+		lastPruned, isPruned = r.pruned(before, after, source)
 		if before.rules != r || run.JudgesAgain {
-			before = r.adopt(before, after, source)
+			var losesValue bool
+			if before, losesValue = r.adopt(before, after, source); losesValue && !run.AllowHistoryLoss {
+				return nil, ErrHistoryLoss
+			}
 		}
 		stored = before.Rows
 	}
@@ -109,7 +112,7 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	if expired := filter(stored, not(unexpired)); run.FullRefresh && after.Redefined && len(expired) > 0 && !run.AllowHistoryLoss {
 		kept, added = expired, filter(added, unexpired)
 	}
-	if (slices.ContainsFunc(Without(stored, kept), not(unexpired)) || hasPrunedDate && from <= lastPruned) && !run.AllowHistoryLoss {
+	if (slices.ContainsFunc(Without(stored, kept), not(unexpired)) || isPruned && from <= lastPruned) && !run.AllowHistoryLoss {
 		return nil, ErrHistoryLoss
 	}
 	if run.PromiseKept {

@@ -47,6 +47,8 @@ type Row struct {
 
 	// stored is set for a row that was judged again without the source.
 	stored *stored
+	// losesValue says that one of its stored values did not fit then.
+	losesValue bool
 }
 
 // Valid reports whether the row breaks no rule.

@@ -164,6 +164,7 @@ func (r *Rules) applyRulesAgain(row *Row) {
 	faults := make([]Fault, len(r.c.Fields))
 	for i, f := range r.c.Fields {
 		row.Values[i], faults[i] = converted(f, row.stored.values[f.Name])
+		row.losesValue = row.losesValue || faults[i] != ""
 	}
 	r.applyRules(row, faults, "")
 	// A value that no longer fits its type is lost, and so the row's verdict stands for good.

@@ -73,6 +73,8 @@ type salesChange struct {
 	expired string
 	// reads is how the intake's log says what it has read again of a source that has it all.
 	reads string
+	// narrows says that its rollback loses an expired value.
+	narrows bool
 }
 
 var salesChanges = []salesChange{
@@ -138,7 +140,7 @@ var salesChanges = []salesChange{
 		want: "models: {refunds: [{id: c, amount_yen: 4}, {id: g, amount_yen: 64}], " + daily("1 4 16 32 64 128") + "}",
 	},
 	{
-		name:  "a wider type",
+		name: "a wider type", narrows: true,
 		edits: []string{"type: integer", "type: decimal"},
 		want:  "reasons: ['enum:kind', 'range:amount'], models: {" + daily("1 4 16.5 32 64 0") + "}",
 	},
@@ -174,7 +176,7 @@ func (change salesChange) stages(want string) []cases.Stage {
 	return []cases.Stage{
 		{Runs: salesRuns},
 		{Edits: change.edits, Runs: "[{at: 2026-05-23 03:00, expect: {" + want + "}}]"},
-		{Runs: "[{at: 2026-05-23 04:00, tests: false, expect: {audit: {accepted: 6, quarantined: 3}, " + asBuilt + "}}]"},
+		{Runs: "[{at: 2026-05-23 04:00, tests: false, vars: {tidemark_allow_history_loss: " + fmt.Sprint(change.narrows) + "}, expect: {audit: {accepted: 6, quarantined: 3}, " + asBuilt + "}}]"},
 	}
 }
 
@@ -283,15 +285,17 @@ rows:
 	})
 }
 
-// The amount of e is freed on an expired date, and is then lost to the narrower type.
-func TestAValueThatANarrowerTypeLosesStaysQuarantined(t *testing.T) {
+// The amount of e is freed on an expired date, and the narrower type cannot hold it.
+func TestANarrowerTypeLosesNoExpiredValueUnasked(t *testing.T) {
 	t.Parallel()
-	stages := salesChange{edits: []string{"type: integer", "type: decimal"}}.stages("audit: {quarantined: 2}")
-	for i, at := range []string{"05:00", "06:00"} {
-		stages = append(stages, cases.Stage{Edits: stages[1+i].Edits, Runs: "[{at: 2026-05-23 " + at +
-			", tests: false, expect: {reasons: ['enum:kind', 'range:amount', 'type:amount']}}]"})
-	}
-	follows(t, cases.Changing{Contract: expiring(sales), Source: salesSource, Stages: stages})
+	wider := []string{"type: integer", "type: decimal"}
+	follows(t, cases.Changing{Contract: expiring(sales), Source: salesSource, Stages: []cases.Stage{
+		{Runs: salesRuns},
+		{Edits: wider, Runs: "[{at: 2026-05-23 03:00, tests: false, expect: {audit: {quarantined: 2}}}]"},
+		{Runs: `[{at: 2026-05-23 04:00, expect: {refused: amount has a value that is no integer}},
+			{at: 2026-05-23 05:00, tests: false, repair: true, expect: {audit: {quarantined: 3}}}]`},
+		{Edits: wider, Runs: "[{at: 2026-05-23 06:00, tests: false, expect: {reasons: ['enum:kind', 'range:amount', 'type:amount']}}]"},
+	}})
 }
 
 // An empty table stores no definition, and one that is built before the intake would store the wrong one.

@@ -270,6 +270,19 @@ func TestARunThatWouldDropPrunedDatesStops(t *testing.T) {
 		s.prune(8)
 		s.stops(namesBothWays)
 	})
+	t.Run("a part of the first date", func(t *testing.T) {
+		t.Parallel()
+		s := openShop(t, 5, recheckAll...)
+		s.sql("delete from shop.events where loaded_at < '2026-01-01 11:30:00+00'")
+		s.stops(namesBothWays)
+	})
+	t.Run("dates that the intake has lost too", func(t *testing.T) {
+		t.Parallel()
+		s := openShop(t, 5)
+		s.prune(2)
+		s.sql("delete from c_intake where _arrival_date < '2026-01-03'")
+		s.stops([]string{"tidemark_allow_history_loss"}, rereadAll)
+	})
 	t.Run("and retention is the way on", func(t *testing.T) {
 		t.Parallel()
 		s := openShop(t, 20, recheckAll...)

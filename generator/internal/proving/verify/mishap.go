@@ -235,7 +235,12 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 		return err
 	}
 	p.damaged[inner.During] = true
+	before := p.intakes
 	for _, run := range order {
+		if run == &first && order[1] == run {
+			// It was planned before the second run, and takes that one's dates and cutoff back.
+			p.intakes = slices.Concat(p.intakes, before)
+		}
 		p.run, p.rows, p.promiseKept, p.found, p.result = run.run, run.rows, run.kept, run.found, run.result
 		if err := p.follow(); err != nil {
 			return err

@@ -25,10 +25,11 @@ import (
 // a row which was once shown still is, and that no sensitive value ever is.
 type witness struct {
 	embedded.Target
-	t    *testing.T
-	s    *scenario.Scenario
-	c    *contract.Contract
-	runs int
+	t            *testing.T
+	s            *scenario.Scenario
+	c            *contract.Contract
+	runs         int
+	prunedBefore time.Time
 	// shown holds the numbers of the scenario's rows that the staging view has had.
 	shown map[int]bool
 	// secrets names the fields that are sensitive in every version that has them. It is nil
@@ -76,6 +77,9 @@ func (w *witness) Run(ctx context.Context, invocation target.Invocation) (target
 	run := w.s.Runs[w.runs]
 	if w.runs++; run.Deploy != nil {
 		w.c = run.Deploy.Contract
+	}
+	if run.PrunedBefore.After(w.prunedBefore) {
+		w.prunedBefore = run.PrunedBefore
 	}
 	result, err := w.Target.Run(ctx, invocation)
 	if invocation.Vars[scenario.AllowHistoryLoss] == true || invocation.Vars[scenario.RecentDays] != nil || invocation.Empty && invocation.FullRefresh {
@@ -131,14 +135,14 @@ func (w *witness) seeRows(now time.Time) {
 			return strings.HasPrefix(key, spelt([]any{row.ArrivalDate})) && strings.Contains(key, "missing:")
 		})
 	}
-	keys, excused := make([]string, len(w.s.Rows)), map[string]bool{}
+	keys, arrivals, excused := make([]string, len(w.s.Rows)), make([]time.Time, len(w.s.Rows)), map[string]bool{}
 	for i, row := range w.s.Rows {
 		judged := rules.AsOf(rules.Judge(row.Values), reference.DateIn(now, w.c.Time.Zone))
 		var values []any
 		for _, f := range w.c.Grain.Key {
 			values = append(values, rules.Value(judged, f))
 		}
-		keys[i] = spelt(values)
+		keys[i], arrivals[i] = spelt(values), judged.Arrival
 		isErased := !row.Erased.IsZero() && !row.Erased.After(now)
 		replaces := judged.Delete || w.c.Source.Mutable && isRejected(judged)
 		if isErased || replaces || w.shown[i] && isRejected(judged) {
@@ -148,12 +152,24 @@ func (w *witness) seeRows(now time.Time) {
 			w.shown[i] = true
 		}
 	}
+	isLeftOn := func(gone time.Time) func(time.Time) bool {
+		return func(other time.Time) bool {
+			return !other.Before(w.prunedBefore) && reference.DateIn(other, w.c.Time.Zone) == reference.DateIn(gone, w.c.Time.Zone)
+		}
+	}
+	var gone []string
 	for i := range w.shown {
 		if !accepted[keys[i]] {
-			if delete(w.shown, i); !excused[keys[i]] {
-				w.report("the key %s was shown, and is gone for no reason", keys[i])
+			// Nobody could tell a source that prunes its one oldest row from one that deletes it.
+			isOldest := !slices.ContainsFunc(slices.Collect(maps.Keys(w.shown)), func(j int) bool { return arrivals[j].Before(arrivals[i]) })
+			if !excused[keys[i]] && (!isOldest || !slices.ContainsFunc(arrivals, isLeftOn(arrivals[i]))) {
+				gone = append(gone, keys[i])
 			}
 		}
+	}
+	maps.DeleteFunc(w.shown, func(i int, _ bool) bool { return !accepted[keys[i]] })
+	if len(gone) > 0 {
+		w.report("each of the keys %s was shown, and is gone for no reason", gone)
 	}
 }
 
