@@ -172,9 +172,17 @@
     {{ return(options) }}
 {% endmacro %}
 
-{# dbt drops the table first, unless it is a Delta table on Databricks. #}
+{# dbt drops the table first, unless it is a Delta table on Databricks and no shallow clone.
+   With use_materialization_v2 it empties the table, and only then runs the select. #}
 {% macro spark__tidemark_can_replace_from_itself() %}
-    {{ return(target.type == 'databricks' and (config.get('file_format') or 'delta') == 'delta') }}
+    {% if target.type != 'databricks' or adapter.get_behavior_flag_no_warn('use_materialization_v2') %}
+        {{ return(false) }}
+    {% endif %}
+    {% set existing_relation = load_relation_with_metadata(this) %}
+    {{ return(
+        existing_relation is not none and existing_relation.is_delta and not existing_relation.is_shallow_clone
+        and adapter.build_catalog_relation(config.model).file_format == 'delta'
+    ) }}
 {% endmacro %}
 
 {# Spark moves that condition below every step of reading a row, and then takes
