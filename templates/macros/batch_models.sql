@@ -5,11 +5,12 @@
     {% set state = tidemark_state(ref(contract.ledger)) %}
     {% do tidemark_guard_caught_up(state, contract.terms()) %}
     {% if state and is_incremental() %}
-        {# A mark's lineage covers the definition that wrote it. #}
+        {# A mark's lineage covers the definition that wrote it. Each run replaces all of a batch's
+           rows, so a table that must not be replaced will do while it has the right columns. #}
         {% set mark = tidemark_greatest_mark(this) %}
         {% set is_current = mark and mark.split(' ')[4] == local_md5(state.intake.build ~ mart.definition)[:8] %}
-        {% if not is_current and (mark or tidemark_may_be_outdated(tidemark_model_columns(contract, mart), state))
-            and tidemark_can_decide_build() %}
+        {% if not is_current and ((mark and tidemark_can_decide_build())
+            or tidemark_may_be_outdated(tidemark_model_columns(contract, mart), state)) %}
             {% do tidemark_rebuild_changed_model() %}
         {% endif %}
     {% endif %}

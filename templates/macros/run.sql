@@ -145,5 +145,5 @@
 {# Whether an empty model is to be replaced. Its columns may also have the right names
    and the wrong types, if the intake has ever caught up with a change. #}
 {% macro tidemark_may_be_outdated(columns, state) %}
-    {{ return(state.intake.get('changed_day') is not none or not tidemark_has_columns(columns)) }}
+    {{ return((state.intake.get('changed_day') is not none and tidemark_can_decide_build()) or not tidemark_has_columns(columns)) }}
 {% endmacro %}

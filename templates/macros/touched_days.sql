@@ -126,7 +126,7 @@
     {% for row in tidemark_query('touched days', sql) %}
         {% do due[row[0]].append(row[1] | int) %}
     {% endfor %}
-    {% if (due.changed or (due.empty and tidemark_can_decide_build() and tidemark_may_be_outdated(scope.columns, committed))) and tidemark_rebuild_changed_model() %}
+    {% if (due.changed or (due.empty and tidemark_may_be_outdated(scope.columns, committed))) and tidemark_rebuild_changed_model() %}
         {{ return(tidemark_ask_ledger(scope, committed, lookback)) }}
     {% endif %}
     {{ return(due) }}

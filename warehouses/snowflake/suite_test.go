@@ -77,6 +77,7 @@ func testTables(t *testing.T, w *realdbt.Warehouse) {
 	}
 	for _, want := range []string{
 		`create or replace\s+table \S+accounts_intake\s`, `order by \(?\s*_arrival_date`, `accounts_intake cluster by \(_arrival_date`,
+		`accounts_intake\s+copy grants`,
 	} {
 		if !regexp.MustCompile(want).MatchString(sent) {
 			t.Errorf("no statement matches %s", want)

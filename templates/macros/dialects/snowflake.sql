@@ -181,9 +181,10 @@
 {%- endmacro %}
 
 {# A filter on the date prunes only if the table is ordered by it. The intake may hold
-   the only copy of a row, and dbt's transient tables have no fail-safe. #}
+   the only copy of a row, and dbt's transient tables have no fail-safe. Without
+   copy_grants, a table that a run replaces would lose its readers. #}
 {% macro snowflake__tidemark_table_options(table) %}
-    {% set options = {'cluster_by': table.dates} if table.dates else {} %}
+    {% set options = {'copy_grants': true, 'cluster_by': table.dates} if table.dates else {'copy_grants': true} %}
     {% if table.is_intake %}
         {% do options.update({'transient': false}) %}
     {% endif %}

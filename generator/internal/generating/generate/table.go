@@ -21,7 +21,7 @@ type table struct {
 }
 
 // replaceableDefaults are the options of tidemark_table_options that a contract may set.
-var replaceableDefaults = []string{"cluster_by", "liquid_clustered_by", "file_format", "transient", "tblproperties", "indexes"}
+var replaceableDefaults = []string{"cluster_by", "liquid_clustered_by", "file_format", "transient", "tblproperties", "indexes", "copy_grants"}
 
 func (p *plan) newTable(partition string, cluster []string, config map[string]any) table {
 	const mostClusterColumns = 4

@@ -143,3 +143,27 @@ func TestAFailingTestSkipsNoModelOfTheProjectsOwn(t *testing.T) {
 		})
 	}
 }
+
+func TestFullRefreshFalseInTheProjectKeepsEveryTable(t *testing.T) {
+	t.Parallel()
+	withPartials := strings.Replace(coupons, "keep: latest", "keep: first", 1)
+	s := openShop(t, withPartials, nil)
+	s.configure("+full_refresh: false")
+	s.add("a", "01 10:00", "01 10:01", 7)
+	s.dbt(at("02 02:00"), onlyTables)
+
+	changed := strings.NewReplacer("agg: sum", "agg: count", "on_violation:", "  - {name: copy, type: string, column: id}\non_violation:")
+	s.files = filesOf(t, parseContract(t, changed.Replace(withPartials)))
+	s.configure("+full_refresh: false")
+	outcome := s.try(at("03 02:00"), onlyTables+" --full-refresh")
+	expectText(t, outcome.Node("daily_partials").Message, "full_refresh: false prevents")
+	s.expectDaily("01=7")
+	if intake := outcome.Node("coupon_redemptions_intake"); intake.Status != "success" {
+		t.Errorf("the intake did not catch up: %s", intake.Message)
+	}
+	for _, event := range outcome.Events {
+		if strings.Contains(event.Msg, "rename to") {
+			t.Errorf("a table was replaced: %s", event.Msg)
+		}
+	}
+}
