@@ -2,20 +2,22 @@
    BigQuery bills for reading that table again, which is a third of a run. An ordinary run
    knows its dates beforehand, and by naming them becomes one statement. #}
 
-{# Names the days that this model replaces, or none to leave that to dbt. It gives a
-   comment for the compiled SQL. A named day is emptied even if the model has no rows for
-   it, and rows of any other day would be added to the stored ones.
-
-   columns are those of the model. If the table has others, dbt takes its usual way. #}
+{# A comment that names the days that this model replaces, and its columns, for BigQuery's merge
+   to read. It starts a line, which no literal from a contract can. A named day is emptied even
+   if the model has no rows for it, and rows of any other day would be added to the stored ones. #}
 {% macro tidemark_overwrite(days, columns) %}
-    {% set named = days if days and (days | length) <= 100 and is_incremental() else none %}
-    {% if execute %}
-        {% do adapter.dispatch('tidemark_overwrite')(named, columns) %}
+    {% if not days or (days | length) > 100 or not is_incremental() %}
+        {{ return('') }}
     {% endif %}
-    {{ return('/* tidemark overwrites ' ~ (tidemark_iso_dates(named) | join(' ')) ~ ' */\n' if named else '') }}
+    {{ return('\n/* tidemark overwrites ' ~ (tidemark_iso_dates(days) | join(' ')) ~ ' */' ~ tidemark_columns_note(columns) ~ '\n') }}
 {% endmacro %}
 
-{% macro default__tidemark_overwrite(days, columns) %}
+{% macro tidemark_columns_note(columns) %}
+    {% set names = [] %}
+    {% for column in columns %}
+        {% do names.append(tidemark_bare(column)) %}
+    {% endfor %}
+    {{ return(' /* columns ' ~ local_md5(names | sort | join(','))[:8] ~ ' */') }}
 {% endmacro %}
 
 {# The arrival dates from one day to a cutoff's, and the date of the state. The day after the

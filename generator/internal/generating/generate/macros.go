@@ -109,10 +109,9 @@ func addMacros(files map[string]string, p *project.Project, listed warehouse.Lis
 	if data.DecidesBuilds {
 		add("full_refresh.sql", l.files["full_refresh.sql"].text)
 	}
-	for _, w := range listed {
-		if file := "dialects/" + w.Dialect + "_schema_change.sql"; l.files[file].text != "" && !p.OverridesSchemaChange {
-			add(file, l.files[file].text)
-		}
+	// Without these a run is as exact, and goes through dbt's temporary table.
+	if file := "dialects/bigquery_overrides.sql"; listed.Lists("bigquery") && !p.OverridesOverwrite {
+		add(file, l.files[file].text)
 	}
 	text, err := render("contract/warehouses.sql", data)
 	add("warehouses.sql", text)

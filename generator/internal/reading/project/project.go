@@ -28,8 +28,8 @@ type Project struct {
 	MacroCalls []string
 	// OverridesFullRefresh says that the project defines dbt's macro should_full_refresh.
 	OverridesFullRefresh bool
-	// OverridesSchemaChange says the same of incremental_validate_on_schema_change.
-	OverridesSchemaChange bool
+	// OverridesOverwrite says the same of bq_insert_overwrite_sql or incremental_validate_on_schema_change.
+	OverridesOverwrite bool
 
 	dbtFile    *yamldoc.Node
 	ownTests   map[string]bool // the names of the project's own singular tests

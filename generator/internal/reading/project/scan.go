@@ -151,7 +151,7 @@ func (s *scanner) read(file string, limit int64) ([]byte, error) {
 var (
 	macroName           = regexp.MustCompile(`tidemark_\w+`)
 	fullRefreshOverride = regexp.MustCompile(`macro\s+should_full_refresh\s*\(`)
-	schemaOverride      = regexp.MustCompile(`macro\s+incremental_validate_on_schema_change\s*\(`)
+	overwriteOverride   = regexp.MustCompile(`macro\s+(bq_insert_overwrite_sql|incremental_validate_on_schema_change)\s*\(`)
 )
 
 // noteMacroCalls also finds a name within a longer one, so that an override
@@ -159,7 +159,7 @@ var (
 func (s *scanner) noteMacroCalls(file string) error {
 	data, err := s.read(file, largestOwnFile)
 	s.project.OverridesFullRefresh = s.project.OverridesFullRefresh || fullRefreshOverride.Match(data)
-	s.project.OverridesSchemaChange = s.project.OverridesSchemaChange || schemaOverride.Match(data)
+	s.project.OverridesOverwrite = s.project.OverridesOverwrite || overwriteOverride.Match(data)
 	for _, name := range macroName.FindAll(data, -1) {
 		s.project.MacroCalls = append(s.project.MacroCalls, string(name))
 	}
