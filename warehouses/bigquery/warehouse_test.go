@@ -30,6 +30,7 @@ type gate struct {
 
 	mutex      sync.Mutex
 	statements []statement
+	policyTags map[string]string // those that were sent, by table.column
 }
 
 func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -54,16 +55,26 @@ func (g *gate) admit(r *http.Request) error {
 	var job struct {
 		Query         string
 		Configuration struct{ Query struct{ Query string } }
-		Schema        struct{ Fields []struct{ Name, Type string } }
+		Schema        struct {
+			Fields []struct {
+				Name, Type string
+				PolicyTags struct{ Names []string }
+			}
+		}
 	}
 	if err := json.Unmarshal(body, &job); err != nil {
 		return err
 	}
-	// dbt adds a column through the API, and not with a statement.
+	// dbt adds a column or a tag through the API, and not with a statement.
 	if table := tablePath.FindStringSubmatch(r.URL.Path); table != nil {
 		for _, field := range job.Schema.Fields {
 			if err := g.project.AddColumn(strings.Join(table[1:], "."), field.Name, field.Type); err != nil {
 				return err
+			}
+			for _, tag := range field.PolicyTags.Names {
+				g.mutex.Lock()
+				g.policyTags[table[3]+"."+field.Name] = tag
+				g.mutex.Unlock()
 			}
 		}
 	}
@@ -106,6 +117,7 @@ func start(t *testing.T, contracts ...*contract.Contract) (*realdbt.Warehouse, *
 	t.Helper()
 	port := emulator.Start(t, "local-bigquery", "serve_bigquery.py")
 	g := &gate{emulator: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", port)})}
+	g.policyTags = map[string]string{}
 	server := httptest.NewServer(g)
 	t.Cleanup(server.Close)
 	w := &realdbt.Warehouse{

@@ -154,8 +154,8 @@
     {{ return(4000) }}
 {% endmacro %}
 
-{# A partition expiration in dbt_project.yml would let history expire. To dbt 2
-   none means "inherit", so there the setting is still in force when a model runs. #}
+{# In dbt_project.yml, `partitions` would repeat rows, and a partition expiration would let history
+   expire. To dbt 2 none means "inherit", so there that is still in force when a model runs. #}
 {% macro bigquery__tidemark_table_options(table) %}
     {% if execute and config.get('partition_expiration_days') %}
         {% do tidemark_stop(
@@ -166,8 +166,15 @@
     {{ return({'cluster_by': table.cluster_by or none, 'partition_expiration_days': none, 'partitions': []}) }}
 {% endmacro %}
 
-{# dbt drops the table first if its partitions or its clustering are to change. #}
+{# dbt drops the table first if its partitions or its clustering are to change. And a new
+   table gets only the contract's policy tags, so a removed field's values would lose theirs. #}
 {% macro bigquery__tidemark_can_replace_from_itself() %}
+    {% set table = adapter.get_bq_table(this) if dbt_version.startswith('1.') else none %}
+    {% for column in (table.schema if table else []) if column.policy_tags and column.policy_tags.names %}
+        {% if not model.columns.get(column.name, {}).get('policy_tags') %}
+            {{ return(false) }}
+        {% endif %}
+    {% endfor %}
     {{ return(adapter.is_replaceable(
         this, adapter.parse_partition_by(config.get('partition_by')), config.get('cluster_by')
     )) }}

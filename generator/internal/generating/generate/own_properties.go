@@ -2,10 +2,7 @@ package generate
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
 // This file passes what a contract has under its dbt keys on to the generated properties.
@@ -19,8 +16,8 @@ type ownProperties struct {
 	Tests      any            `yaml:"data_tests,omitempty"`
 }
 
-func ownPropertiesOf(given map[string]any) ownProperties {
-	own := ownProperties{Config: map[string]any{}, PolicyTags: unrendered(given["policy_tags"])}
+func ownPropertiesOf(given map[string]any, policyTags any) ownProperties {
+	own := ownProperties{Config: map[string]any{}, PolicyTags: unrendered(policyTags)}
 	for _, key := range []string{"meta", "tags"} {
 		if given[key] != nil {
 			own.Config[key] = unrendered(given[key])
@@ -75,51 +72,4 @@ func modelTests(given map[string]any) (string, error) {
 		return "", nil
 	}
 	return yamlLines(ownProperties{Tests: unrendered(given["data_tests"])})
-}
-
-// protected documents an internal column that holds the values of a field or a
-// measure, if that has policy tags. BigQuery guards a view through the table
-// beneath it, so the tags have to be on every table that stores the values.
-func protected(name, description string, given map[string]any) []documentedColumn {
-	if given["policy_tags"] == nil {
-		return nil
-	}
-	c := documented(name, description)
-	c.own.PolicyTags = unrendered(given["policy_tags"])
-	return []documentedColumn{c}
-}
-
-func (p *plan) protectedIntakeColumns() (columns []documentedColumn) {
-	var payload []documentedColumn
-	for _, f := range p.Fields {
-		columns = slices.Concat(columns, protected(f.Name, "The typed value.", f.DBT),
-			protected("_raw_"+f.Handle, "The raw value, in a quarantined row.", f.DBT))
-		// A column can have only one policy tag, so the payload takes the first field's.
-		if payload == nil && f.Origin.InPayload {
-			payload = protected("_payload", "The payload of a quarantined row.", f.DBT)
-		}
-	}
-	return append(columns, payload...)
-}
-
-func protectedFields(fields []*contract.Field) (columns []documentedColumn) {
-	for _, f := range fields {
-		columns = append(columns, protected(f.Name, "The field's value.", f.DBT)...)
-	}
-	return columns
-}
-
-func (m mart) protectedPartialsColumns() []documentedColumn {
-	columns := protectedFields(m.Groups())
-	for _, measure := range m.Measures {
-		if measure.Expr != nil || !m.SumsPartials() {
-			continue
-		}
-		name := measure.Name
-		if measure.Agg == contract.Avg {
-			name = "_sum_" + measure.Handle
-		}
-		columns = append(columns, protected(name, "Part of the measure.", measure.DBT)...)
-	}
-	return columns
 }

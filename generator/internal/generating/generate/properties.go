@@ -78,7 +78,7 @@ func (p *plan) documentFields(fields []*contract.Field) []documentedColumn {
 				"; add it up only where _owns_" + p.field(f).Handle + " is true."
 		}
 		column := documented(f.Name, f.Description, labelled("Type", string(f.Type)), labelled("Unit", f.Unit), per, derivation(f))
-		column.own = ownPropertiesOf(f.DBT)
+		column.own = ownPropertiesOf(f.DBT, p.tagsOf(f))
 		if f.IsDerived() {
 			// The staging view does not have it, so its tests run where it is shown.
 			return p.withTests(column, f.Name, f.DBT)
@@ -104,7 +104,7 @@ func (p *plan) documentRow() []documentedColumn {
 	return append(p.documentFields(p.Contract.Fields), documented(p.Time.Arrival, "When the row arrived."))
 }
 
-func (p *plan) documentMeasure(measure *contract.Measure) documentedColumn {
+func (m mart) documentMeasure(measure *contract.Measure) documentedColumn {
 	of, unit := "rows", ""
 	if measure.Field != nil {
 		of = measure.Field.Name
@@ -117,8 +117,8 @@ func (p *plan) documentMeasure(measure *contract.Measure) documentedColumn {
 		how = labelled("Computed", measure.Expr.Text)
 	}
 	column := documented(measure.Name, measure.Description, how, labelled("Unit", unit))
-	column.own = ownPropertiesOf(measure.DBT)
-	return p.withTests(column, measure.Name, measure.DBT)
+	column.own = ownPropertiesOf(measure.DBT, m.measureTags()[measure.Name])
+	return m.Contract.withTests(column, measure.Name, measure.DBT)
 }
 
 // terms states the contract in dbt's docs.
@@ -239,7 +239,7 @@ func (m mart) document() (description string, columns []documentedColumn) {
 	}
 	if m.HasMeasures() {
 		columns = append(columns, m.Contract.documentFields(m.By)...)
-		columns = append(columns, mapped(m.Model.Measures, m.Contract.documentMeasure)...)
+		columns = append(columns, mapped(m.Model.Measures, m.documentMeasure)...)
 	} else {
 		columns = slices.Concat(columns, m.Contract.documentRow(), m.Contract.documentFields(m.Shown()))
 	}

@@ -88,7 +88,8 @@ func (w *writer) writeSQLModels() {
 		}
 		stored := contract.Relation{Name: m.StoredName(), Folder: m.Folder, Config: maps.Clone(m.Config)}
 		maps.DeleteFunc(stored.Config, func(key string, _ any) bool { return slices.Contains(viewOnly, key) })
-		w.writeModel(stored, "models/sql_stored.sql", m, yamlText("The rows of "+m.Name+", and one more for each day, with its version. Internal."), nil, nil)
+		w.writeModel(stored, "models/sql_stored.sql", m, yamlText("The rows of "+m.Name+", and one more for each day, with its version. Internal."),
+			m.protectedColumns(), nil)
 
 		inputs := strings.Join(mapped(m.Inputs, func(input sqlInput) string { return input.Name }), ", ")
 		w.writeModel(m.Relation, "models/sql.sql", m,

@@ -3,6 +3,8 @@ package generate
 import (
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
@@ -33,7 +35,7 @@ func (w *writer) writeAll(declaresSource bool) error {
 	}
 	for _, l := range p.OwnLookups() {
 		w.writeModel(contract.Relation{Name: l.Relation, Config: p.internalConfig()}, "models/lookup.sql", l,
-			yamlText("The lookup "+l.Name+", as the last run found it. Internal."), protectedFields(l.Fields), nil)
+			yamlText("The lookup "+l.Name+", as the last run found it. Internal."), l.protectedColumns(), nil)
 	}
 	for _, m := range p.Marts() {
 		if m.HasPartials() {
@@ -71,8 +73,13 @@ func (w *writer) writeModel(relation contract.Relation, template string, data an
 	if folder == "" {
 		folder = w.folder()
 	}
-	w.write(path.Join(folder, relation.Name+".sql"), template, data)
+	file := path.Join(folder, relation.Name+".sql")
+	w.write(file, template, data)
 
+	isTagged := func(c documentedColumn) bool { return c.own.PolicyTags != nil }
+	if w.plan.listed.Lists("bigquery") && slices.ContainsFunc(columns, isTagged) && !strings.Contains(w.files[file], "tidemark_view_config(") {
+		relation.Config = withPolicyTagsHook(relation.Config)
+	}
 	config, err := w.plan.configOf(relation.Config, properties)
 	w.fail(relation.Name, err)
 	tests, err := modelTests(properties)

@@ -289,6 +289,8 @@ func (n nodeValue) Attr(name string) (any, bool) {
 		return n.Relation.Identifier, true
 	case "config":
 		return n.config, true
+	case "columns":
+		return jinja.NewDict(), true // their properties are not read
 	case "raw_code":
 		return n.file.code, true
 	case "depends_on":

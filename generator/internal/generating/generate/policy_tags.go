@@ -1,0 +1,211 @@
+package generate
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+)
+
+// This file finds the columns that can hold a value with a policy tag. BigQuery guards a view
+// through the table beneath it, so the tag has to be on every table that stores the value.
+// A column can have only one tag, so one that holds several such values takes the first's.
+
+const policyTagsHook = "{{ tidemark_apply_policy_tags() }}"
+
+// withPolicyTagsHook adds the hook that applies the tags to a table's config, before the user's hooks.
+func withPolicyTagsHook(own map[string]any) map[string]any {
+	config := map[string]any{}
+	maps.Copy(config, own)
+	hooks := []any{policyTagsHook}
+	if given, isList := own["post_hook"].([]any); isList {
+		hooks = append(hooks, given...)
+	} else if own["post_hook"] != nil {
+		hooks = append(hooks, own["post_hook"])
+	}
+	config["post_hook"] = hooks
+	return config
+}
+
+func firstTags[T any](items []T, tagsOf func(T) any) any {
+	for _, item := range items {
+		if tags := tagsOf(item); tags != nil {
+			return tags
+		}
+	}
+	return nil
+}
+
+// tagsOf gives a field's own tags, or else those of a field that it is computed from, or
+// that is read from the same place, from within it or from around it.
+func (p *plan) tagsOf(f *contract.Field) any {
+	switch {
+	case f == nil:
+		return nil
+	case f.DBT["policy_tags"] != nil || f.Lookup != nil:
+		return f.DBT["policy_tags"]
+	case f.Expr != nil:
+		return firstTags(f.Expr.Fields, p.tagsOf)
+	}
+	return firstTags(f.Origins(), p.tagsAt)
+}
+
+func (p *plan) tagsAt(origin contract.Origin) any {
+	steps := func(o contract.Origin) []any {
+		if o.InPayload {
+			return append([]any{p.Source.Payload}, o.Steps()...)
+		}
+		return o.Steps()
+	}
+	overlaps := func(other contract.Origin) bool {
+		a, b := steps(origin), steps(other)
+		shared := min(len(a), len(b))
+		return shared > 0 && slices.Equal(a[:shared], b[:shared])
+	}
+	return firstTags(p.Contract.Fields, func(f *contract.Field) any {
+		if tags := f.DBT["policy_tags"]; tags != nil && slices.ContainsFunc(f.Origins(), overlaps) {
+			return tags
+		}
+		return nil
+	})
+}
+
+// measureTags gives the tags of each measure, by its name. The least or greatest value is a copy of one.
+func (m mart) measureTags() map[string]any {
+	tags := map[string]any{}
+	for _, measure := range m.Measures {
+		switch {
+		case measure.DBT["policy_tags"] != nil:
+			tags[measure.Name] = measure.DBT["policy_tags"]
+		case measure.Expr != nil:
+			tags[measure.Name] = firstTags(measure.Expr.Tree.Names(), func(name string) any { return tags[name] })
+		case measure.Agg == contract.Min || measure.Agg == contract.Max:
+			tags[measure.Name] = m.Contract.tagsOf(measure.Field)
+		}
+	}
+	return tags
+}
+
+// protected documents an internal column, if it has tags.
+func protected(name, description string, tags any) []documentedColumn {
+	if tags == nil {
+		return nil
+	}
+	c := documented(name, description)
+	c.own.PolicyTags = unrendered(tags)
+	return []documentedColumn{c}
+}
+
+func (p *plan) protectedFields(fields []*contract.Field) (columns []documentedColumn) {
+	for _, f := range fields {
+		columns = append(columns, protected(f.Name, "The field's value.", p.tagsOf(f))...)
+	}
+	return columns
+}
+
+func (p *plan) protectedIntakeColumns() []documentedColumn {
+	columns := p.protectedFields(p.Contract.Fields)
+	for _, f := range p.Fields {
+		columns = append(columns, protected("_raw_"+f.Handle, "The raw value, in a quarantined row.", p.tagsOf(f.Field))...)
+	}
+	if p.Source.Payload != "" {
+		columns = append(columns, protected("_payload", "The payload of a quarantined row.", p.tagsAt(contract.Origin{InPayload: true}))...)
+	}
+	if amount := p.AmountField(); amount != nil {
+		columns = append(columns, protected("_amount", "What the row weighs in a hold.", p.tagsOf(amount.Field))...)
+	}
+	return columns
+}
+
+func (l lookup) protectedColumns() []documentedColumn {
+	columns := l.Contract.protectedFields(l.Fields)
+	for i, match := range l.Match {
+		columns = append(columns, protected("_match_"+strconv.Itoa(i+1), "What a row is matched with.", l.Contract.tagsOf(match.Field))...)
+	}
+	return columns
+}
+
+func (m mart) protectedPartialsColumns() []documentedColumn {
+	columns, tags := m.Contract.protectedFields(m.Groups()), m.measureTags()
+	for _, measure := range m.Measures {
+		if measure.Expr != nil || !m.SumsPartials() {
+			continue
+		}
+		name := measure.Name
+		if measure.Agg == contract.Avg {
+			name = "_sum_" + measure.Handle
+		}
+		columns = append(columns, protected(name, "Part of the measure.", tags[measure.Name])...)
+	}
+	return columns
+}
+
+// protectedColumns documents the columns that the select makes from tagged fields. A name
+// stands for the same value throughout the select, which errs towards too many tags.
+func (m sqlModel) protectedColumns() (columns []documentedColumn) {
+	known, selected := map[string]any{}, map[string]any{}
+	hasStar := star.MatchString(strings.Join(m.SelectTokens, " "))
+	for _, input := range m.Inputs {
+		for _, f := range slices.Concat(input.Contract.Contract.Fields, input.Contract.Derived()) {
+			if tags := input.Contract.tagsOf(f); tags != nil {
+				if known[strings.ToLower(f.Name)] = tags; hasStar {
+					selected[f.Name] = tags
+				}
+			}
+		}
+	}
+	// An outer select comes before the subquery that names its columns.
+	for before := 0; before < len(known); {
+		before = len(known)
+		followTags(m.SelectTokens, known, selected)
+	}
+	for _, name := range slices.Sorted(maps.Keys(selected)) {
+		if !strings.EqualFold(name, m.Day) {
+			columns = append(columns, protected(name, "Selected from a field with a policy tag.", selected[name])...)
+		}
+	}
+	return columns
+}
+
+var (
+	star       = regexp.MustCompile(`(?i)(select|distinct|all|[,.]) \*`)
+	columnName = regexp.MustCompile("^([\\pL_][\\pL\\pN_]*|`.+`)$")
+)
+
+// followTags notes the name of each item of a select list that uses a known name, other
+// than in a count, a sum or an average. known has the names in lower case.
+func followTags(tokens []string, known, selected map[string]any) {
+	type level struct {
+		inList, isTotal bool
+		item, all       any // the tags met in this item, and in all of them
+	}
+	levels, previous := []*level{{}}, ""
+	meet := func(tags any) {
+		if l := levels[len(levels)-1]; tags != nil {
+			l.item, l.all = tags, tags
+		}
+	}
+	for _, token := range tokens {
+		l, word, before := levels[len(levels)-1], strings.ToLower(token), strings.ToLower(previous)
+		endsList := word == "from" && before != "distinct"
+		switch {
+		case word == "," || word == "select" || endsList:
+			if name := strings.Trim(previous, "`"); l.inList && l.item != nil && columnName.MatchString(previous) {
+				known[strings.ToLower(name)], selected[name] = l.item, l.item
+			}
+			l.item, l.inList = nil, word == "select" || l.inList && !endsList
+		case word == "(":
+			levels = append(levels, &level{isTotal: slices.Contains([]string{"count", "countif", "sum", "avg"}, before)})
+		case word == ")" && len(levels) > 1:
+			if levels = levels[:len(levels)-1]; !l.isTotal {
+				meet(l.all)
+			}
+		default:
+			meet(known[strings.Trim(word, "`")])
+		}
+		previous = token
+	}
+}
