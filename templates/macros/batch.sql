@@ -230,6 +230,6 @@
                 and _arrived_at <= {{ tidemark_time(time) }}
         ) as past_rows
     {%- endset %}
-    {% set rows = tidemark_query('batch past', sql) %}
+    {% set rows = tidemark_source_query('batch past', sql, [['']]) %}
     {{ return(rows[0][0][:12]) }}
 {% endmacro %}

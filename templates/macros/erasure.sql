@@ -104,10 +104,8 @@
         {% endfor %}
         {% set sql -%}
             select
-                count(case when {{ tidemark_erased_rows(contract) }} then 1 end) as row_count,
-                count(case when _arrival_date <= {{ tidemark_date(clock.expired) }} and ({{ masked | join(' or ') }}) then 1 end) as masked_rows
-            from {{ this }}
-            where _checksum is not null
+                (select count(*) from {{ this }} where _checksum is not null and {{ tidemark_erased_rows(contract) }}) as row_count,
+                (select count(*) from {{ this }} where _arrival_date <= {{ tidemark_date(clock.expired) }} and ({{ masked | join(' or ') }})) as masked_rows
         {%- endset %}
         {% set erased, unknown = tidemark_query('rows to erase', sql)[0] | map('int') | list %}
         {% do tidemark_log(

@@ -40,6 +40,12 @@ func TestPrimitivesAndLimits(t *testing.T) {
 }
 
 // Google's analyzer checks each statement of a catch-up on its way to the emulator.
+func TestPruningAndErasure(t *testing.T) {
+	t.Parallel()
+	w, _ := start(t, must(cases.Edited(suite.Pruned)))
+	suite.History(t, w)
+}
+
 func TestChanges(t *testing.T) {
 	t.Parallel()
 	w, _ := start(t, must(cases.Edited(suite.Changing)))

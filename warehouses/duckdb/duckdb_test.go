@@ -18,6 +18,8 @@ func TestScenarios(t *testing.T) { suite.Scenarios(t, oldest) }
 
 func TestChanges(t *testing.T) { suite.Changes(t, oldest) }
 
+func TestHistory(t *testing.T) { suite.History(t, oldest) }
+
 func TestNoCopy(t *testing.T) { suite.NoCopy(t, oldest) }
 
 func TestSelects(t *testing.T) { suite.Selects(t, oldest) }

@@ -22,6 +22,7 @@ func TestSuite(t *testing.T) {
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w, `,"a":2}`) })
 	t.Run("scenarios", func(t *testing.T) { suite.Scenarios(t, w) })
 	t.Run("changes", func(t *testing.T) { suite.Changes(t, w) })
+	t.Run("history", func(t *testing.T) { suite.History(t, w) })
 	t.Run("selects", func(t *testing.T) { suite.Selects(t, w) })
 	t.Run("no copy", func(t *testing.T) { suite.NoCopy(t, w) })
 	t.Run("tables", func(t *testing.T) { testTables(t, w) })

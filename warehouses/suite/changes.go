@@ -60,7 +60,7 @@ func Changes(t *testing.T, w *realdbt.Warehouse) {
 			{d: 2026-05-01, total: ` + total + `}, {d: 2026-05-08, total: 8}]}}}]`},
 	}}
 	if w.Name == "duckdb" || w.Name == "postgres" {
-		k.Stages = append(k.Stages, cases.Stage{Runs: `[{at: 2026-05-15 02:00, tests: false, expect: {models: {stg_tickets: [
+		k.Stages = append(k.Stages, cases.Stage{Runs: `[{at: 2026-05-15 02:00, tests: false, vars: {tidemark_allow_history_loss: true}, expect: {models: {stg_tickets: [
 			{id: a, seat: a1, price: 1}, {id: b, seat: b1, price: 4}, {id: d, seat: b2, price: 8}]}}}]`})
 	}
 	first, s, err := k.Scenario(func(c *contract.Contract) map[string]string { return replay.Files(t, w.Name, c) })

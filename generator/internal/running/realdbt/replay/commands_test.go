@@ -20,6 +20,33 @@ func TestCompileAndDocsNeedNoTables(t *testing.T) {
 	}
 }
 
+// The source becomes a view that fails as soon as a row of it is read.
+func TestCompileAndDocsScanNoSource(t *testing.T) {
+	t.Parallel()
+	for _, edits := range [][]string{
+		{"Asia/Tokyo", "Asia/Tokyo, recheck: all", "keep: latest", "keep: latest, same_day: true"},
+		{"table: coupons", "table: coupons, copy: false", "keep: latest", "redelivery_within: 1d", "models:", "models:\n  - {name: delta, kind: batch}"},
+	} {
+		contract := strings.NewReplacer(edits...).Replace(coupons)
+		s := openShop(t, strings.Replace(contract, "  - {name: member_id, type: string}\n", "", 1), nil)
+		s.add("a", "01 10:00", "01 10:01", 1)
+		s.add("b", "03 10:00", "03 10:01", 1)
+		s.dbt(at("03 12:00"), "run")
+		source, err := s.Relation("app", "coupons")
+		if err == nil {
+			err = s.Exec(t.Context(), "alter table "+source+" rename to unread; create view "+source+" as from "+
+				strings.Replace(source, `"coupons"`, "unread", 1)+" where error('scanned ' || id)")
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		s.dbt(at("05 02:00"), "compile")
+		s.deploy(contract)
+		s.dbt(at("05 02:00"), "docs generate")
+		expectText(t, s.try(at("05 02:00"), "run").Node("coupon_redemptions_intake").Message, "scanned")
+	}
+}
+
 func TestCommandsLoseNothing(t *testing.T) {
 	t.Parallel()
 	s := openShop(t, coupons, nil)

@@ -1,0 +1,77 @@
+package suite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+// Pruned is the contract that History starts with.
+const Pruned = `
+name: visits
+version: 1
+source: {name: clinic, table: visits}
+grain: {key: [id]}
+time: {event: day, arrival: loaded_at, zone: UTC}
+delivery: {keep: latest}
+fields:
+  - {name: id, type: string}
+  - {name: day, type: date}
+  - {name: patient, type: string}
+  - {name: note, type: string, sensitive: true}
+  - {name: fee, type: integer}
+`
+
+// The first version of a names no patient, so only its key ties it to p.
+const visitRows = `
+rows:
+  - {id: a, day: 2026-05-01, note: x, fee: 1, loaded_at: 2026-05-01 10:00}
+  - {id: a, day: 2026-05-01, patient: p, note: x, fee: 2, loaded_at: 2026-05-02 10:00}
+  - {id: b, day: 2026-05-02, patient: q, note: x, fee: -1, loaded_at: 2026-05-02 10:00}
+  - {id: c, day: 2026-05-08, patient: q, note: x, fee: 4, loaded_at: 2026-05-08 10:00}
+`
+
+// History has a source that prunes without saying so. A reread must stop, a change of
+// contract must keep the pruned rows, and an erasure must reach them.
+func History(t *testing.T, w *realdbt.Warehouse) {
+	t.Helper()
+	const intake = "select: [visits_intake]"
+	first, s, err := cases.Changing{Contract: Pruned, Source: visitRows, Stages: []cases.Stage{
+		{Runs: `[{at: 2026-05-09 02:00, ` + intake + `}, {at: 2026-05-09 03:00, ` + intake + `, pruned_before: 2026-05-05 00:00,
+			vars: {tidemark_reread_days: 30}, expect: {refused: Set source.retention}}]`},
+		{
+			Edits: []string{"  - {name: note, type: string, sensitive: true}\n", "", "type: integer", "type: integer, missing_values: [-1]"},
+			Runs: `[{at: 2026-05-09 04:00, select: [visits_intake, visits_ledger, stg_visits],
+				expect: {models: {stg_visits: [{id: a, fee: 2}, {id: b, fee: null}, {id: c, fee: 4}]}}}]`,
+		},
+	}}.Scenario(func(c *contract.Contract) map[string]string { return replay.Files(t, w.Name, c) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	db := realdbt.OpenForTest(t, w, first.Files)
+	replay.Verify(t, first.Contract, s, db)
+
+	result, err := db.Run(t.Context(), target.Invocation{Select: []string{"visits_intake", "visits_ledger"}, Vars: map[string]any{
+		"tidemark_now": "2026-05-09T05:00:00Z", "tidemark_erase": map[string]any{"contract": "visits", "where": map[string]any{"patient": "p"}},
+	}})
+	if err != nil || len(result.Errors) > 0 {
+		t.Fatal(err, result.Errors)
+	}
+	rows, err := db.Read(t.Context(), "visits_intake", []target.Column{{Name: "id", Type: "string"}})
+	var ids []string
+	for _, row := range rows {
+		if row[0] != nil {
+			ids = append(ids, fmt.Sprint(row[0]))
+		}
+	}
+	if slices.Sort(ids); err != nil || strings.Join(ids, " ") != "b c" {
+		t.Errorf("after the erasure the intake has %q, %v", ids, err)
+	}
+}
