@@ -263,6 +263,9 @@ tidemark_model(
     <<- if .Lookback >>,
     lookback=<< .Lookback >>
     <<- end >>
+    <<- with .Inherit >>,
+    inherit=<< include "inheritance" . >>
+    <<- end >>
     <<- if .Consumers >>,
     consumers=<< texts .Consumers >>
     <<- end >>

@@ -5,7 +5,8 @@
    cutoff's date and time, the intake's read, the date of the hold that it stops
    short of, its lineage (the build and the batch's definition), and a digest of
    all rows up to there, which shows whether a reread has changed the past. A
-   later batch has a greater mark, even if a hold makes it reach less far.
+   later batch has a greater mark, even if a hold makes it reach less far. The
+   word `part` ends the mark of a batch that does not start at the beginning.
 
    replaceable says that a later row can replace an earlier one. #}
 {% macro tidemark_next_batch(
@@ -28,14 +29,14 @@
         'held_from': held_from,
         'filter': filter
     } %}
-    {% set marks = tidemark_consumed_marks(consumers) %}
+    {% set marks = tidemark_consumed_marks(consumers, contract) %}
     {% set pin = tidemark_batch_pin() %}
 
     {% set batch = namespace(rows=none, first_day=tidemark_earliest_day(), mark='', must_replace=false) %}
     {% if pin is not none %}
         {# A pinned batch must not move its consumers on. #}
         {% set batch.rows = pin %}
-        {% set batch.mark = marks | min %}
+        {% set batch.mark = (marks | min).split(' ')[:6] | join(' ') %}
         {% set batch.must_replace = true %}
     {% else %}
         {% set start = namespace(at=[tidemark_never(), 0]) %}
@@ -61,6 +62,10 @@
             past.lineage,
             tidemark_past_digest(past, reach.day, reach.time)
         ] | join(' ') %}
+    {% endif %}
+
+    {% if batch.mark and (pin is not none or batch.first_day > tidemark_earliest_day()) %}
+        {% set batch.mark = batch.mark ~ ' part' %}
     {% endif %}
 
     {% set rows -%}
@@ -115,7 +120,7 @@
 
 {# Each consumer's greatest mark, empty if it has none. A batch with no
    consumers follows its own. They are looked up, since ref() would be a cycle. #}
-{% macro tidemark_consumed_marks(consumers) %}
+{% macro tidemark_consumed_marks(consumers, contract=false) %}
     {% if not is_incremental() %}
         {{ return(['']) }}
     {% elif not consumers %}
@@ -125,9 +130,10 @@
     {% for node in graph.nodes.values() %}
         {% if node.resource_type == 'model' and node.name in consumers %}
             {% set found.names = found.names + [node.name] %}
-            {% set found.marks = found.marks + [tidemark_greatest_mark(
-                adapter.get_relation(node.database, node.schema, node.alias)
-            )] %}
+            {% set table = adapter.get_relation(node.database, node.schema, node.alias) %}
+            {# A generated consumer repairs itself from the published rows. #}
+            {% set is_generated = not contract or tidemark_named(contract.models, [node.name]) %}
+            {% set found.marks = found.marks + [tidemark_greatest_mark(table) if is_generated else tidemark_hand_written_mark(table)] %}
         {% endif %}
     {% endfor %}
     {% for name in consumers %}
@@ -161,6 +167,18 @@
         'batch mark', 'select max(_batch) as mark from ' ~ relation.render()
     ) %}
     {{ return(rows[0][0] or '') }}
+{% endmacro %}
+
+{# A consumer that holds nothing but one part of the rows was rebuilt without its batch, and
+   so counts as having none. #}
+{% macro tidemark_hand_written_mark(relation) %}
+    {% if relation is none or tidemark_lacks(relation, '_batch') %}
+        {{ return('') }}
+    {% endif %}
+    {% set marks = tidemark_query(
+        'batch marks', "select min(nullif(_batch, '')) as least_mark, max(_batch) as mark from " ~ relation.render()
+    )[0] %}
+    {{ return('' if not marks[1] or (marks[0] == marks[1] and marks[1].endswith(' part')) else marks[1]) }}
 {% endmacro %}
 
 {% macro tidemark_batch_reach(cutoff_day, cutoff, held_from) %}

@@ -4,6 +4,11 @@
     {% set mart = tidemark_model_of(contract, model.name) %}
     {% set state = tidemark_state(ref(contract.ledger)) %}
     {% do tidemark_guard_caught_up(state, contract.terms()) %}
+    {% if is_incremental() and tidemark_lacks(this, '_batch') %}
+        {% do tidemark_stop_for_takeover() %}
+        {# Only dbt compile gets this far. #}
+        {% do tidemark_decide_build('replace') %}
+    {% endif %}
     {% if state and is_incremental() %}
         {# A mark's lineage covers the definition that wrote it. Each run replaces all of a batch's
            rows, so a table that must not be replaced will do while it has the right columns. #}

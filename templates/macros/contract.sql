@@ -136,7 +136,8 @@
         'groups': kwargs.get('by', []),
         'lookback': none,
         'consumers': [],
-        'batch': none
+        'batch': none,
+        'inherit': none
     } %}
     {% do mart.update(kwargs) %}
     {% do mart.update({

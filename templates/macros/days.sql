@@ -25,6 +25,7 @@
 
 {% macro tidemark_model_states(contract, mart) %}
     {{ return(tidemark_day_states(
-        tidemark_model_counts(contract, mart), ref(mart.name), mart.definition, mart.filter, mart.is_cumulative, mart.period
+        tidemark_own_days(tidemark_model_counts(contract, mart), mart.inherit),
+        ref(mart.name), mart.definition, mart.filter, mart.is_cumulative, mart.period
     )) }}
 {% endmacro %}

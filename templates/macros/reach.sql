@@ -49,11 +49,12 @@
 {% endmacro %}
 
 {# What tidemark_touched_days does for a list of inputs. A generated model gives its
-   definition, and a hand-written one is identified by its file. #}
-{% macro tidemark_touched_in_reach(inputs, definition=none) %}
+   definition and its record, and a hand-written one is identified by its file. #}
+{% macro tidemark_touched_in_reach(inputs, definition=none, mart=none) %}
     {% do tidemark_guard_predicates() %}
     {% do tidemark_guard_sample() %}
     {% set states = {} %}
+    {% set ledgers = [] %}
     {% for input in inputs %}
         {% set committed = tidemark_state(ref(input.ledger)) %}
         {% do tidemark_guard_caught_up(committed, input.contract.terms() if input.contract else none) %}
@@ -63,14 +64,18 @@
             {% do tidemark_guard_partials_whole(input.contract, input.mart) %}
         {% endif %}
         {% do states.update({input.name: committed}) %}
+        {% do ledgers.append((input.ledger, committed)) %}
     {% endfor %}
-    {% set is_built = none not in (states.values() | list) %}
+    {% set successor = tidemark_successor(mart, ledgers) %}
+    {% set is_built = tidemark_meet_table(successor) and none not in (states.values() | list) %}
     {% set held_from = tidemark_earliest_hold(inputs) if is_built else tidemark_never() %}
     {% set expected = tidemark_versions_in_reach(
-        inputs, held_from, model.checksum.checksum if definition is none and execute else ''
+        inputs, held_from, model.checksum.checksum if definition is none and execute else '', successor.inherit
     ) %}
 
-    {% set days = tidemark_within_limit(tidemark_due_in_reach(expected, definition)) if is_built else [] %}
+    {% set due = tidemark_due_in_reach(expected, definition, successor) if is_built else {'day': [], 'foreign': []} %}
+    {% do tidemark_guard_table(successor, expected if is_built else none, due.day, due.foreign, [successor.day]) %}
+    {% set days = tidemark_within_limit(due.day) %}
     {% do tidemark_log('recomputes ' ~ tidemark_describe_days(days) ~ '.' if days else 'is up to date.') %}
     {% set rows = {} %}
     {% for input in inputs %}
@@ -83,7 +88,7 @@
         'day_numbers': days,
         'rows': rows,
         'held_from': held_from,
-        'versions': tidemark_new_versions_in_reach(inputs, states, expected, days, definition or 'own-file')
+        'versions': tidemark_new_versions_in_reach(inputs, states, expected, days, definition or 'own-file', successor.stamp)
     }) }}
 {% endmacro %}
 
@@ -114,7 +119,7 @@
    A reach of all has no end, so it adds no days of its own.
 
    held_from is a day number, or none to look the hold up when the SQL runs. #}
-{% macro tidemark_versions_in_reach(inputs, held_from, salt='') -%}
+{% macro tidemark_versions_in_reach(inputs, held_from, salt='', inherit=none) -%}
     {% set digested = [] -%}
     {% for input in inputs -%}
         {% do digested.extend([tidemark_cast('rows_' ~ loop.index, 'string'), tidemark_cast('contents_' ~ loop.index, 'string')]) -%}
@@ -153,6 +158,9 @@
         ) as reached
         group by day_number
     ) as in_reach
+    {%- if inherit %}
+    where day_number >= {{ inherit.before }}
+    {%- endif %}
 {%- endmacro %}
 
 {% macro tidemark_frame_end(reach, side) %}
@@ -207,10 +215,11 @@
     group by _day
 {%- endmacro %}
 
-{# The days whose stored version is not the expected one, or that the vars ask to rebuild.
+{# The days whose stored version is not the expected one, or that the vars ask to rebuild,
+   and those among them that another intake may have built.
    A generated model that another definition built is replaced, and so is an empty one,
    which cannot say what built it. #}
-{% macro tidemark_due_in_reach(expected, definition) %}
+{% macro tidemark_due_in_reach(expected, definition, successor) %}
     {% set rebuild = tidemark_rebuild_range() %}
     {% set sql -%}
         {% if is_incremental() -%}
@@ -223,21 +232,26 @@
                 {%- endif %}
                 else 0
             end as is_due,
-            built.model_definition
+            built.model_definition,
+            case when built.may_be_foreign then 1 else 0 end as may_be_foreign
         from ({{ expected }}) as expected
-        full outer join ({{ tidemark_stored_versions(this) }}) as built on expected._day = built._day
+        full outer join ({{ tidemark_stored_versions(this, successor) }}) as built on expected._day = built._day
         {%- else -%}
-        select {{ tidemark_day_number('_day') }} as day_number, 1 as is_due, {{ tidemark_cast('null', 'string') }} as model_definition
+        select {{ tidemark_day_number('_day') }} as day_number, 1 as is_due, {{ tidemark_cast('null', 'string') }} as model_definition, 0 as may_be_foreign
         from ({{ expected }}) as expected
         where digest is not null
         {%- endif %}
         order by 1
     {%- endset %}
     {% set days = [] %}
+    {% set foreign = [] %}
     {% set built_by = [] %}
     {% for row in tidemark_query('days in reach', sql) %}
         {% if (row[1] | int) == 1 and (not days or days[-1] != (row[0] | int)) %}
             {% do days.append(row[0] | int) %}
+        {% endif %}
+        {% if (row[1] | int) == 1 and (row[3] | int) == 1 %}
+            {% do foreign.append(row[0] | int) %}
         {% endif %}
         {% if row[2] and row[2] not in built_by %}
             {% do built_by.append(row[2]) %}
@@ -245,9 +259,9 @@
     {% endfor %}
     {% if definition and is_incremental() and built_by != [definition] and (built_by or tidemark_can_decide_build())
         and tidemark_rebuild_changed_model() %}
-        {{ return(tidemark_due_in_reach(expected, definition)) }}
+        {{ return(tidemark_due_in_reach(expected, definition, successor)) }}
     {% endif %}
-    {{ return(days) }}
+    {{ return({'day': days, 'foreign': foreign}) }}
 {% endmacro %}
 
 {# The rows of an input that some ranges of the model's days depend on: the arrival dates
@@ -275,13 +289,13 @@
 
 {# As tidemark_new_versions, where every input's ledger must still be the one that the
    days were chosen from. No day is deferred here, so the digest fills both its places. #}
-{% macro tidemark_new_versions_in_reach(inputs, states, expected, days, definition) -%}
+{% macro tidemark_new_versions_in_reach(inputs, states, expected, days, definition, stamp) -%}
     {{ tidemark_note_days(days) }}
     select
         _day,
         {{ tidemark_date_text('_day') }} || ' {{ definition }} '
         || case when unchanged.states = {{ inputs | length }} then digest || ' ' || digest else '{{ '-' * 65 }}' end
-        || ' {{ invocation_id }}' as _version
+        || ' {{ stamp }}{{ invocation_id }}' as _version
     from ({{ expected }}) as expected
     cross join (
         select count(*) as states

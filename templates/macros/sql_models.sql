@@ -2,7 +2,7 @@
 
 {# The model, with its list of tidemark_sql_input. It stops at the earliest hold of them all,
    so each input lists the ledgers that can hold it back. #}
-{% macro tidemark_sql_model(name, definition, day, inputs) %}
+{% macro tidemark_sql_model(name, definition, day, inputs, inherit=none) %}
     {% set holding = [] %}
     {% for input in inputs if input.contract.hold %}
         {% do holding.append(input.ledger) %}
@@ -13,8 +13,40 @@
         {% do by_name.update({input.name: input}) %}
     {% endfor %}
     {{ return({
-        'name': name, 'stored': name ~ '_stored', 'definition': definition, 'day': day, 'inputs': inputs, 'input': by_name
+        'name': name, 'stored': name ~ '_stored', 'definition': definition, 'day': day, 'inputs': inputs, 'input': by_name,
+        'kind': 'sql', 'period': 'day', 'inherit': inherit
     }) }}
+{% endmacro %}
+
+{# The view may be selected alone, and would then go on showing the rows of an earlier select.
+   It may also be about to replace a table of its name. #}
+{% macro tidemark_guard_view(mart) %}
+    {% set stored = ref(mart.stored) %}
+    {% set is_takeover = tidemark_is_building() and tidemark_has_table() %}
+    {% set ledgers = [] %}
+    {% for input in mart.inputs %}
+        {% set ledger = ref(input.ledger) %}
+        {% do ledgers.append((input.ledger, tidemark_state(ledger) if is_takeover else none)) %}
+    {% endfor %}
+    {% set successor = tidemark_successor(mart, ledgers) %}
+    {% set sql -%}
+        select 1 as found
+        from {{ stored.render() }}
+        where substr(_version, 12, 8) != '{{ mart.definition }}'
+        limit 1
+    {%- endset %}
+    {% if tidemark_is_building() and not flags.EMPTY and (load_relation(stored) is none or tidemark_query('other definition', sql)) %}
+        {% do tidemark_stop(
+            mart.name ~ ' is a view of ' ~ mart.stored ~ ', which has yet to be built from the present select.'
+            ~ ' Build both: dbt run --select ' ~ mart.stored ~ '+'
+        ) %}
+    {% endif %}
+    {% if is_takeover %}
+        {% do tidemark_guard_days_kept(successor) %}
+        {% if not flags.FULL_REFRESH and not tidemark_may_take_over(successor) and tidemark_lacks(this, '_version') %}
+            {% do tidemark_stop_for_takeover() %}
+        {% endif %}
+    {% endif %}
 {% endmacro %}
 
 {# The published rows of an input that a run or a test has chosen, with their derived fields.
@@ -86,7 +118,7 @@
                 '{{ mart.definition }}' || digest as expected,
                 {{ tidemark_cast('null', 'string') }} as built,
                 case when is_held then 1 else 0 end as held
-            from ({{ tidemark_versions_in_reach(mart.inputs, none) }}) as expected_versions
+            from ({{ tidemark_versions_in_reach(mart.inputs, none, inherit=mart.inherit) }}) as expected_versions
             union all
             select _day, null as expected, model_definition || digest as built, 0 as held
             from ({{ tidemark_stored_versions(ref(mart.stored)) }}) as stored_versions

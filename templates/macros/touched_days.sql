@@ -18,7 +18,7 @@
 {% macro tidemark_touched_days(
     contract, lookback=none, cumulative=false, intake=none, ledger=none,
     definition=none, filter=none, partials=none, columns=none, terms=none, counts=none, period='day',
-    reads_staging=true
+    reads_staging=true, mart=none
 ) %}
     {% if contract is mapping %}
         {% set mart = tidemark_model_of(contract, model.name) %}
@@ -27,7 +27,7 @@
             contract.name, mart.lookback, mart.is_cumulative, contract.intake, contract.ledger,
             mart.definition, mart.filter, ref(mart.partials) if mart.has_partials else none,
             tidemark_model_columns(contract, mart), contract.terms(), tidemark_model_counts(contract, mart), mart.period,
-            reads_staging=not contract.no_copy
+            reads_staging=not contract.no_copy, mart=mart
         ) %}
         {% do touched.update({
             'mart': mart,
@@ -67,7 +67,13 @@
     {% if partials is not none %}
         {% do tidemark_check_in_step(partials, committed, definition, totalled) %}
     {% endif %}
-    {% set due = tidemark_ask_ledger(scope, committed, lookback) %}
+    {% set successor = tidemark_successor(mart, [(ledger or contract ~ '_ledger', committed)]) %}
+    {% do scope.update({'successor': successor, 'counts': tidemark_own_days(scope.counts, successor.inherit)}) %}
+    {% set due = tidemark_ask_ledger(scope, committed if tidemark_meet_table(successor) else none, lookback) %}
+    {% do tidemark_guard_table(
+        successor, tidemark_expected_versions(scope.counts, filter, cumulative, scope.salt) if committed and (due.foreign or not is_incremental()) else none,
+        due.day, due.foreign, columns
+    ) %}
     {% do tidemark_guard_dates_kept(intake_table if partials is none else partials, due.arrival) %}
 
     {% set days = tidemark_within_limit(due.day) %}
@@ -117,7 +123,7 @@
 
 {# The days that are due, and the arrival dates that hold their rows. #}
 {% macro tidemark_ask_ledger(scope, committed, lookback) %}
-    {% set due = {'day': [], 'arrival': [], 'changed': [], 'empty': []} %}
+    {% set due = {'day': [], 'arrival': [], 'changed': [], 'empty': [], 'foreign': []} %}
     {% if committed is none %}
         {{ return(due) }}
     {% endif %}
@@ -126,7 +132,9 @@
     {% for row in tidemark_query('touched days', sql) %}
         {% do due[row[0]].append(row[1] | int) %}
     {% endfor %}
-    {% if (due.changed or (due.empty and tidemark_may_be_outdated(scope.columns, committed))) and tidemark_rebuild_changed_model() %}
+    {# A table that has only inherited rows stores no definition either. #}
+    {% set may_have_changed = due.empty and (tidemark_may_be_outdated(scope.columns, committed) or (tidemark_can_decide_build() and tidemark_has_rows())) %}
+    {% if (due.changed or may_have_changed) and tidemark_rebuild_changed_model() %}
         {{ return(tidemark_ask_ledger(scope, committed, lookback)) }}
     {% endif %}
     {{ return(due) }}
@@ -168,7 +176,8 @@
 {% endmacro %}
 
 {# Rows of (kind, day number): each day that is due, each arrival date that
-   holds rows for them, and whether the model is empty or another definition built it. #}
+   holds rows for them, whether the model is empty or another definition built it, and
+   whether another intake may have built a day that is due. #}
 {% macro tidemark_due_days(scope, lookback, changed_day) -%}
     {% set rebuild = tidemark_rebuild_range() -%}
     with expected as (
@@ -177,7 +186,7 @@
     {%- if is_incremental() %}
 
     built as (
-        {{ tidemark_stored_versions(this) }}
+        {{ tidemark_stored_versions(this, scope.successor) }}
     ),
 
     differing as (
@@ -219,6 +228,12 @@
         {%- else %}
         and _day in (select due._day from due)
         {%- endif %}
+    {%- if is_incremental() %}
+    union all
+    select distinct 'foreign' as kind, 0 as day_number
+    from built
+    where may_be_foreign and _day in (select due._day from due)
+    {%- endif %}
     {%- if is_incremental() and not scope.salt %}
     union all
     select distinct 'changed' as kind, 0 as day_number

@@ -4,7 +4,8 @@
    a lifted hold and a dropped partition all heal in the same way.
 
    _version holds, at fixed places: the day, the model's definition, the
-   digest, the digest without the day's last arrival date, and the run. #}
+   digest, the digest without the day's last arrival date, and the run,
+   after the origins of the intakes that it read. #}
 
 {% macro tidemark_digest(row_count, contents, salt) -%}
     {{ tidemark_md5(
@@ -90,7 +91,7 @@
         _least_checksum,
         {{ tidemark_date_text('_day') }} || ' {{ scope.definition }} '
         || case when unchanged.states > 0 then digest || ' ' || settled_digest else '{{ '-' * 65 }}' end
-        || ' {{ invocation_id }}' as _version
+        || ' {{ scope.successor.stamp }}{{ invocation_id }}' as _version
     from ({{ tidemark_expected_versions(scope.counts, scope.filter, scope.cumulative, scope.salt) }}) as expected
     cross join (
         select count(*) as states
@@ -100,9 +101,12 @@
     where {{ tidemark_among('_day', days) }}
 {%- endmacro %}
 
-{% macro tidemark_stored_versions(relation) -%}
+{% macro tidemark_stored_versions(relation, successor=none) -%}
     select distinct
         cast(substr(_version, 1, 10) as date) as _day,
+        {%- if successor %}
+        {{ tidemark_may_be_foreign(successor) }} as may_be_foreign,
+        {%- endif %}
         substr(_version, 12, 8) as model_definition,
         substr(_version, 21, 32) as digest,
         substr(_version, 54, 32) as settled_digest

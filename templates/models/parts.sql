@@ -29,11 +29,18 @@
         "{{ tidemark_clear_gone_rows() }}",
         "{{ tidemark_clear_empty_days('<< .Partition >>') }}"
     ]
+    <<- else if .Inherit >>,
+    post_hook=[
+        "{{ tidemark_clear_empty_days('<< .Partition >>') }}",
+        "{{ tidemark_copy_inherited('<< .Partition >>', << include "inheritance" .Inherit >>) }}"
+    ]
     <<- else if .ClearsEmptyDays >>,
     post_hook="{{ tidemark_clear_empty_days('<< .Partition >>') }}"
     <<- end >>
 ) %}
 << end >>
+
+<< define "inheritance" >>tidemark_inheritance(<< texts .Names >>, '<< .Before >>')<< end >>
 
 << define "view" >>
 {% do tidemark_view_config() %}

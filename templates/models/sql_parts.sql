@@ -19,6 +19,9 @@ tidemark_sql_model(
         << end >>
         << end >>
     ]
+    <<- with .Inherit >>,
+    inherit=<< include "inheritance" . >>
+    <<- end >>
 )
 << end >>
 

@@ -2,7 +2,7 @@
 -- from << .Path >>.
 << include "config" .Table >>
 {% set mart = << include "sql record" . >> %}
-{% set chosen = tidemark_touched_in_reach(mart.inputs, mart.definition) %}
+{% set chosen = tidemark_touched_in_reach(mart.inputs, mart.definition, mart) %}
 
 << include "sql inputs" . >>
 

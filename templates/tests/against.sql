@@ -1,5 +1,6 @@
 -- Compares the latest final days of a model with another system's totals, and
--- returns those that differ. A missing day counts as zero.
+-- returns those that differ. A missing day counts as zero. With
+-- tidemark_full_history it compares all final days.
 << include "test" . >>
 
 << with .Contract.Reconcile.Against >>

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 )
 
 func TestAProjectWith800ModelsAnd40Sources(t *testing.T) {
@@ -52,26 +54,88 @@ func TestAProjectWith800ModelsAnd40Sources(t *testing.T) {
 		"main_finance", "source.shop.system7.sales", "source.shop.system7.undeclared", "model.shop.model5")
 }
 
-// TestTheAdoptionPage runs the comparison and the commands to eject of docs/adoption.md.
-func TestTheAdoptionPage(t *testing.T) {
-	t.Parallel()
-	page := readFile(t, repository, "docs/adoption.md")
-	blocks := func(language string) [][]string {
-		return regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1)
+// adoptionBlocks returns the code in one language of a section of docs/adoption.md.
+func adoptionBlocks(t *testing.T, heading, language string) (blocks []string) {
+	t.Helper()
+	_, section, _ := strings.Cut(readFile(t, repository, "docs/adoption.md"), "\n## "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(section, -1) {
+		blocks = append(blocks, strings.TrimSpace(match[1])+"\n")
 	}
+	return blocks
+}
+
+// TestTheStepsToReplaceAModel follows docs/adoption.md with an old mart of 730 days, and a source of the last 90.
+func TestTheStepsToReplaceAModel(t *testing.T) {
+	t.Parallel()
+	const heading = "Replace an old model"
+	queries, settings := adoptionBlocks(t, heading, "sql"), adoptionBlocks(t, heading, "yaml")
+	contract := salesContract(t, "till")
 	dir := newProject(t, map[string]string{
-		"contracts/sales.yml": strings.Replace(salesContract(t, "x"), "{name: x, table: sales}", "{ref: raw_sales}", 1),
-		// The old model counts the second copy of a.
-		"models/raw_sales.sql": `select sale_id, sold_at::timestamptz as sold_at, sold_at::timestamptz as loaded_at, yen from (values
-			('a', '2026-05-01 03:00:00Z', 100), ('a', '2026-05-01 03:00:00Z', 100), ('b', '2026-05-02 03:00:00Z', 7)) t(sale_id, sold_at, yen)`,
-		"models/old_sales_daily.sql": "select (sold_at at time zone 'UTC')::date as event_date, sum(yen) as total_yen from {{ ref('raw_sales') }} group by 1",
-		"analyses/compare_sales.sql": blocks("sql")[0][1],
+		"contracts/sales.yml": strings.Replace(contract, "sales_daily", "sales_daily_new", 1) + settings[0],
+		"models/sales_daily.sql": `{{ config(materialized='incremental', unique_key='event_date') }}
+			select (sold_at at time zone 'Asia/Tokyo')::date as event_date, sum(yen) as total_yen from {{ source('till', 'sales') }} group by 1`,
+		"analyses/compare_sales.sql": queries[0],
+	})
+	write := func(file, text string) { must(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o666)) }
+	write("profiles.yml", strings.Replace(readFile(t, dir, "profiles.yml"), "path:", "schema: analytics, path:", 1))
+	sql := func(text string) string {
+		python, err := realdbt.DuckDB("dbt-duckdb").Program(t.Context(), "python", "-c",
+			"import duckdb, sys; print(duckdb.connect('shop.duckdb').execute(sys.argv[1]).fetchall())", text)
+		if err != nil {
+			realdbt.Unavailable(t, err)
+		}
+		return expectExit(t, 0, dir, python)
+	}
+	hasAllDays := func() {
+		t.Helper()
+		expectText(t, sql("select count(*), sum(total_yen)::int from analytics.sales_daily"), "[(730, 73000)]")
+	}
+	build := func(exit int, args ...string) string {
+		return expectExit(t, exit, dir, dbtCommand(t, append(args, "--vars", "{tidemark_now: '2026-05-01T12:00:00Z', tidemark_full_history: true}")...))
+	}
+	sql(`create schema till; create schema analytics; create schema archive;
+		create table till.sales as select 's' || n as sale_id, timestamptz '2026-05-01 03:00:00Z' - to_hours(24 * n) as sold_at, sold_at as loaded_at, 100 as yen from range(90) t(n);
+		create table analytics.sales_daily as select date '2026-05-01' - n::int as event_date, 100::hugeint as total_yen from range(730) t(n)`)
+
+	tidemark(t, 0, dir, "generate", "sales")
+	expectText(t, build(1, "build"), "FAIL 640 sales_against", "ERROR=1 ")
+	var shown struct{ Show []map[string]any }
+	must(t, json.Unmarshal([]byte(build(0, "show", "--quiet", "--select", "compare_sales", "--limit", "1000", "--output", "json")), &shown))
+	if len(shown.Show) != 640 || !cmp.Equal(map[string]any{"event_date": "2026-01-31", "old_yen": 100.0, "new_yen": 0.0}, shown.Show[639]) {
+		t.Errorf("the days that differ: %v", shown.Show)
+	}
+
+	sql(queries[1])
+	write("models/archive.yml", settings[1])
+	must(t, os.Remove(filepath.Join(dir, "models/sales_daily.sql")))
+	must(t, os.Remove(filepath.Join(dir, "analyses/compare_sales.sql")))
+	// Whoever forgets inherit is stopped.
+	write("contracts/sales.yml", contract)
+	tidemark(t, 0, dir, "generate", "sales")
+	expectText(t, build(1, "run", "--full-refresh"), "640 days", "inherit: {ref: sales_daily_old, before: 2026-02-02}")
+	hasAllDays()
+
+	write("contracts/sales.yml", contract+"    "+settings[2])
+	tidemark(t, 0, dir, "generate", "sales")
+	expectText(t, build(0, "build"), "WARN=0")
+	hasAllDays()
+	build(0, "run", "--full-refresh", "--select", "sales_daily")
+	hasAllDays()
+}
+
+// TestTheCommandsToEject runs those of docs/adoption.md.
+func TestTheCommandsToEject(t *testing.T) {
+	t.Parallel()
+	dir := newProject(t, map[string]string{
+		"contracts/sales.yml":  strings.Replace(salesContract(t, "x"), "{name: x, table: sales}", "{ref: raw_sales}", 1),
+		"models/raw_sales.sql": "select 'a' as sale_id, timestamptz '2026-05-01 03:00:00Z' as sold_at, sold_at as loaded_at, 100 as yen",
 	})
 	tidemark(t, 0, dir, "generate")
 	generated := readTree(t, dir)
 
-	for _, script := range blocks("sh")[1:] {
-		expectExit(t, 0, dir, exec.Command("sh", "-ec", script[1]))
+	for _, script := range adoptionBlocks(t, "Eject", "sh") {
+		expectExit(t, 0, dir, exec.Command("sh", "-ec", script))
 	}
 	tidemark(t, 0, dir, "generate")
 	ejected := readTree(t, dir)
@@ -87,9 +151,5 @@ func TestTheAdoptionPage(t *testing.T) {
 	}
 
 	expectExit(t, 0, dir, dbtCommand(t, "run", "--vars", "{tidemark_now: '2026-05-03T00:00:00Z'}"))
-	var shown struct{ Show []map[string]any }
-	must(t, json.Unmarshal([]byte(expectExit(t, 0, dir, dbtCommand(t, "show", "--quiet", "--select", "compare_sales", "--output", "json"))), &shown))
-	if diff := cmp.Diff([]map[string]any{{"event_date": "2026-05-01", "old_yen": 200.0, "new_yen": 100.0}}, shown.Show); diff != "" {
-		t.Errorf("the days that differ (-want +got):\n%s", diff)
-	}
+	expectText(t, expectExit(t, 0, dir, dbtCommand(t, "show", "--quiet", "--inline", "select total_yen from {{ ref('sales_daily') }}")), " 100 |")
 }

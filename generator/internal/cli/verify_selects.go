@@ -167,6 +167,11 @@ func separateSources(c *contract.Contract, scenarios []*scenario.Scenario) {
 		if against := member.Reconcile.Against; against != nil {
 			separate(against.Source, &against.Ref, &against.Table)
 		}
+		for _, m := range member.Models {
+			if inherit := m.Inherit; inherit != nil {
+				separate(inherit.Source, &inherit.Ref, &inherit.Table)
+			}
+		}
 		for _, l := range member.Lookups {
 			before := scenario.LookupRelation(l)
 			separate(l.Source, &l.Ref, &l.Table)

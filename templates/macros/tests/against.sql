@@ -1,4 +1,5 @@
-{# Compares the latest final days of a model with another system's totals. pairs
+{# Compares the latest final days of a model with another system's totals, or with
+   tidemark_full_history all final days that either side has. pairs
    lists each measure's name and handle, with its column on both sides. The tolerance
    is an amount as SQL, or a share of their figure as a fraction. A gap is the sum of
    both sides with theirs negated, because subtracting decimals loses a digit on Spark. #}
@@ -6,7 +7,8 @@
     {% set mart = tidemark_model_of(contract, model_name) -%}
     {% set recent = tidemark_recent(contract) -%}
     {% set last = ([recent.cutoff_day, recent.held_from] | min) - contract.final_after - 1 -%}
-    {% set first = [last + 1 - contract.reconcile_days, recent.floor + contract.days_ahead] | max -%}
+    {% set oldest = tidemark_earliest_day() if tidemark_flag_var('tidemark_full_history') else last + 1 - contract.reconcile_days -%}
+    {% set first = [oldest, recent.floor + contract.days_ahead] | max -%}
     {% set day = tidemark_quote('day') -%}
     with both_sides as (
         select

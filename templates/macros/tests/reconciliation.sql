@@ -89,6 +89,9 @@
     differing_rows as (
         select _day, sum(_side) as _surplus
         from both_sides
+        {%- if mart.inherit %}
+        where _day >= {{ tidemark_date(mart.inherit.before) }}
+        {%- endif %}
         group by _day, {{ compared | join(', ') }}
         having sum(_side) != 0
     )

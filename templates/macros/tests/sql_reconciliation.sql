@@ -15,6 +15,7 @@
     {% endfor %}
     {% set is_built = (first_days | length) == (mart.inputs | length) %}
     {% set first_day = first_days | min if is_built else tidemark_never() %}
+    {% set first_day = [first_day, mart.inherit.before] | max if mart.inherit else first_day %}
     {% set held_from = tidemark_earliest_hold(mart.inputs) if is_built else tidemark_never() %}
     {% set rows = {} %}
     {% for input in mart.inputs %}

@@ -54,7 +54,7 @@ func (m sqlModel) Text() string {
 
 func (m sqlModel) Table() table {
 	t := m.Contract.newTable(m.Day, nil, m.Config)
-	t.ClearsEmptyDays, t.HasOddNames = true, false
+	t.ClearsEmptyDays, t.HasOddNames, t.Inherit = true, false, m.Inherit
 	return t
 }
 

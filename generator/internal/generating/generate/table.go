@@ -18,6 +18,7 @@ type table struct {
 	SetsUpJSON, LogsHold, ClearsEmptyDays bool
 	// ByRowOn lists the warehouses on which a run writes only the rows that differ.
 	ByRowOn []string
+	Inherit *contract.Inherit
 }
 
 // replaceableDefaults are the options of tidemark_table_options that a contract may set.
@@ -74,7 +75,7 @@ func (m mart) Table() table {
 		partition = "_slot"
 	}
 	t := m.Contract.newTable(partition, contract.FieldNames(cluster), m.Config)
-	t.ClearsEmptyDays = true
+	t.ClearsEmptyDays, t.Inherit = true, m.Inherit
 	for _, w := range m.Contract.listed {
 		// A row's checksum does not tell that what it looks up has changed.
 		if m.Kind == contract.Current && w.RewritesRows && len(m.Lookups()) == 0 {

@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"cmp"
 	"crypto/md5" //nolint:gosec // not for security
 	"fmt"
 	"slices"
@@ -16,6 +17,9 @@ func (c *compilation) Kind(relation dbt.Relation) dbt.Kind {
 	if relation == c.node.Relation && c.previous == nil && !c.written {
 		return ""
 	}
+	if relation == c.node.Relation && c.node.Materialized() == "view" {
+		return dbt.View
+	}
 	return dbt.Table
 }
 
@@ -24,6 +28,9 @@ func (c *compilation) Columns(relation dbt.Relation) (columns []dbt.Column, err 
 	// Only a warehouse knows the columns of a select.
 	if c.contract == nil || slices.ContainsFunc(c.contract.ModelsOfKind(contract.SQL), func(m *contract.Model) bool { return c.graph.Ref(m.Name) == relation }) {
 		return nil, nil
+	}
+	if columns := c.modelColumns(relation); columns != nil {
+		return columns, nil
 	}
 	if clocks := c.contract.Time; clocks.Arrival != "" {
 		columns = append(columns, dbt.Column{Name: clocks.Arrival, Type: string(reference.ArrivalType(clocks))})
@@ -34,6 +41,31 @@ func (c *compilation) Columns(relation dbt.Relation) (columns []dbt.Column, err 
 		}
 	}
 	return columns, nil
+}
+
+// modelColumns lists the columns of the model that is being built, if the relation is its
+// table or the one that it inherits from. Of a select, only the day is known.
+func (c *compilation) modelColumns(relation dbt.Relation) (columns []dbt.Column) {
+	for _, m := range c.contract.Models {
+		isInherited := m.Inherit != nil && relation.Identifier == cmp.Or(m.Inherit.Ref, m.Inherit.Table)
+		isBuilt := c.node.Name == m.Name || m.Kind == contract.SQL && c.node.Name == m.StoredName()
+		isConsumer := isBuilt && slices.Contains(m.Consumers, relation.Identifier)
+		if !isBuilt || relation != c.node.Relation && !isInherited && !isConsumer {
+			continue
+		}
+		columns = []dbt.Column{{Name: m.Day, Type: "date"}}
+		for _, f := range m.By {
+			columns = append(columns, dbt.Column{Name: f.Name, Type: string(f.Type)})
+		}
+		for _, measure := range m.Measures {
+			columns = append(columns, dbt.Column{Name: measure.Name, Type: string(measure.Type())})
+		}
+		if m.Kind == contract.Batch {
+			columns = append(columns, dbt.Column{Name: "_batch", Type: "string"})
+		}
+		columns = append(columns, dbt.Column{Name: "_version", Type: "string"})
+	}
+	return columns
 }
 
 func (c *compilation) Query(sql string) (dbt.Rows, error) {
@@ -65,7 +97,7 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		if c.previous != nil {
 			builtBy = c.selectDefinition()
 		}
-		return [][]any{{lateDay, int64(1), builtBy}, {today - 1, int64(1), builtBy}, {today, int64(1), builtBy}}, nil
+		return [][]any{{lateDay, int64(1), builtBy, int64(0)}, {today - 1, int64(1), builtBy, int64(0)}, {today, int64(1), builtBy, int64(0)}}, nil
 	case "arrival dates in reach":
 		return [][]any{{lateDay}, {today - 1}, {today}}, nil
 	case "dates kept":
@@ -80,23 +112,28 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return [][]any{{int64(0)}}, nil
 	case "any source row":
 		return [][]any{{int64(1)}}, nil
+	case "any stored row":
+		if c.previous == nil {
+			return nil, nil
+		}
+		return [][]any{{int64(1)}}, nil
 	case "first touched day":
 		return [][]any{{lateDay}}, nil
 	case "touched keys":
 		return [][]any{{"keys", "k1000"}, {"date", contract.Day(lateDay).String()}}, nil
 	case "oldest date":
 		return [][]any{{today - 60}}, nil
-	case "batch mark":
+	case "batch mark", "batch marks":
 		mark := fmt.Sprintf("%s %016d %08d 2159-12-31 %s %s",
 			firstNow.Format(time.DateOnly), firstNow.Add(-10*time.Minute).UnixMicro(), 1, c.lineage(), pastDigest)
-		return [][]any{{mark}}, nil
+		return [][]any{{mark, mark}}, nil
 	case "batch past":
 		return [][]any{{pastDigest}}, nil
 	case "batch adds up":
 		return [][]any{{"yes"}}, nil
 	case "pruned dates":
 		return [][]any{{nil, int64(0), int64(0)}}, nil
-	case "member types", "intake dates", "recheck", "arrival dates", "hold", "changed dates":
+	case "member types", "intake dates", "recheck", "arrival dates", "hold", "changed dates", "other definition", "stored days":
 		return nil, nil
 	}
 	return nil, fmt.Errorf("only a warehouse can answer this query: use `dbt compile`")

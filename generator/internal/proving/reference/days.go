@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -23,6 +24,7 @@ func (b *Rebuild) Days(m *contract.Model) (held map[contract.Day]bool) {
 	for _, row := range difference(accepted, b.Select(m, b.publishedFor(m))) {
 		held[modelDay(m, row)] = true
 	}
+	maps.DeleteFunc(held, func(day contract.Day, _ bool) bool { return m.Inherits(day) })
 	return held
 }
 

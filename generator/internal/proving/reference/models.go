@@ -73,6 +73,7 @@ func (w *modelBuild) shown(row *Row) []contract.Value {
 }
 
 // Model returns a model as the rebuild has it. A batch has all that it could hold.
+// The days that it inherits are left out.
 func (b *Rebuild) Model(m *contract.Model) Table {
 	table, _ := b.ModelOrOverflow(m)
 	return table
@@ -85,6 +86,7 @@ func (b *Rebuild) ModelOrOverflow(m *contract.Model) (Table, *contract.Expr) {
 	switch m.Kind {
 	case contract.Daily, contract.Running:
 		table.Rows = w.totals(b.publishedFor(m), live(b.Published))
+		table.Rows = slices.DeleteFunc(table.Rows, func(row []contract.Value) bool { return m.Inherits(row[0].(contract.Day)) })
 	case contract.Current:
 		for _, row := range live(b.Published) {
 			if w.meets(row, m.Where) {

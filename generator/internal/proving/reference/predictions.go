@@ -8,6 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 // Prediction is what the rules say of one generated test. The zero Prediction is
@@ -47,6 +48,8 @@ type TestInputs struct {
 	// Against holds the other system's rows: a day, then each measure.
 	Against     [][]contract.Value
 	FullHistory bool
+	// Inherited holds the rows that models inherit, by their names.
+	Inherited map[string]Table
 }
 
 // PredictTests predicts each generated test, by name. The rebuild is that of the
@@ -295,8 +298,23 @@ func (b *Rebuild) against(s TestInputs) (test Prediction) {
 		return sum
 	}
 	ours, held := b.AgainstRows(b.Published), b.Days(against.Model)
-	for age := range b.c.Reconcile.Days {
-		day := b.LastFinalDay() - contract.Day(age)
+	ours = slices.DeleteFunc(ours, func(row []contract.Value) bool { return against.Model.Inherits(row[0].(contract.Day)) })
+	inherited := s.Inherited[against.Model.Name]
+	for _, row := range inherited.Rows {
+		figures := []contract.Value{row[0]}
+		for _, pair := range against.Measures {
+			figures = append(figures, row[slices.IndexFunc(inherited.Columns, func(c target.Column) bool { return c.Name == pair.Measure.Name })])
+		}
+		ours = append(ours, figures)
+	}
+	var days []contract.Day
+	for _, row := range slices.Concat(ours, s.Against) {
+		if day, ok := row[0].(contract.Day); ok && day <= b.LastFinalDay() && (s.FullHistory || int(b.LastFinalDay()-day) < b.c.Reconcile.Days) {
+			days = append(days, day)
+		}
+	}
+	slices.Sort(days)
+	for _, day := range slices.Backward(slices.Compact(days)) {
 		if held[day] || slices.Contains(s.Stale[against.Model], day) {
 			continue
 		}

@@ -46,6 +46,12 @@ func newStory(c *contract.Contract, models []string, seed uint64) *story {
 	st := &story{inventor: v, models: models}
 	st.Lookups = map[string][]Row{}
 	start := st.startWithinConditions(max(contract.DayOf(usualStart), c.Time.Earliest+30))
+	for _, m := range c.Models {
+		// Only the days from there on are built, and late rows try those before.
+		if m.Inherit != nil && m.Inherit.Before.UTC().Year() < FarFuture-10 {
+			start = max(start, m.Inherit.Before)
+		}
+	}
 	if event := c.Time.Event; event.Min != nil {
 		start = max(start, st.dateOf(event.Min)+3)
 	}

@@ -76,6 +76,9 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 	for _, consumer := range consumers {
 		switch {
 		case !p.written(consumer) && (consumer != "" || !p.written(m.Name)):
+		case h.published != nil && p.run.FullRefresh && p.built(consumer) && !p.written(m.Name) && p.c.Model(consumer) == nil:
+			// A hand-written consumer that is refreshed alone has only the last batch.
+			h.has[consumer] = h.rows
 		case h.published != nil && (consumer == "" || p.built(consumer)):
 			h.has[consumer] = h.published
 		default:

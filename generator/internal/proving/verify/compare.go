@@ -173,7 +173,7 @@ func (p *playback) differ(name string, want, got reference.Table) *Mismatch {
 }
 
 func (p *playback) compare(ctx context.Context, name string, want reference.Table) error {
-	got, err := p.fetch(ctx, name, want.Columns)
+	got, err := p.fetchOwn(ctx, name, want.Columns)
 	if err != nil {
 		return err
 	}

@@ -83,6 +83,9 @@ func (p *playback) lookback(m *contract.Model, before *dayHistory) *int {
 func (p *playback) readDays(ctx context.Context, m *contract.Model, h *dayHistory) error {
 	columns := p.rules.Columns(m)
 	table, err := p.fetch(ctx, m.Name, append(slices.Clip(columns), target.Column{Name: "_version", Type: "string"}))
+	if err == nil {
+		table.Rows, err = p.withoutInherited(m, table.Rows)
+	}
 	h.table, h.versions = reference.Table{Columns: columns}, map[contract.Day]string{}
 	for _, row := range table.Rows {
 		day, _ := row[0].(contract.Day)

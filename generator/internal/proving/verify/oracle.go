@@ -22,6 +22,8 @@ type oracle struct {
 	inputs []reference.Table
 	// columns lists the select's columns that can be compared, with the day first.
 	columns []target.Column
+	// uncompared lists its other columns, as ones that hold only nulls.
+	uncompared []target.Column
 }
 
 // comparedAs gives DuckDB's types the type that they are read as. Exact numbers are all
@@ -92,6 +94,8 @@ func (o *oracle) describe(ctx context.Context) error {
 			o.columns = slices.Insert(o.columns, 0, column)
 		case column.Type != "":
 			o.columns = append(o.columns, column)
+		default:
+			o.uncompared = append(o.uncompared, target.Column{Name: found.Name, Type: "json"})
 		}
 	}
 	if len(o.columns) == 0 || !strings.EqualFold(o.columns[0].Name, o.m.Day) {

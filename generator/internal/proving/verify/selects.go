@@ -102,7 +102,9 @@ func (g *together) readVersions(ctx context.Context, h *selectHistory) error {
 	for _, row := range rows {
 		day, _ := row[0].(contract.Day)
 		version, _ := row[1].(string)
-		h.versions[day] = max(h.versions[day], version)
+		if version != "" || !h.m.Inherits(day) {
+			h.versions[day] = max(h.versions[day], version)
+		}
 	}
 	for _, day := range daysOfEither(before, h.versions) {
 		if before[day] != h.versions[day] {
@@ -129,9 +131,12 @@ func (g *together) checkRows(ctx context.Context, h *selectHistory) error {
 	if err != nil {
 		return err
 	}
+	if rows, err = g.playbacks[g.c.Name].withoutInherited(h.m, rows); err != nil {
+		return err
+	}
 	got := h.byDay(rows)
 	for _, day := range daysOfEither(want, got) {
-		if slices.Equal(want[day], got[day]) {
+		if slices.Equal(want[day], got[day]) || day != noDay && h.m.Inherits(day) {
 			continue
 		}
 		mismatch := &Mismatch{Subject: h.m.Name, Problem: differs, Day: &day, Want: without(want[day], got[day]), Got: without(got[day], want[day])}
@@ -245,6 +250,9 @@ func (g *together) checkDays(ctx context.Context, h *selectHistory) error {
 	}
 	want := reference.Table{Columns: daysColumns}
 	for _, day := range daysOfEither(daysInReach(h.m, accepted), daysInReach(h.m, h.inputs)) {
+		if h.m.Inherits(day) {
+			continue
+		}
 		isHeld := reachesAny(h.m, day, held)
 		isYoung := slices.ContainsFunc(h.m.Inputs, func(input contract.Input) bool {
 			return reachOf(input, day).last > g.playbacks[input.Name].want.LastFinalDay()
@@ -287,12 +295,12 @@ func (g *together) expectSelected(ctx context.Context, h *selectHistory) error {
 	if err != nil {
 		return err
 	}
-	rows, err := g.read(ctx, h.m.Name, columns)
+	own, err := g.playbacks[g.c.Name].fetchOwn(ctx, h.m.Name, columns)
 	if err != nil {
 		return err
 	}
 	var got []string
-	for _, row := range rows {
+	for _, row := range own.Rows {
 		got = append(got, spellRow(columns, row))
 	}
 	if slices.Sort(got); !slices.Equal(want, got) {

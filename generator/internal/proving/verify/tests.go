@@ -19,7 +19,7 @@ func (p *playback) checkTests(context.Context) error {
 		return nil
 	}
 	inputs := reference.TestInputs{
-		Now: p.run.At, Intake: p.intakes[0], Source: p.rows, Columns: columnNames(p.source.Columns), Against: p.s.Against,
+		Now: p.run.At, Intake: p.intakes[0], Source: p.rows, Columns: columnNames(p.source.Columns), Against: p.against, Inherited: p.inherited,
 		Models: map[*contract.Model]reference.Table{}, Stale: map[*contract.Model][]contract.Day{},
 		FullHistory: p.run.Vars[scenario.FullHistory] == true,
 	}

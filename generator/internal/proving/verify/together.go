@@ -64,12 +64,15 @@ func runTogether(ctx context.Context, c *contract.Contract, s *scenario.Scenario
 		part.Runs = s.Runs
 		g.playbacks[partner.Name] = newPlayback(partner, &part, ownModels{t, modelsOf(partner, t.Models())})
 	}
+	selectColumns := map[*contract.Model][]target.Column{}
+	g.playbacks[c.Name].selectColumns = selectColumns
 	for _, m := range c.ModelsOfKind(contract.SQL) {
 		o, err := openOracle(ctx, m, duckDB.OpenScratch)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.SelectPath(m), err)
 		}
 		defer func() { _ = o.db.Close() }()
+		selectColumns[m] = slices.Concat(o.columns, o.uncompared)
 		g.selects = append(g.selects, &selectHistory{oracle: o})
 	}
 	for i, run := range s.Runs {

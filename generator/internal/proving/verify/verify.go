@@ -77,6 +77,7 @@ type playback struct {
 	mishaps
 	deployments
 	lookups
+	inheritances
 	advice advice // from the previous run
 
 	days    map[*contract.Model]*dayHistory
@@ -113,15 +114,6 @@ func (p *playback) invalid(format string, args ...any) error {
 	return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", format, args...)}
 }
 
-func (p *playback) loadAgainst(ctx context.Context) error {
-	if against := p.c.Reconcile.Against; against != nil {
-		if err := p.t.Load(ctx, p.s.AgainstInput(against)); err != nil {
-			return fmt.Errorf("loading the relation of reconcile.against: %w", err)
-		}
-	}
-	return nil
-}
-
 // prepare makes a run the present one, and brings the source and the tables to
 // the state in which it finds them.
 func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
@@ -156,7 +148,7 @@ func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
 	}
 	isNew := p.clock.IsZero() || run.Deploy != nil
 	if isNew {
-		if err := p.loadAgainst(ctx); err != nil {
+		if err := p.loadOtherRelations(ctx); err != nil {
 			return err
 		}
 	}
@@ -367,7 +359,7 @@ func (p *playback) checkErrors(refusal string, wasComplete bool) error {
 // mayFail reports whether a model or a test failed in this run, and had a reason to.
 func (p *playback) mayFail(name string) bool {
 	message, failed := p.result.Errors[name]
-	return failed && (p.mayStopWith(message) || p.stoppedForDuplicate(name) || p.stoppedForOverflow(name))
+	return failed && (p.mayStopWith(message) || p.stoppedForDuplicate(name) || p.stoppedForOverflow(name) || p.stoppedForInherited(name))
 }
 
 // evaluatedModels returns the models that the evaluator can build: all but the user's own selects.

@@ -43,6 +43,7 @@ type Model struct {
 	Window    int    // days; zero: all earlier days
 	AsOf      *int   // days after a period's last
 	ValidFrom *Field // of a history; nil: the arrival
+	Inherit   *Inherit
 
 	File   string // of a select, from the contract's folder
 	Select string // that file's text, which the project fills in
@@ -50,6 +51,25 @@ type Model struct {
 	// SelectTokens is the select without its spacing and its comments.
 	SelectTokens []string
 }
+
+// Inherit is the relation whose rows a model shows for the days before Before: a
+// dbt model or seed (Ref), or a source that the project declares (Source and Table).
+type Inherit struct {
+	Ref           string
+	Source, Table string
+	Before        Day
+}
+
+// Names returns the arguments of ref() or of source().
+func (i *Inherit) Names() []string {
+	if i.Ref != "" {
+		return []string{i.Ref}
+	}
+	return []string{i.Source, i.Table}
+}
+
+// Inherits reports whether a day of the model is another relation's.
+func (m *Model) Inherits(day Day) bool { return m.Inherit != nil && day < m.Inherit.Before }
 
 // Input is a contract that a select reads. A day of the result depends on the
 // input's rows from Before days earlier to After days later.

@@ -54,6 +54,18 @@ var modelsKey = key{name: "models", form: formMaps, about: "The tables that user
 			{name: "days_after", form: formReach, about: "How many later days of it a day of the result depends on, or all (0).",
 				value: func(v view) any { return dayCount(v.input.After) }, grade: always(grade.SettingChanged), in: InModel},
 		}},
+	{name: "inherit", form: formMap, about: "The relation that has the model's earlier days: ref, or source and table.",
+		kinds: []Kind{Daily, SQL}, instead: "only the days of a daily model or a select stand alone; union the old table in a view",
+		value: func(v view) any { return unlessNil(v.model.Inherit) }, keys: []key{
+			{name: "ref", form: formName, about: "A model or seed.",
+				value: func(v view) any { return v.model.Inherit.Ref }, grade: always(grade.ModelRefiltered), in: InModel},
+			{name: "source", form: formName, about: "A source that the project declares.",
+				value: func(v view) any { return v.model.Inherit.Source }, grade: always(grade.ModelRefiltered), in: InModel},
+			{name: "table", form: formName, about: "Its table.",
+				value: func(v view) any { return v.model.Inherit.Table }, grade: always(grade.ModelRefiltered), in: InModel},
+			{name: "before", form: formDate, required: true, about: "The first day that the model builds itself.",
+				value: func(v view) any { return v.model.Inherit.Before }, grade: always(grade.ModelRefiltered), in: InModel},
+		}},
 	folderKey, configKey,
 	{name: "dbt", form: formMap, about: "Passed to the model's generated properties.", keys: []key{testsKey, metaKey, tagsKey}},
 	{name: "measures", form: formMaps, about: "Its aggregated columns.", kinds: []Kind{Daily, Running}, instead: oneRowPerKey, grade: gradeMeasures, keys: []key{

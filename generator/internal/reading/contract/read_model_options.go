@@ -1,9 +1,11 @@
 package contract
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
@@ -31,6 +33,38 @@ func (p *parser) modelOptions(n *node, model *Model) {
 	}
 	if model.Period != ByDay || model.AsOf != nil {
 		p.conflict(n.Key("lookback"), "lookback does not go with period or as_of", "remove it, and every late row that counts is taken in")
+	}
+}
+
+// inherit runs once all models are known, since it may name none of them.
+func (p *parser) inherit(n *node, model *Model) {
+	if !n.Is(yamldoc.Map) {
+		return
+	}
+	inherit := &Inherit{}
+	inherit.Ref, inherit.Source, inherit.Table = p.otherRelation(n)
+	model.Inherit = inherit
+	isNamed := func(ref, source, table string) bool {
+		return strings.EqualFold(ref, inherit.Ref) && (ref != "" || source == inherit.Source && table == inherit.Table)
+	}
+	isOwn := slices.ContainsFunc(Roles, func(r Role) bool { return isNamed(p.c.Relations[r].Name, "", "") }) ||
+		slices.ContainsFunc(p.c.Models, func(m *Model) bool {
+			return isNamed(m.Name, "", "") || isNamed(m.PartialsName(), "", "") || m.Kind == SQL && isNamed(m.StoredName(), "", "")
+		})
+	isInput := isNamed(p.c.Source.Ref, p.c.Source.Name, p.c.Source.Table) ||
+		slices.ContainsFunc(p.c.Lookups, func(l *Lookup) bool { return isNamed(l.Ref, l.Source, l.Table) })
+	if isOwn || isInput {
+		p.conflict(cmp.Or(n.Get("ref"), n.Get("table")), "a model cannot inherit from itself, or from another relation that its contract builds or reads",
+			"copy the old table under another name, and name the copy")
+	}
+	before := p.date(n.Get("before"))
+	if before == nil {
+		return
+	}
+	inherit.Before = *before
+	if date := before.UTC(); model.Period == ByWeek && date.Weekday() != time.Monday || model.Period == ByMonth && date.Day() != 1 {
+		p.conflict(n.Get("before"), before.String()+" is not the first day of a "+string(model.Period),
+			"a period is inherited whole or not at all; a week starts on Monday")
 	}
 }
 

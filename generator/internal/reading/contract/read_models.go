@@ -118,6 +118,7 @@ func (p *parser) models(n *node) {
 		if model := p.c.Models[i]; model.Kind == Batch {
 			p.consumers(item.Get("consumers"), model)
 		}
+		p.inherit(item.Get("inherit"), p.c.Models[i])
 		p.checkDerivedUse(item, p.c.Models[i])
 		p.checkModelColumns(item, p.c.Models[i])
 	}

@@ -234,6 +234,8 @@ func derivedPairs() []pair {
 		same("sales", "kind: daily", "kind: daily, period: day", ""),
 		same("sales", "kind: daily", "kind: daily, period: month", "model-regrained"),
 		same("sales", "kind: daily", "kind: daily, as_of: 0d", "model-refiltered"),
+		same("sales", "kind: daily", "kind: daily, inherit: {ref: old, before: 2025-03-03}", "model-refiltered model-refiltered"),
+		same("sales", "kind: daily", "kind: daily, inherit: {source: old, table: mart, before: 2025-03-03}", "model-refiltered model-refiltered model-refiltered"),
 		same("sales", "kind: running", "kind: running, window: 7d", "measure-redefined"),
 		same("measures", "{name: half, expr: total / 2}", "{name: half, expr: total / 3}", "measure-redefined"),
 		same("models", "  - {name: past, kind: history}", "  - {name: past, kind: history, valid_from: paid_at}", "history-retimed").given("top", "delivery: {keep: latest}"),

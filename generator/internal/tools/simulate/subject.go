@@ -88,8 +88,10 @@ func (a *arrivals) subjectOf(written *contract.Contract) subject {
 	}
 	s.Models = slices.Clone(s.Models)
 	for i, m := range s.Models {
-		if m.Kind == contract.SQL {
+		// An inherited relation is read once, and the made-up history has to be built.
+		if m.Kind == contract.SQL || m.Inherit != nil {
 			own := *m
+			own.Inherit = nil
 			own.Inputs = slices.Clone(m.Inputs)
 			for j, input := range own.Inputs {
 				own.Inputs[j].Contract = inputs[input.Name]

@@ -34,10 +34,11 @@ models:
   - name: revenue_monthly
     kind: daily
     period: month
+    inherit: {ref: revenue_old, before: 2025-03-01}
     where: gross > 0
     measures:
       - {name: revenue, agg: sum, field: gross}
       - {name: orders, agg: count}
       - {name: average_order, expr: revenue / orders}
-  - {name: reported, kind: daily, period: week, as_of: 3d, by: [area], measures: [{name: items, agg: sum, field: qty}]}
+  - {name: reported, kind: daily, period: week, as_of: 3d, inherit: {source: archive, table: reported, before: 2025-03-03}, by: [area], measures: [{name: items, agg: sum, field: qty}]}
   - {name: weekly_shops, kind: running, window: 7d, measures: [{name: shops, agg: count_distinct, field: shop_id}]}
