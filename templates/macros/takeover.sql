@@ -5,9 +5,9 @@
    Each _version names the intakes that it came from, by their origins. A day that names
    the model's own may go, because the intake guards the rows behind it. #}
 
-{# A model's `inherit`. relation holds the arguments of ref() or of source(). #}
-{% macro tidemark_inheritance(relation, before) %}
-    {{ return({'relation': relation, 'before': tidemark_day_of(before)}) }}
+{# A model's `inherit`, with a model's name or the arguments of source(). #}
+{% macro tidemark_inheritance(before, ref=none, source=none) %}
+    {{ return({'relation': source or [ref], 'before': tidemark_day_of(before)}) }}
 {% endmacro %}
 
 {% macro tidemark_inherited_relation(inherit) %}

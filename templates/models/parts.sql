@@ -40,7 +40,7 @@
 ) %}
 << end >>
 
-<< define "inheritance" >>tidemark_inheritance(<< texts .Names >>, '<< .Before >>')<< end >>
+<< define "inheritance" >>tidemark_inheritance('<< .Before >>', << if .Ref >>ref=<< text .Ref >><< else >>source=<< texts .Names >><< end >>)<< end >>
 
 << define "view" >>
 {% do tidemark_view_config() %}

@@ -37,6 +37,7 @@ func TestPrimitivesAndLimits(t *testing.T) {
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
 	t.Run("selects", func(t *testing.T) { testSelects(t, w, g) })
 	t.Run("long history", func(t *testing.T) { testLongHistory(t, w, g) })
+	t.Run("takeover", func(t *testing.T) { suite.Takeover(t, w) })
 }
 
 // Google's analyzer checks each statement of a catch-up on its way to the emulator.

@@ -24,6 +24,7 @@ func TestSuite(t *testing.T) {
 	t.Run("changes", func(t *testing.T) { suite.Changes(t, w) })
 	t.Run("history", func(t *testing.T) { suite.History(t, w) })
 	t.Run("selects", func(t *testing.T) { suite.Selects(t, w) })
+	t.Run("takeover", func(t *testing.T) { suite.Takeover(t, w) })
 	t.Run("no copy", func(t *testing.T) { suite.NoCopy(t, w) })
 	t.Run("tables", func(t *testing.T) { testTables(t, w) })
 	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
