@@ -38,6 +38,7 @@ var themes = []struct {
 	{"grain and per", (*story).grain},
 	{"dates in the contract", (*story).namedDates},
 	{"expiry", (*story).expiry},
+	{"a source that prunes", (*story).prunes},
 	{"a dropped intake", (*story).droppedIntake},
 	{"recent days", (*story).recentDays},
 	{"batches", (*story).batches},

@@ -101,6 +101,18 @@ func (st *story) mishaps() {
 	st.runAfter().RealClock = true
 }
 
+// prunes has a source that drops its oldest date without saying so, and a reread that would follow it.
+func (st *story) prunes() {
+	intake := []string{st.relation(contract.Intake)}
+	st.onTime()
+	st.wait(1)
+	kept := st.today().Start(st.c.Time.Zone)
+	st.onTime()
+	st.runAfter().Select = intake
+	reread := st.runAfter()
+	reread.Select, reread.PrunedBefore, reread.Vars[RereadDays] = intake, kept, 30
+}
+
 // resyncs stamps a history anew that is longer than the tests' window.
 func (st *story) resyncs() {
 	for _, days := range []int{1, st.c.Reconcile.Days, 1} {

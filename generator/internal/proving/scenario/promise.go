@@ -25,14 +25,17 @@ func (s *Source) ForRun(run Run, clock time.Time) []*reference.Row {
 // a later contract says of its retention.
 type Pruning struct{ before time.Time }
 
+// Covers reports whether the source has pruned a row by now.
+func (p *Pruning) Covers(row *reference.Row) bool {
+	return row.Arrived && !row.Arrival.IsZero() && row.Arrival.Before(p.before)
+}
+
 // Leaves returns those of a run's rows that the source has not pruned by then.
 func (p *Pruning) Leaves(c *contract.Contract, run Run, clock time.Time, rows []*reference.Row) []*reference.Row {
 	if run.PrunedBefore.After(p.before) {
 		p.before = run.PrunedBefore
 	}
-	rows = slices.DeleteFunc(rows, func(row *reference.Row) bool {
-		return row.Arrived && !row.Arrival.IsZero() && row.Arrival.Before(p.before)
-	})
+	rows = slices.DeleteFunc(rows, p.Covers)
 	if expired := cmp.Or(run.RefBuilt, clock).Add(-c.Source.Retention); c.Source.Retention > 0 && expired.After(p.before) {
 		p.before = expired
 	}

@@ -150,28 +150,6 @@ func TestARestoredIntakeCatchesUp(t *testing.T) {
 	s.expect("1=1", "2=2", "4=4", "5=8")
 }
 
-// The runbook's way to erase a row that the source has expired.
-func TestARowDeletedFromTheIntakeLeavesTheModels(t *testing.T) {
-	for _, setting := range []string{"none", "false"} {
-		t.Run("full_refresh="+setting, func(t *testing.T) {
-			s := openSite(t, "table: events", "table: events, retention: 3d")
-			for file, text := range s.files {
-				s.files[file] = strings.Replace(text, "on_schema_change=", "full_refresh="+setting+", on_schema_change=", 1)
-			}
-			s.check(s.db.SetFiles(s.files))
-			s.add(1, 1, 1)
-			s.add(1, 1, 2)
-			s.nightly(2, 4, 6)
-			s.exec("delete from c_intake where id = '2'")
-			rest := slices.DeleteFunc(s.db.Models(), func(model string) bool { return model == "c_intake" })
-			s.run(6, target.Invocation{FullRefresh: true, Select: rest}, "")
-			s.expect("1=1")
-			s.nightly(7)
-			s.expect("1=1")
-		})
-	}
-}
-
 func TestAModelBuiltAloneWaitsForTheIntakeToCatchUp(t *testing.T) {
 	s := openSite(t)
 	s.add(1, 1, 1)

@@ -225,7 +225,9 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 	order := []*played{&first, &second}
 	if done && inner.During == p.name(contract.Intake) {
 		// The first run's intake was written last, from the source as the second found it.
-		first.rows, first.kept = second.rows, second.kept
+		// It was planned before the source had expired any more rows.
+		expired := slices.DeleteFunc(slices.Clone(first.rows), func(row *reference.Row) bool { return !p.pruning.Covers(row) })
+		first.rows, first.kept = slices.Concat(expired, second.rows), second.kept
 		slices.Reverse(order)
 	}
 	if err == nil && !done {

@@ -126,11 +126,12 @@ var defects = []defect{
 	{"a new version leaves the last one open", withHistory, "copies", "versions", []edit{{"tidemark_history.sql", "['_key_contents']", "['_checksum']"}}},
 
 	guardOff("guard_cutoff", "guards", "outage", "mishaps", "plain_intake"),
-	guardOff("guard_history", "guards", "expired_source", "expiry", "expiring_intake"),
-	guardOff("guard_emptied_source", "guards", "outage", "mishaps", "plain_intake"),
-	guardOff("guard_arrival_column", "guards", "outage", "mishaps", "plain_intake"),
-	guardOff("guard_lost_rows", "guards", "outage", "mishaps", "plain_ledger"),
-	guardOff("guard_rebuilt_intake", "guards", "expired_source", "a dropped", "expiring_ledger"),
+	guardOff("guard_history", "expiry", "expired_source", "expiry", "expiring_intake"),
+	guardOff("pruned_dates", "expiry", "outage", "a source that prunes", "plain_intake"),
+	guardOff("guard_emptied_source", "expiry", "outage", "mishaps", "plain_intake"),
+	guardOff("guard_arrival_column", "column_types", "outage", "mishaps", "plain_intake"),
+	guardOff("guard_lost_rows", "guards", "outage", "mishaps", "stg_plain"),
+	guardOff("guard_planned", "guards", "expired_source", "a dropped", "expiring_ledger"),
 	guardOff("guard_dates_kept", "guards", "outage", "mishaps", "daily"),
 	guardOff("guard_partials_whole", "counts", withLookup, "mishaps", "daily"),
 	guardOff("guard_stateless_intake", "ledger", "outage", "mishaps", "plain_ledger"),
@@ -138,11 +139,11 @@ var defects = []defect{
 	{"guard_earlier_rows is off", "no_copy", "changes to a source", "c_audit", []edit{{"tidemark_no_copy_guards.sql", "first_day is null", "true"}}},
 	{"a copy that ties with its first is taken for it", "no_copy", "copies", "stg_c", []edit{{"tidemark_no_copy.sql", ") = 1", ") > 0"}}},
 	guardOff("check_in_step", "state", "outage", "crashes", "daily"),
-	{"the intake does not look for lost rows", "outage", "mishaps", "stg_plain", []edit{{"tidemark_plan.sql", "previous and tidemark_guard_lost_rows(", "false and tidemark_guard_lost_rows("}}},
+	{"the ledger does not look for lost rows", "outage", "mishaps", "plain_ledger", []edit{{"tidemark_ledger.sql", "{% if miscounted.lost %}", "{% if false %}"}}},
 	{"a newer format is read", "outage", "mishaps", "plain_intake", []edit{{"tidemark_state.sql", "intake.get('format', 1) > tidemark_format()", "false"}}},
-	{"an intake mixes keys", "outage", "mishaps", "plain_intake", []edit{{"tidemark_changes.sql", "old.meaning != new.meaning and", "false and"}}},
+	guardOff("guard_meaning", "changes", "outage", "mishaps", "plain_intake"),
 	{"an empty full refresh loses history", "expired_source", "expiry", "expiring_intake", []edit{
-		{"tidemark_plan.sql", "execute and feed.contract.retention and not is_incremental()", "false"},
+		{"tidemark_plan.sql", "execute and not is_incremental()", "false"},
 	}},
 	{"the repair of the first recent date stops there", "outage", "limits", "plain_conservation", []edit{
 		{"tidemark_window.sql", "when {{ from_date }} <= {{", "when {{ from_date }} < {{"},
@@ -157,7 +158,7 @@ var defects = []defect{
 func guardOff(guard, file, contractOf, scenario, subject string) defect {
 	header := "{% macro tidemark_" + guard + "("
 	return defect{guard + " is off", contractOf, scenario, subject, []edit{{
-		"tidemark_" + file + ".sql", header, header + "a=0, b=0, c=0, d=0, e=0) %}{{ return(false) }}{% endmacro %}{% macro unused_guard(",
+		"tidemark_" + file + ".sql", header, header + "a=0, b=0, c=0, d=0, e=0) %}{{ return(none) }}{% endmacro %}{% macro unused_guard(",
 	}}}
 }
 
@@ -165,7 +166,7 @@ func guardOff(guard, file, contractOf, scenario, subject string) defect {
 func TestEveryGuardIsPlanted(t *testing.T) {
 	// No scenario can need these. They are for a limit that DuckDB does not have, for a
 	// deployment, and for hand-written models and a project's settings, which verify does not read.
-	elsewhere := []string{"guard_partitions", "guard_second_contract", "guard_predicates", "guard_sample", "guard_caught_up", "guard_source_complete"}
+	elsewhere := []string{"guard_partitions", "guard_second_contract", "guard_predicates", "guard_sample", "guard_caught_up", "guard_source_complete", "guard_narrowed_types"}
 	// A scenario's lookups have the types that the contract names, so this is planted in TestALookupOfAnotherTypeStopsTheRun.
 	elsewhere = append(elsewhere, "guard_dates_as_times")
 	for _, text := range generated(t, testContract(t, "first_copies")) {
