@@ -204,7 +204,7 @@ tidemark_field(<< text .Name >>, '<< .Type >>'<< include "name options" . >>
 << define "literals" >>[<< range $i, $_ := . >><< if $i >>, << end >><< (literal .).Jinja >><< end >>]<< end >>
 << define "lookup record" >>
 tidemark_lookup(
-    '<< .Name >>', '<< .Relation >>',
+    '<< .Name >>', '<< .Relation >>', reads=<< text .Reads >>,<< with .DatedBy >> dated_by=<< . >>,<< end >>
     match=[<< range $i, $_ := .Match >><< if $i >>, << end >>(<< (column .Field.Name).Jinja >>, << (column .Column).Jinja >>, '<< .Field.Type >>')<< end >>],
     << with .Valid >>
     valid=(<< (column .From).Jinja >>, << (column .To).Jinja >>, '<< .Type >>'),

@@ -1,5 +1,5 @@
--- The lookup << .Name >> as this run found it. All models join this one copy, so
--- their rows and their versions agree. A key that matches twice stops the run.
+-- The lookup << .Name >> as this run found it, with any rows that have expired. All models
+-- join this one copy, so their rows and their versions agree.
 {% do tidemark_copy_config(<< if .HasOddNames >>odd_names=true<< end >>) %}
 << include "contract" .Contract >>
 

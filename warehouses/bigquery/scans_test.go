@@ -73,6 +73,9 @@ var exceptions = []exception{
 	{documented: "a running model's partials", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return slices.ContainsFunc(c.ModelsOfKind(contract.Running), func(m *contract.Model) bool { return m.PartialsName() == scan.Table })
 	}},
+	{documented: "a lookup's relation and its copy", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
+		return slices.ContainsFunc(c.Lookups, func(l *contract.Lookup) bool { return l.Relation == scan.Table })
+	}},
 	{documented: "the partials of a model with a lookup", covers: func(c *contract.Contract, _ statement, scan analyzer.Scan) bool {
 		return scan.Filtered() && slices.ContainsFunc(c.Models, func(m *contract.Model) bool {
 			return len(c.LookupsOf(m)) > 0 && m.PartialsName() == scan.Table

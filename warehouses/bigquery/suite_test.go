@@ -36,6 +36,7 @@ func TestPrimitivesAndLimits(t *testing.T) {
 	w, g := start(t, examples(t).Contracts...)
 	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
 	t.Run("selects", func(t *testing.T) { testSelects(t, w, g) })
+	t.Run("pruned lookup", func(t *testing.T) { suite.PrunedLookup(t, w) })
 	t.Run("long history", func(t *testing.T) { testLongHistory(t, w, g) })
 	t.Run("takeover", func(t *testing.T) { suite.Takeover(t, w) })
 }

@@ -72,11 +72,9 @@ models: {+materialized: table, +incremental_strategy: insert_overwrite, +unique_
 			continue
 		}
 		tables++
-		isCopy := strings.HasSuffix(model, "_lookup")
 		replacesDays := config["materialized"] == "incremental" && config["incremental_strategy"] == "delete+insert" &&
 			config["unique_key"] != nil && config["unique_key"] != "other"
-		// A lookup's copy is meant to be replaced as a whole.
-		if isCopy && config["materialized"] != "table" || !isCopy && !replacesDays || config["partition_by"] != nil {
+		if !replacesDays || config["partition_by"] != nil {
 			t.Errorf("%s has the config %v", model, config)
 		}
 		if format, set := config["file_format"]; set {

@@ -18,6 +18,7 @@ func TestSuite(t *testing.T) {
 	t.Run("takeover", func(t *testing.T) { suite.Takeover(t, w) })
 	t.Run("no copy", func(t *testing.T) { suite.NoCopy(t, w) })
 	t.Run("refilled lookup", func(t *testing.T) { suite.RefilledLookup(t, w) })
+	t.Run("pruned lookup", func(t *testing.T) { suite.PrunedLookup(t, w) })
 	t.Run("wider column", func(t *testing.T) { suite.WiderColumn(t, w) })
 	t.Run("case-insensitive columns", func(t *testing.T) {
 		const create = "create collation public.any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"

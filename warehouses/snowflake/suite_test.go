@@ -26,6 +26,7 @@ func TestSuite(t *testing.T) {
 	t.Run("selects", func(t *testing.T) { suite.Selects(t, w) })
 	t.Run("takeover", func(t *testing.T) { suite.Takeover(t, w) })
 	t.Run("no copy", func(t *testing.T) { suite.NoCopy(t, w) })
+	t.Run("pruned lookup", func(t *testing.T) { suite.PrunedLookup(t, w) })
 	t.Run("tables", func(t *testing.T) { testTables(t, w) })
 	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
 }
@@ -44,8 +45,7 @@ func TestDaysAreReplacedByKey(t *testing.T) {
 	}
 	checked := 0
 	for _, model := range graph.Models {
-		// A lookup's copy is meant to be replaced as a whole.
-		if model.Materialized() == "view" || model.Materialized() == "table" && strings.HasSuffix(model.Name, "_lookup") {
+		if model.Materialized() == "view" {
 			continue
 		}
 		checked++

@@ -16,5 +16,6 @@ func TestSuite(t *testing.T) {
 	t.Run("selects", func(t *testing.T) { suite.Selects(t, w) })
 	t.Run("takeover", func(t *testing.T) { suite.Takeover(t, w) })
 	t.Run("no copy", func(t *testing.T) { suite.NoCopy(t, w) })
+	t.Run("pruned lookup", func(t *testing.T) { suite.PrunedLookup(t, w) })
 	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
 }

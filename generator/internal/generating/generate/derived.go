@@ -113,4 +113,7 @@ func (p *plan) OwnLookups() []lookup {
 // Needs lists the derived fields that a row needs to find its match.
 func (l lookup) Needs() []*contract.Field { return derivedAmong(l.Uses()...) }
 
+// DatedBy is the place, from 1, of the match that is the event's time, or else 0.
+func (l lookup) DatedBy() int { return l.Contract.TimeMatch(l.Lookup) + 1 }
+
 func (l lookup) HasOddNames() bool { return l.Contract.needsNameMapping() }

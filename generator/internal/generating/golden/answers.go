@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/md5" //nolint:gosec // not for security
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,7 @@ import (
 )
 
 func (c *compilation) Kind(relation dbt.Relation) dbt.Kind {
-	if relation == c.node.Relation && c.previous == nil && !c.written {
+	if relation == c.node.Relation && c.previous == nil && !c.written || strings.HasSuffix(relation.Identifier, "_lookup__spare") {
 		return ""
 	}
 	if relation == c.node.Relation && c.node.Materialized() == "view" {
@@ -25,6 +26,9 @@ func (c *compilation) Kind(relation dbt.Relation) dbt.Kind {
 
 // Columns gives a source the arrival and the typed columns that its contract names.
 func (c *compilation) Columns(relation dbt.Relation) (columns []dbt.Column, err error) {
+	if columns, isCopy, err := c.columnsOfCopy(relation); isCopy {
+		return columns, err
+	}
 	// Only a warehouse knows the columns of a select.
 	if c.contract == nil || slices.ContainsFunc(c.contract.ModelsOfKind(contract.SQL), func(m *contract.Model) bool { return c.graph.Ref(m.Name) == relation }) {
 		return nil, nil
@@ -66,6 +70,23 @@ func (c *compilation) modelColumns(relation dbt.Relation) (columns []dbt.Column)
 		columns = append(columns, dbt.Column{Name: "_version", Type: "string"})
 	}
 	return columns
+}
+
+var definitionColumn = regexp.MustCompile(`_definition_[0-9a-f]+`)
+
+// columnsOfCopy gives the copy of a lookup the column that names its definition, as its first run wrote it.
+func (c *compilation) columnsOfCopy(relation dbt.Relation) (columns []dbt.Column, isCopy bool, err error) {
+	at := slices.IndexFunc(c.graph.Models, func(model *dbt.Node) bool { return model.Relation == relation })
+	if at < 0 || !strings.HasSuffix(c.graph.Models[at].Name, "_lookup") {
+		return nil, false, nil
+	} else if c.previous == nil {
+		return nil, true, nil
+	}
+	table, err := c.previous.compile(c.previous.graph.Node(c.graph.Models[at].Name))
+	if err != nil {
+		return nil, true, err
+	}
+	return []dbt.Column{{Name: definitionColumn.FindString(table.sql), Type: "string"}}, true, nil
 }
 
 func (c *compilation) Query(sql string) (dbt.Rows, error) {
@@ -110,7 +131,7 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return [][]any{{nil}}, nil
 	case "stored rows", "partials whole", "intake size", "source size":
 		return [][]any{{int64(0)}}, nil
-	case "any source row":
+	case "any source row", "any lookup row":
 		return [][]any{{int64(1)}}, nil
 	case "any stored row":
 		if c.previous == nil {

@@ -10,9 +10,12 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-// LookupCopy is a lookup's relation as one run found it.
+// LookupCopy is a lookup's relation as one run found it, and after Following also the rows that have expired.
 type LookupCopy struct {
-	byKey map[string][]lookupRow
+	Lookup *contract.Lookup
+	// timeMatch is the index of the match that dates a row, or -1.
+	timeMatch int
+	byKey     map[string][]lookupRow
 }
 
 // Lookups holds the copy of each lookup. One that is left out has no rows.
@@ -20,8 +23,9 @@ type Lookups map[*contract.Lookup]*LookupCopy
 
 // lookupRow holds from its from, and until its to. Either is nil where there is no limit.
 type lookupRow struct {
-	from, to contract.Value
-	values   []contract.Value
+	from, to    contract.Value
+	key, values []contract.Value
+	expired     bool
 }
 
 func (row lookupRow) holdsAt(moment contract.Value) bool {
@@ -37,13 +41,12 @@ func (row lookupRow) endsAfter(moment contract.Value) bool {
 func (row lookupRow) content() string { return identity(row.from, row.to) + identity(row.values...) }
 
 // CopyLookup reads the rows of a lookup's relation, whose values are typed as in Raw.
-func CopyLookup(l *contract.Lookup, relation []Raw) *LookupCopy {
-	copied := &LookupCopy{byKey: map[string][]lookupRow{}}
+func CopyLookup(c *contract.Contract, l *contract.Lookup, relation []Raw) *LookupCopy {
+	copied := &LookupCopy{Lookup: l, timeMatch: c.TimeMatch(l), byKey: map[string][]lookupRow{}}
 	for _, raw := range relation {
 		var row lookupRow
-		var key []contract.Value
 		for _, match := range l.Match {
-			key = append(key, lookupValue(match.Field.Type, raw[match.Column]))
+			row.key = append(row.key, lookupValue(match.Field.Type, raw[match.Column]))
 		}
 		for _, f := range l.Fields {
 			row.values = append(row.values, lookupValue(f.Type, raw[f.Origin.Path[0]]))
@@ -51,11 +54,20 @@ func CopyLookup(l *contract.Lookup, relation []Raw) *LookupCopy {
 		if valid := l.Valid; valid != nil {
 			row.from, row.to = lookupValue(valid.Type, raw[valid.From]), lookupValue(valid.Type, raw[valid.To])
 		}
-		if !slices.Contains(key, nil) && row.endsAfter(row.from) {
-			copied.byKey[identity(key...)] = append(copied.byKey[identity(key...)], row)
+		if !slices.Contains(row.key, nil) && row.endsAfter(row.from) {
+			copied.add(row)
 		}
 	}
 	return copied
+}
+
+func (c *LookupCopy) add(row lookupRow) {
+	key := identity(row.key...)
+	c.byKey[key] = append(c.byKey[key], row)
+}
+
+func (c *LookupCopy) rows() []lookupRow {
+	return slices.Concat(slices.Collect(maps.Values(c.byKey))...)
 }
 
 func lookupValue(t contract.Type, raw any) contract.Value {

@@ -43,6 +43,7 @@ var themes = []struct {
 	{"recent days", (*story).recentDays},
 	{"batches", (*story).batches},
 	{"lookups", (*story).lookups},
+	{"pruned and emptied lookups", (*story).lostLookups},
 	{"periods and windows", (*story).periods},
 }
 

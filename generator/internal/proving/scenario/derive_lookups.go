@@ -95,6 +95,80 @@ func (st *story) lookups() {
 	missing.fate.deleted = renamed.fate.repaired
 }
 
+// upheaval is what happens to the whole relation of each lookup, at the time of a run.
+type upheaval struct {
+	at time.Time
+	// The relation is empty until refilled. If that is zero, it prunes the rows
+	// that end before a date, or with byStart those that start before it.
+	refilled time.Time
+	before   contract.Day
+	byStart  bool
+}
+
+// lostLookups prunes the lookups by time under events that need the pruned rows, and then empties all.
+func (st *story) lostLookups() {
+	if len(st.c.Lookups) == 0 {
+		return
+	}
+	old := st.withOwnMatch(40)
+	if earlier := old.arrival.Add(-42 * day); st.mayHappen(st.eventAt(earlier)) {
+		st.sameMatch(old, earlier)
+	}
+	st.sameMatch(old, st.clock)
+	st.several()
+	st.runAfter()
+	if slices.ContainsFunc(st.c.Lookups, func(l *contract.Lookup) bool { return l.Valid != nil || st.c.TimeMatch(l) >= 0 }) {
+		st.upheavals = append(st.upheavals, upheaval{at: st.runAfter().At, before: st.today() - 1})
+		st.runAfter().FullRefresh = true
+	}
+	emptied := st.runAfter().At
+	st.runAfter().Empty = true
+	st.upheavals = append(st.upheavals, upheaval{at: emptied, refilled: st.runAfter().At})
+	if len(st.upheavals) > 1 {
+		last := st.runAfter()
+		last.FullRefresh, last.Vars[AllowHistoryLoss] = true, true
+	}
+}
+
+// anyUpheavals prunes or empties the lookups between the runs so far.
+func (st *story) anyUpheavals() {
+	for range st.IntN(3) {
+		at := 1 + st.IntN(len(st.Runs)-1)
+		u := upheaval{at: st.Runs[at].At, before: st.date(st.Runs[at].At) - contract.Day(st.IntN(6)), byStart: st.oneIn(3)}
+		if at+1 < len(st.Runs) && st.Runs[at+1].At.After(u.at) && st.oneIn(2) {
+			if u.refilled = st.Runs[at+1].At; st.oneIn(3) {
+				st.Runs[at].Vars[AllowHistoryLoss] = true
+			}
+		}
+		st.upheavals = append(st.upheavals, u)
+	}
+}
+
+// befall returns the rows of a lookup's relation, with the times at which an upheaval removes them.
+func (u upheaval) befall(c *contract.Contract, l *contract.Lookup, rows []Row) (after []Row) {
+	var column string
+	if at := c.TimeMatch(l); at >= 0 {
+		column = l.Match[at].Column
+	} else if l.Valid != nil && u.byStart {
+		column = l.Valid.From
+	} else if l.Valid != nil {
+		column = l.Valid.To
+	}
+	for _, row := range rows {
+		lasts := func(t time.Time) bool { return row.Erased.IsZero() || row.Erased.After(t) }
+		moment, isDated := row.Values[column].(time.Time)
+		isOld := isDated && moment.Before(u.before.UTC()) || !isDated && column != "" && u.byStart
+		if row.Readable.Before(u.at) && lasts(u.at) && (isOld || !u.refilled.IsZero()) {
+			if !u.refilled.IsZero() && lasts(u.refilled) {
+				after = append(after, Row{Values: maps.Clone(row.Values), Readable: u.refilled, Erased: row.Erased})
+			}
+			row.Erased = u.at
+		}
+		after = append(after, row)
+	}
+	return after
+}
+
 // anyFates makes some rows of the lookups change between the runs so far.
 func (st *story) anyFates() {
 	if len(st.c.Lookups) == 0 || len(st.Runs) < 2 {
@@ -115,6 +189,7 @@ func (st *story) anyFates() {
 		}
 		st.earlier().fate = f
 	}
+	st.anyUpheavals()
 }
 
 // lookupTimes returns a time in each state that the lookups go through.
@@ -165,6 +240,11 @@ func (st *story) inventLookups(events []*event, judged map[*event]*reference.Row
 		}
 		if st.Lookups[relation] = slices.Concat(before, added); st.firstRunMatchesTwice(l) {
 			st.Lookups[relation] = before
+		}
+	}
+	for _, u := range st.upheavals {
+		for _, l := range st.c.Lookups {
+			st.Lookups[LookupRelation(l)] = u.befall(st.c, l, st.Lookups[LookupRelation(l)])
 		}
 	}
 }

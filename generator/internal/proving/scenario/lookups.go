@@ -13,7 +13,7 @@ import (
 
 // LookupRelation names what a lookup reads: its ref, or else source.table. Several
 // lookups may read one relation.
-func LookupRelation(l *contract.Lookup) string { return inputName(lookupInput(l)) }
+func LookupRelation(l *contract.Lookup) string { return l.Reads() }
 
 func inputName(input target.Input) string {
 	if input.Source == "" {
@@ -93,7 +93,7 @@ func asColumn(column target.Column, value any) any {
 	return nil
 }
 
-// LookupsAt returns the copies that a run at a time makes of a contract's lookups.
+// LookupsAt returns what a run at a time finds in the relations of a contract's lookups.
 func (s *Scenario) LookupsAt(c *contract.Contract, now time.Time) reference.Lookups {
 	copies := reference.Lookups{}
 	for _, input := range s.LookupInputs(c, now) {
@@ -107,7 +107,7 @@ func (s *Scenario) LookupsAt(c *contract.Contract, now time.Time) reference.Look
 		}
 		for _, l := range c.Lookups {
 			if LookupRelation(l) == inputName(input) {
-				copies[l] = reference.CopyLookup(l, raws)
+				copies[l] = reference.CopyLookup(c, l, raws)
 			}
 		}
 	}

@@ -22,6 +22,8 @@ type story struct {
 	models []string
 	clock  time.Time
 	events []*event
+	// upheavals befall the relations of the lookups.
+	upheavals []upheaval
 	// endsInOverflow keeps the rows that overflow an expression, for one more run at the end.
 	endsInOverflow bool
 }

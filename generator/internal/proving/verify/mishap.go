@@ -223,6 +223,9 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 		first.result, err = p.t.Run(ctx, first.run.Invocation())
 	}
 	order := []*played{&first, &second}
+	if done {
+		first.found = p.foundAround(inner.During, first.found, second.found)
+	}
 	if done && inner.During == p.name(contract.Intake) {
 		// The first run's intake was written last, from the source as the second found it.
 		// It was planned before the source had expired any more rows.

@@ -134,6 +134,9 @@ var defects = []defect{
 	guardOff("guard_planned", "guards", "expired_source", "a dropped", "expiring_ledger"),
 	guardOff("guard_dates_kept", "guards", "outage", "mishaps", "daily"),
 	guardOff("guard_partials_whole", "counts", withLookup, "mishaps", "daily"),
+	guardOff("guard_emptied_lookup", "lookups", withLookup, "pruned", "branded_owner_lookup"),
+	{"a lookup forgets its pruned rows", withLookup, "pruned", "daily", []edit{{"tidemark_lookups.sql", "from expired_rows\n        {%- endif", "from expired_rows where false\n        {%- endif"}}},
+	{"a full refresh drops a lookup's expired rows", withLookup, "pruned", "daily", []edit{{"tidemark_lookups.sql", "is_allowed and flags.FULL_REFRESH", "flags.FULL_REFRESH"}}},
 	guardOff("guard_stateless_intake", "ledger", "outage", "mishaps", "plain_ledger"),
 	guardOff("guard_source_unchanged", "no_copy_guards", "no_copy", "changes to a source", "buyers"),
 	{"guard_earlier_rows is off", "no_copy", "changes to a source", "c_audit", []edit{{"tidemark_no_copy_guards.sql", "first_day is null", "true"}}},
@@ -168,7 +171,9 @@ func TestEveryGuardIsPlanted(t *testing.T) {
 	// deployment, and for hand-written models and a project's settings, which verify does not read.
 	elsewhere := []string{"guard_partitions", "guard_second_contract", "guard_predicates", "guard_sample", "guard_caught_up", "guard_source_complete", "guard_narrowed_types"}
 	// A scenario's lookups have the types that the contract names, so this is planted in TestALookupOfAnotherTypeStopsTheRun.
-	elsewhere = append(elsewhere, "guard_dates_as_times")
+	elsewhere = append(elsewhere, "guard_lookup_types")
+	// These need a changed contract, and are planted in TestLookupGuardsOfAChangeAreNeeded.
+	elsewhere = append(elsewhere, "guard_changed_lookup", "guard_copy_current")
 	for _, text := range generated(t, testContract(t, "first_copies")) {
 		for _, found := range regexp.MustCompile(`macro tidemark_(guard_\w+)`).FindAllStringSubmatch(text, -1) {
 			if !slices.Contains(elsewhere, found[1]) && !slices.ContainsFunc(defects, func(d defect) bool { return d.name == found[1]+" is off" }) {

@@ -93,7 +93,7 @@ func newPlayback(c *contract.Contract, s *scenario.Scenario, t target.Target) *p
 		intakes: []*reference.Intake{nil}, current: map[string]bool{}, exists: map[string]bool{},
 		days: map[*contract.Model]*dayHistory{}, batches: map[*contract.Model]*batchHistory{},
 		mishaps: mishaps{damaged: map[string]bool{}, mustStop: map[string]string{}, backups: map[string]backup{}},
-		lookups: lookups{loaded: map[string]target.Input{}, copies: reference.Lookups{}},
+		lookups: newLookups(),
 	}
 	p.promise, p.format1 = p.source.Promise(), s.Format1
 	return p
@@ -359,7 +359,7 @@ func (p *playback) checkErrors(refusal string, wasComplete bool) error {
 // mayFail reports whether a model or a test failed in this run, and had a reason to.
 func (p *playback) mayFail(name string) bool {
 	message, failed := p.result.Errors[name]
-	return failed && (p.mayStopWith(message) || p.stoppedForDuplicate(name) || p.stoppedForOverflow(name) || p.stoppedForInherited(name))
+	return failed && (p.mayStopWith(message) || p.stoppedForLookup(name) || p.stoppedForOverflow(name) || p.stoppedForInherited(name))
 }
 
 // evaluatedModels returns the models that the evaluator can build: all but the user's own selects.

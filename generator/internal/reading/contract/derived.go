@@ -48,6 +48,23 @@ var DayField = &Field{Name: "_day", Type: Date}
 // Alias is what the generated SQL calls the lookup's copy.
 func (l *Lookup) Alias() string { return l.Name + lookupSuffix }
 
+// Reads names the other relation: its ref, or else source.table.
+func (l *Lookup) Reads() string {
+	if l.Ref != "" {
+		return l.Ref
+	}
+	return l.Source + "." + l.Table
+}
+
+// TimeMatch returns the index of a lookup's first match on a date or a time that
+// comes from the event alone, as _day does, or -1.
+func (c *Contract) TimeMatch(l *Lookup) int {
+	isOther := func(f *Field) bool { return f != DayField && f != c.Time.Event && f.Expr == nil }
+	return slices.IndexFunc(l.Match, func(match Match) bool {
+		return (match.Field.Type == Date || match.Field.Type == Timestamp) && !slices.ContainsFunc(Closure(match.Field), isOther)
+	})
+}
+
 // Uses lists the fields that a row needs to find its match.
 func (l *Lookup) Uses() (fields []*Field) {
 	for _, match := range l.Match {

@@ -113,8 +113,23 @@ func (r relationValue) Attr(name string) (any, bool) {
 		return false, true
 	case "render":
 		return returning(r.spelled), true
+	case "incorporate":
+		return jinja.Func(r.incorporate), true
 	}
 	return nil, false
+}
+
+// incorporate gives the relation of another name in the same schema.
+func (r relationValue) incorporate(call jinja.Call) any {
+	path := jinja.Arg[*jinja.Dict](call.Bind("path"), 0)
+	value, _ := path.Get("identifier")
+	identifier, ok := value.(string)
+	if !ok || len(path.Keys()) != 1 {
+		call.Fail("incorporate takes only a path with an identifier here")
+	}
+	at := strings.LastIndex(r.spelled, r.Identifier)
+	r.spelled, r.Identifier = r.spelled[:at]+identifier+r.spelled[at+len(r.Identifier):], identifier
+	return r
 }
 
 func orNone(text string) any {
