@@ -256,7 +256,7 @@
 {% macro tidemark_stored_copy(lookup) %}
     {% set spare = load_relation(tidemark_spare_copy()) %}
     {% set own = load_relation(this) %}
-    {% set is_spare = spare is not none and (own is none or not tidemark_query('any copied row', 'select 1 as found from ' ~ this ~ ' limit 1')) %}
+    {% set is_spare = spare is not none and (own is none or not tidemark_copy_has_rows(this)) %}
     {% if spare is not none and not is_spare and tidemark_is_building() %}
         {% do adapter.drop_relation(spare) %}
     {% endif %}
@@ -294,11 +294,15 @@
     {% endfor %}
     {{ return({
         'table': table, 'is_spare': is_spare, 'is_current': lookup.mark in marks, 'found': found,
-        'is_expired': '_stored._is_expired' if marks else 'false',
+        'is_marked': (marks | length) > 0, 'is_expired': '_stored._is_expired' if marks else 'false',
         'has_key': not ((other_roles + (lacking | map(attribute='role') | list)) | reject('eq', 'field') | list),
         'lacking': lacking | selectattr('role', 'eq', 'field') | map(attribute='name') | list,
         'has_others': 'field' in other_roles
     }) }}
+{% endmacro %}
+
+{% macro tidemark_copy_has_rows(table) %}
+    {{ return((tidemark_query('any copied row', 'select 1 as found from ' ~ table ~ ' limit 1') | length) > 0) }}
 {% endmacro %}
 
 {% macro tidemark_layout_entries(layout) %}
@@ -356,8 +360,15 @@
     {{ return('drop table if exists ' ~ tidemark_spare_copy() if execute and tidemark_spare_note() in compiled_code else '') }}
 {% endmacro %}
 
-{# A relation that is being reloaded is empty for a while, and every row would lose its match. #}
+{# A relation that is being reloaded is empty for a while, and every row would lose its match.
+   The copy itself is empty only if a warehouse committed a run's delete without its insert. #}
 {% macro tidemark_guard_emptied_lookup(lookup, relation, stored) %}
+    {% if lookup.times and stored.is_marked and not tidemark_copy_has_rows(stored.table) %}
+        {% do tidemark_stop(
+            model.name ~ ' has lost its rows, with any that its relation has pruned. Restore that table, or go on without them:'
+            ~ ' dbt run --select ' ~ model.name ~ '+ --vars "{tidemark_allow_history_loss: true}"'
+        ) %}
+    {% endif %}
     {% set theirs = 'with ' ~ tidemark_their_rows(lookup, relation) ~ '\nselect 1 as found from their_rows limit 1' %}
     {% set ours = 'select 1 as found from ' ~ stored.table ~ ' as _stored where _match_1 is not null and not ' ~ stored.is_expired ~ ' limit 1' %}
     {% if not tidemark_query('any lookup row', theirs) and tidemark_query('any copied row', ours) %}

@@ -4,7 +4,6 @@ package snowflake
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"

@@ -56,6 +56,11 @@ func PrunedLookup(t *testing.T, w *realdbt.Warehouse) {
 	copied := func(day, options string) string {
 		return "{at: 2026-05-" + day + " 02:00, tests: false, " + alone + options + "},"
 	}
+	failed := cases.RefusedRatesRun(5, alone, "matches twice")
+	if w.Name == "bigquery" {
+		// The analyzer takes a table for replaced even if the emulator then fails the statement.
+		failed = ""
+	}
 	k := cases.Changing{
 		Contract: cases.Rates,
 		Source:   cases.PrunedRates + "    - {code: jpy, rate: 1, _readable: 2026-05-05 00:00, _erased: 2026-05-06 00:00}\n",
@@ -64,7 +69,7 @@ func PrunedLookup(t *testing.T, w *realdbt.Warehouse) {
 			{Runs: "[" + copied("02", "") + copied("03", "") + copied("04", "full_refresh: true") + "]"},
 			{
 				Edits: []string{"{name: rate, type: integer}", "{name: rate, type: decimal}, {name: bank, type: string}"},
-				Runs: "[" + cases.RefusedRatesRun(5, alone, "matches twice") + cases.RatesRun(6, "", 2046, 30) +
+				Runs: "[" + failed + cases.RatesRun(6, "", 2046, 30) +
 					cases.RefusedRatesRun(20, alone, "tidemark_allow_history_loss") + "]",
 			},
 		},

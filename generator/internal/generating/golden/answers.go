@@ -131,7 +131,7 @@ func (c *compilation) answer(name string) ([][]any, error) {
 		return [][]any{{nil}}, nil
 	case "stored rows", "partials whole", "intake size", "source size":
 		return [][]any{{int64(0)}}, nil
-	case "any source row", "any lookup row":
+	case "any source row", "any lookup row", "any copied row":
 		return [][]any{{int64(1)}}, nil
 	case "any stored row":
 		if c.previous == nil {

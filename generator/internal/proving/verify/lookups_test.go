@@ -234,3 +234,14 @@ func TestALookupFollowsAnErasureInAGeneratedModel(t *testing.T) {
 		}
 	}
 }
+
+func TestALookupsEmptiedCopyStopsTheRun(t *testing.T) {
+	t.Parallel()
+	db := ratesTarget(t)
+	createRates(t, db, "'eur' as code, 2 as rate, date '2026-01-01' as since")
+	runOn(t, db, 3)
+	must(db.Query(t.Context(), "delete from c_fx_lookup"))(t)
+	if message := runOn(t, db, 4).Errors["c_fx_lookup"]; !strings.Contains(message, namesTheVar) {
+		t.Errorf("the error is %q", message)
+	}
+}
