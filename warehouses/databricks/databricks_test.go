@@ -86,7 +86,7 @@ models: {+materialized: table, +incremental_strategy: insert_overwrite, +unique_
 		}
 		// Without this, a filter on the date would read the whole table.
 		// A table that is replaced by _slot has only one value there.
-		if layout, _ := config["liquid_clustered_by"].([]any); !isCopy && config["unique_key"] != "_slot" && !slices.Equal(layout, []any{config["unique_key"]}) {
+		if layout, _ := config["liquid_clustered_by"].([]any); config["unique_key"] != "_slot" && !slices.Equal(layout, []any{config["unique_key"]}) {
 			t.Errorf("%s is clustered by %v, and replaced by %v", model, config["liquid_clustered_by"], config["unique_key"])
 		}
 	}
