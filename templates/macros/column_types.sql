@@ -13,6 +13,14 @@
     {{ return(type) }}
 {% endmacro %}
 
+{# Whether a column of a family of types can be read as a type. #}
+{% macro tidemark_can_read(type, family) %}
+    {% set numbers = ['integer', 'decimal', 'float'] %}
+    {{ return(
+        type in ['string', 'json', family] or (type in numbers and family in numbers) or (type in ['date', 'datetime'] and family == 'timestamp')
+    ) }}
+{% endmacro %}
+
 {# Stops unless the arrival and each field can be read from their columns. It returns a
    digest of those columns' types, since a row's checksum is made from their values as text. #}
 {% macro tidemark_check_column_types(feed) %}
@@ -25,10 +33,7 @@
             {% set type = types[tidemark_place_name(place)] %}
             {% set family = tidemark_type_family(type) %}
             {% set numbers = ['integer', 'decimal', 'float'] %}
-            {% set readable = numbers if wanted in numbers else {
-                'boolean': ['boolean'], 'date': ['date', 'timestamp'], 'timestamp': ['timestamp'], 'datetime': ['timestamp']
-            }.get(wanted) %}
-            {% if readable and family not in readable and family in numbers + ['string', 'boolean', 'date', 'timestamp'] %}
+            {% if family in numbers + ['string', 'boolean', 'date', 'timestamp'] and not tidemark_can_read(wanted, family) %}
                 {% do tidemark_stop(
                     'The column ' ~ tidemark_place_name(place) ~ ' of ' ~ feed.relation.identifier ~ ' has the type ' ~ type ~ ', from which '
                     ~ field.name ~ ' cannot be read as it stands in the contract. On that field, set '

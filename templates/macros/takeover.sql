@@ -12,7 +12,7 @@
 
 {% macro tidemark_inherited_relation(inherit) %}
     {% set names = inherit.relation %}
-    {{ return(ref(names[0]) if (names | length) == 1 else source(names[0], names[1])) }}
+    {{ return(tidemark_queryable(ref(names[0]) if (names | length) == 1 else source(names[0], names[1]))) }}
 {% endmacro %}
 
 {# What to select the days that a model builds from, given what has all days. #}

@@ -26,7 +26,7 @@
             -{{ tidemark_cast(pair.theirs, 'decimal') }} as _gap_{{ pair.handle }},
             {{ tidemark_cast(pair.theirs, 'decimal') }} as _their_{{ pair.handle }}
             {%- endfor %}
-        from {{ theirs.render() }} as their_rows
+        from {{ tidemark_queryable(theirs).render() }} as their_rows
         where {{ tidemark_between(their_day, first, last) }}
     ),
 

@@ -114,7 +114,7 @@ func TestALookupsExpiredRowsLast(t *testing.T) {
 	}
 	for how, planted := range map[string][]edit{
 		"replaced from itself": nil,
-		"dropped first":        {{"tidemark_lookups.sql", "must_replace and tidemark_can_decide_build()", "false"}, {"tidemark_lookups.sql", "tidemark_can_replace_from_itself()", "false"}},
+		"dropped first":        {{"tidemark_lookup_plan.sql", "must_replace and tidemark_can_decide_build()", "false"}, {"tidemark_lookup_plan.sql", "tidemark_can_replace_from_itself()", "false"}},
 	} {
 		for name, story := range stories {
 			t.Run(name+", "+how, func(t *testing.T) {
@@ -137,7 +137,7 @@ func TestLookupGuardsOfAChangeAreNeeded(t *testing.T) {
 			if mismatch := playRates(t, cases.PrunedRates, nil, ratesPruned, stage); mismatch != nil {
 				t.Error(mismatch)
 			}
-			if playRates(t, cases.PrunedRates, guardOff(guard, "lookups", "", "", "").edits, ratesPruned, stage) == nil {
+			if playRates(t, cases.PrunedRates, guardOff(guard, "lookup_plan", "", "", "").edits, ratesPruned, stage) == nil {
 				t.Error("nothing is missed without it")
 			}
 		})

@@ -173,7 +173,7 @@ func TestALookupOfAnotherTypeStopsTheRun(t *testing.T) {
 	if _, message := run(files, "date", "integer", dated...); !strings.Contains(message, "since is a date") {
 		t.Errorf("a validity in dates gives the error %q", message)
 	}
-	db, message := run(plant(t, files, guardOff("guard_lookup_types", "lookups", "", "", "").edits), "date", "integer", dated...)
+	db, message := run(plant(t, files, guardOff("guard_lookup_types", "lookup_plan", "", "", "").edits), "date", "integer", dated...)
 	if message != "" || sumOf(t, db, "daily", "total") != "1" {
 		t.Errorf("without the guard, want the rate of the day before, and got the error %q", message)
 	}

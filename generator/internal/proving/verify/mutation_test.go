@@ -104,9 +104,9 @@ var defects = []defect{
 
 	{"a changed lookup recomputes nothing", withLookup, "lookups", "daily", []edit{{"tidemark_counts.sql", "tidemark_checksum('', matches)", "0"}}},
 	{"an unchanged lookup recomputes every day", withLookup, "lookups", "daily", []edit{
-		{"tidemark_lookups.sql", "(names[:8], hashed)", "(names[:8], hashed + [tidemark_text(var('tidemark_now', ''))])"},
+		{"tidemark_lookup_copy.sql", "(names[:8], hashed)", "(names[:8], hashed + [tidemark_text(var('tidemark_now', ''))])"},
 	}},
-	{"a key that matches twice is not stopped", withLookup, "lookups", "branded_owner_lookup", []edit{{"tidemark_lookups.sql", "when _matches_twice", "when false"}}},
+	{"a key that matches twice is not stopped", withLookup, "lookups", "branded_owner_lookup", []edit{{"tidemark_lookup_copy.sql", "when _matches_twice", "when false"}}},
 	{"a lookup's validity includes its end", withLookup, "lookups", "daily", []edit{{"tidemark_lookups.sql", "{{ moment }} < ", "{{ moment }} <= "}}},
 	{"a row that matches nothing is dropped", withLookup, "lookups", "daily", []edit{{"tidemark_lookups.sql", "left join {{", "inner join {{"}}},
 	{"a row that matches nothing is not reported", withLookup, "lookups", "branded_owner_unmatched", []edit{
@@ -134,9 +134,9 @@ var defects = []defect{
 	guardOff("guard_planned", "guards", "expired_source", "a dropped", "expiring_ledger"),
 	guardOff("guard_dates_kept", "guards", "outage", "mishaps", "daily"),
 	guardOff("guard_partials_whole", "counts", withLookup, "mishaps", "daily"),
-	guardOff("guard_emptied_lookup", "lookups", withLookup, "pruned", "branded_owner_lookup"),
-	{"a lookup forgets its pruned rows", withLookup, "pruned", "daily", []edit{{"tidemark_lookups.sql", "from expired_rows\n        {%- endif", "from expired_rows where false\n        {%- endif"}}},
-	{"a full refresh drops a lookup's expired rows", withLookup, "pruned", "daily", []edit{{"tidemark_lookups.sql", "is_allowed and flags.FULL_REFRESH", "flags.FULL_REFRESH"}}},
+	guardOff("guard_emptied_lookup", "lookup_plan", withLookup, "pruned", "branded_owner_lookup"),
+	{"a lookup forgets its pruned rows", withLookup, "pruned", "daily", []edit{{"tidemark_lookup_copy.sql", "from expired_rows\n        {%- endif", "from expired_rows where false\n        {%- endif"}}},
+	{"a full refresh drops a lookup's expired rows", withLookup, "pruned", "daily", []edit{{"tidemark_lookup_plan.sql", "is_allowed and flags.FULL_REFRESH", "flags.FULL_REFRESH"}}},
 	guardOff("guard_stateless_intake", "ledger", "outage", "mishaps", "plain_ledger"),
 	guardOff("guard_source_unchanged", "no_copy_guards", "no_copy", "changes to a source", "buyers"),
 	{"guard_earlier_rows is off", "no_copy", "changes to a source", "c_audit", []edit{{"tidemark_no_copy_guards.sql", "first_day is null", "true"}}},
