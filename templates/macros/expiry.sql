@@ -6,7 +6,7 @@
 
    A source prunes from its oldest end, so one row before that date shows that the plan is
    clear of it. That is all that a routine run has to ask. #}
-{% macro tidemark_guard_history(feed, clock, first_day) %}
+{% macro tidemark_guard_plan(feed, clock, first_day) %}
     {% if not tidemark_is_building() or load_relation(this) is none or tidemark_flag_var('tidemark_allow_history_loss') %}
         {{ return('') }}
     {% elif first_day is not none and tidemark_source_has_row(feed, clock.expired + 1, first_day - 1) %}
@@ -80,7 +80,7 @@
    that arrived before its earliest, unless it has put others in their place.
 
    last         the last arrival date of those rows
-   is_certain   false for one row of a date that is still there, if no row has expired before: that is a delete #}
+   is_certain   false for one row among others that are there or replaced, if none has expired before: that is a delete #}
 {% macro tidemark_pruned_dates(feed, clock) %}
     {% set contract = feed.contract %}
     {% set all_dates = tidemark_arrived_on(feed, tidemark_earliest_day(), tidemark_never() - 1) %}
@@ -105,21 +105,21 @@
         {{ before_source }}
     {%- endset %}
     {% set found = tidemark_query('pruned dates', sql)[0] %}
-    {% if (found[1] | int) == 0 or tidemark_are_replaced(
-        feed, 'select * ' ~ before_source ~ ' and ' ~ counts, all_dates, by_key=contract.keep == 'latest' and not shows_past
-    ) %}
+    {% set rows = 'select * ' ~ before_source ~ ' and ' ~ counts %}
+    {% set gone = tidemark_unreplaced(feed, rows, all_dates, by_key=contract.keep == 'latest' and not shows_past) if (found[1] | int) > 0 else 0 %}
+    {% if gone == 0 %}
         {{ return(none) }}
     {% endif %}
+    {% set is_whole_date = (found[1] | int) == 1 and (found[2] | int) == 1 %}
     {{ return({
-        'last': found[0] | int,
-        'is_certain': (found[1] | int) > 1 or (found[2] | int) > 0 or tidemark_stored_rows(tidemark_earliest_day(), clock.expired) > 0
+        'last': found[0] | int, 'is_certain': gone > 1 or is_whole_date or tidemark_stored_rows(tidemark_earliest_day(), clock.expired) > 0
     }) }}
 {% endmacro %}
 
-{# Whether the source has put other rows in the place of some stored ones. After a resync it
-   has most of them under new stamps. by_key also allows for a loader that has merged a later
+{# How many of some stored rows the source has put nothing in the place of. After a resync it
+   has most of them under new stamps, and none counts. by_key also allows for a loader that has merged a later
    version into each of their keys. A row of totals has no fields, and so is never found. #}
-{% macro tidemark_are_replaced(feed, rows, all_dates, by_key) %}
+{% macro tidemark_unreplaced(feed, rows, all_dates, by_key) %}
     {% set stored = tidemark_own_columns() %}
     {% set digests = [] %}
     {% for fields in [feed.contract.fields, feed.contract.key] %}
@@ -144,7 +144,7 @@
         left join (select distinct _key from source_digests) as same_keys on _vanished._key = same_keys._key
     {%- endset %}
     {% set vanished, same_rows, same_keys = tidemark_query('replaced rows', sql)[0] | map('int') | list %}
-    {{ return(not stored.get('_row_count') and (2 * same_rows > vanished or (by_key and same_keys == vanished))) }}
+    {{ return(vanished if '_row_count' in stored else 0 if 2 * same_rows > vanished else vanished - (same_keys if by_key else 0)) }}
 {% endmacro %}
 
 {# Moves the expired mark over what the source has pruned, for a run that nobody asked to

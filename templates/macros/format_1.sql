@@ -453,3 +453,42 @@
 {% macro tidemark_is_datetime(relation, column) %}
     {{ return(tidemark_column_types(relation).get(column.strip('`') | lower) == 'datetime') }}
 {% endmacro %}
+
+{# A run that replaces expired dates would lose the rows that the source no longer has. #}
+{% macro tidemark_guard_history(first_day, expired) %}
+    {% set at_risk = first_day <= expired and not tidemark_flag_var('tidemark_allow_history_loss') %}
+    {% set rows = tidemark_stored_rows(first_day, expired) if at_risk else 0 %}
+    {% if rows > 0 %}
+        {% do tidemark_stop(
+            'This run would lose history: ' ~ model.name ~ ' holds ' ~ rows ~ ' rows that arrived by '
+            ~ tidemark_iso_date(expired) ~ ', which the source no longer keeps (source.retention).'
+            ~ ' To go ahead, add --vars "{tidemark_allow_history_loss: true}".'
+        ) %}
+    {% endif %}
+{% endmacro %}
+
+{# An intake that was dropped is built again with nothing to check its history
+   against. The ledger still knows it, and the models still show it. #}
+{% macro tidemark_guard_rebuilt_intake(intake, state) %}
+    {% if state.unchecked_to >= tidemark_earliest_day()
+        and not tidemark_flag_var('tidemark_allow_history_loss') %}
+        {% set ours = tidemark_state(this) %}
+        {% if ours is not none and ours.intake.build != state.build %}
+            {% set sql -%}
+                select coalesce(sum(row_count), 0) as row_count
+                from {{ this }}
+                where _arrival_date <= {{ tidemark_date(state.unchecked_to) }}
+            {%- endset %}
+            {% set rows = tidemark_query('stored rows', sql) %}
+            {% if (rows[0][0] | int) > 0 %}
+                {% do tidemark_stop(
+                    'This run would lose history: ' ~ intake.identifier ~ ' was built'
+                    ~ ' again without ' ~ rows[0][0] ~ ' rows that arrived by '
+                    ~ tidemark_iso_date(state.unchecked_to) ~ ', which the source no'
+                    ~ ' longer keeps (source.retention). Restore that table or, to go'
+                    ~ ' ahead, add --vars "{tidemark_allow_history_loss: true}".'
+                ) %}
+            {% endif %}
+        {% endif %}
+    {% endif %}
+{% endmacro %}

@@ -22,7 +22,7 @@
         {% set run = tidemark_choose_run(feed, previous, clock, ledger, has_lost_rows=true) %}
     {% endif %}
     {% set must_recount = miscounted.is_short %}
-    {% do tidemark_guard_history(feed, clock, run.reads_from if previous else tidemark_earliest_day()) %}
+    {% do tidemark_guard_plan(feed, clock, run.reads_from if previous else tidemark_earliest_day()) %}
     {% do tidemark_guard_partitions(feed.name, feed.arrival_date, run.arrived, clock.day - run.first_day) %}
     {% do tidemark_log_run(run, previous, clock) %}
     {% if contract.searches_by_day %}
@@ -164,7 +164,7 @@
     {% if execute and not is_incremental() %}
         {% set own = tidemark_states([this], even_if_empty=true)[0] %}
         {% set clock = tidemark_cutoff(feed.contract, none, own.intake if own else none) %}
-        {% do tidemark_guard_history(tidemark_source_of(feed.contract, clock.day), clock, tidemark_earliest_day()) %}
+        {% do tidemark_guard_plan(tidemark_source_of(feed.contract, clock.day), clock, tidemark_earliest_day()) %}
     {% endif %}
     {% set stored = tidemark_own_columns() if execute and is_incremental() else none %}
     {% for column in tidemark_carried_columns(feed.contract, []) if stored and tidemark_bare(column) not in stored %}

@@ -40,8 +40,8 @@ func (r *Rules) expire(before, after *Intake, source []*Row, run Run) {
 }
 
 // pruned returns the last unexpired date with stored rows from before the source's earliest,
-// unless the source has replaced those rows. It is not certain of one row whose date
-// is still there, if no row has expired before, since that is what a delete looks like.
+// unless the source has replaced those rows. It is not certain of one row among others
+// that are there or replaced, if none has expired before, since that is what a delete looks like.
 func (r *Rules) pruned(before, after *Intake, source []*Row) (last contract.Day, isCertain bool) {
 	var arrived []*Row
 	for _, row := range source {
@@ -69,15 +69,23 @@ func (r *Rules) pruned(before, after *Intake, source []*Row) (last contract.Day,
 		counted = append(counted, superseded...)
 	}
 	counted = filter(counted, isGone)
-	isMerged := r.c.Delivery.Keep == contract.KeepLatest && !showsPast && r.comeBack(before, counted, arrived, r.c.Grain.Key) == len(counted)
-	if len(counted) == 0 || !before.rules.c.Source.NoCopy && (isMerged || 2*r.comeBack(before, counted, arrived, r.c.Fields) > len(counted)) {
+	gone := len(counted)
+	switch {
+	case before.rules.c.Source.NoCopy:
+	case 2*r.comeBack(before, counted, arrived, r.c.Fields) > gone:
+		gone = 0
+	case r.c.Delivery.Keep == contract.KeepLatest && !showsPast:
+		gone -= r.comeBack(before, counted, arrived, r.c.Grain.Key)
+	}
+	if gone == 0 {
 		return beforeAnyArrival, false
 	}
 	last = beforeAnyArrival
 	for _, row := range filter(before.Rows, isGone) {
 		last = max(last, dateOf(row))
 	}
-	return last, len(counted) > 1 || dateOf(counted[0]) < first.ArrivalDate || slices.ContainsFunc(before.Rows, not(after.isUnexpired))
+	isWholeDate := len(counted) == 1 && dateOf(counted[0]) < first.ArrivalDate
+	return last, gone > 1 || isWholeDate || slices.ContainsFunc(before.Rows, not(after.isUnexpired))
 }
 
 // comeBack counts the stored rows whose values in some fields a row of the source has too.

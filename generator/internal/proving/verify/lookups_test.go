@@ -137,7 +137,7 @@ func TestLookupGuardsOfAChangeAreNeeded(t *testing.T) {
 			if mismatch := playRates(t, cases.PrunedRates, nil, ratesPruned, stage); mismatch != nil {
 				t.Error(mismatch)
 			}
-			if playRates(t, cases.PrunedRates, guardOff(guard, "lookup_plan", "", "", "").edits, ratesPruned, stage) == nil {
+			if playRates(t, cases.PrunedRates, guardOff(guard, map[string]string{"guard_changed_lookup": "lookup_plan", "guard_copy_current": "lookups"}[guard], "", "", "").edits, ratesPruned, stage) == nil {
 				t.Error("nothing is missed without it")
 			}
 		})

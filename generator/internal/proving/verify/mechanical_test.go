@@ -166,7 +166,7 @@ func (k mutant) play(t *testing.T) string {
 // the measurement works. For a real sample, set TIDEMARK_MUTANTS=0+200.
 func TestMechanicalEdits(t *testing.T) {
 	t.Parallel()
-	first, count := seeds(t, "TIDEMARK_MUTANTS", 6)
+	first, count := seeds(t, "TIDEMARK_MUTANTS", 30)
 	names, scenarios := []string{"updated_rows"}, 2
 	if os.Getenv("TIDEMARK_MUTANTS") != "" {
 		names, scenarios = []string{"first_copies", "updated_rows", "change_feed", "no_arrival"}, scenario.MaxRuns
@@ -186,6 +186,9 @@ func TestMechanicalEdits(t *testing.T) {
 		outcome := k.play(t)
 		outcomes[outcome]++
 		t.Logf("%d %s (%s): %s:%s", i, outcome, k.subjects[0].name, path.Base(k.file), k.describe(k.text))
+		if os.Getenv("TIDEMARK_MUTANTS") == "" && outcomes[wrongResult] > 0 {
+			break
+		}
 	}
 	t.Log(outcomes)
 	if outcomes[wrongResult]+outcomes[wrongError] == 0 {

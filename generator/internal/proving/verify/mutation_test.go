@@ -126,7 +126,7 @@ var defects = []defect{
 	{"a new version leaves the last one open", withHistory, "copies", "versions", []edit{{"tidemark_history.sql", "['_key_contents']", "['_checksum']"}}},
 
 	guardOff("guard_cutoff", "guards", "outage", "mishaps", "plain_intake"),
-	guardOff("guard_history", "expiry", "expired_source", "expiry", "expiring_intake"),
+	guardOff("guard_plan", "expiry", "expired_source", "expiry", "expiring_intake"),
 	guardOff("pruned_dates", "expiry", "outage", "a source that prunes", "plain_intake"),
 	guardOff("guard_emptied_source", "expiry", "outage", "mishaps", "plain_intake"),
 	guardOff("guard_arrival_column", "column_types", "outage", "mishaps", "plain_intake"),
@@ -174,6 +174,8 @@ func TestEveryGuardIsPlanted(t *testing.T) {
 	elsewhere = append(elsewhere, "guard_lookup_types")
 	// These need a changed contract, and are planted in TestLookupGuardsOfAChangeAreNeeded.
 	elsewhere = append(elsewhere, "guard_changed_lookup", "guard_copy_current")
+	// These are for a table that another model built. TestTheTakeoverGuardsAreNeeded plants them.
+	elsewhere = append(elsewhere, takeoverGuards...)
 	for _, text := range generated(t, testContract(t, "first_copies")) {
 		for _, found := range regexp.MustCompile(`macro tidemark_(guard_\w+)`).FindAllStringSubmatch(text, -1) {
 			if !slices.Contains(elsewhere, found[1]) && !slices.ContainsFunc(defects, func(d defect) bool { return d.name == found[1]+" is off" }) {

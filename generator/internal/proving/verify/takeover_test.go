@@ -324,3 +324,26 @@ func TestAModelThatInheritsNothingIsCaught(t *testing.T) {
 		t.Errorf("got %v", mismatch)
 	}
 }
+
+var takeoverGuards = []string{"guard_table", "guard_days_kept", "guard_foreign_days", "guard_inherited_days"}
+
+// Without any one of them, a takeover that must stop loses days.
+func TestTheTakeoverGuardsAreNeeded(t *testing.T) {
+	for _, guard := range takeoverGuards {
+		t.Run(guard, func(t *testing.T) {
+			model, left := faresByDay, 330
+			if guard == "guard_inherited_days" {
+				model, left = model+fromOld, 495
+			}
+			files := faresFiles(t, "rides", model)
+			d := newDepot(t, files, 7)
+			d.oldMart("fares")
+			d.oldMart("fares_old")
+			d.sql("delete from fares_old where event_date = '2026-05-02'")
+			d.stops(refreshRun, losesDays)
+			d.deploy(plant(t, files, guardOff(guard, "takeover", "", "", "").edits))
+			d.builds(refreshRun)
+			d.total(left)
+		})
+	}
+}

@@ -49,20 +49,22 @@ func TestABatchWaitsForAHandWrittenConsumer(t *testing.T) {
 		invocation.Skip = skip
 		s.try(invocation, "run --select +sat_orders")
 	}
+	// A consumer all of whose rows one batch has replaced would look as if it had been rebuilt alone.
+	s.add("z", "01 09:00", "01 09:01", 0)
 	s.add("a", "01 10:00", "01 10:01", 1)
 	run("01 11:00")
 	s.add("b", "01 11:00", "01 11:01", 2)
 	run("01 12:00", "sat_orders")
 	s.expect("raw_orders", "id", "discount_yen", "b=2")
-	s.expect("sat_orders", "id", "discount_yen", "a=1")
+	s.expect("sat_orders", "id", "discount_yen", "a=1", "z=0")
 
 	s.add("a", "01 10:00", "01 12:01", 4)
 	run("01 13:00")
-	s.expect("sat_orders", "id", "discount_yen", "a=4", "b=2")
+	s.expect("sat_orders", "id", "discount_yen", "a=4", "b=2", "z=0")
 	s.add("c", "01 13:00", "01 13:01", 8)
 	for _, clock := range []string{"01 14:00", "01 15:00"} {
 		run(clock)
 		s.expect("raw_orders", "id", "discount_yen", "c=8")
-		s.expect("sat_orders", "id", "discount_yen", "a=4", "b=2", "c=8")
+		s.expect("sat_orders", "id", "discount_yen", "a=4", "b=2", "c=8", "z=0")
 	}
 }

@@ -122,7 +122,7 @@ var columnTypes = map[string]target.Type{
 }
 
 // invocationID is all or, in a batch's mark and the intake's runs, the start of the id of a dbt command.
-var invocationID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}| [0-9a-f]{8} [0-9a-f]{12}$|"[0-9a-f]{8}"`)
+var invocationID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8}\.[0-9a-f]{4}:| [0-9a-f]{8} [0-9a-f]{12}( part)?$|"[0-9a-f]{8}"`)
 
 // spell gives each _version a line of its own, since any row of a day may carry it.
 func spell(columns []target.Column, rows []target.Row) []string {
