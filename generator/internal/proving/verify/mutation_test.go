@@ -161,7 +161,7 @@ var defects = []defect{
 func guardOff(guard, file, contractOf, scenario, subject string) defect {
 	header := "{% macro tidemark_" + guard + "("
 	return defect{guard + " is off", contractOf, scenario, subject, []edit{{
-		"tidemark_" + file + ".sql", header, header + "a=0, b=0, c=0, d=0, e=0) %}{{ return(none) }}{% endmacro %}{% macro unused_guard(",
+		"tidemark_" + file + ".sql", header, header + "a=0, b=0, c=0, d=0, e=0, is_takeover=0) %}{{ return(none) }}{% endmacro %}{% macro unused_guard(",
 	}}}
 }
 
