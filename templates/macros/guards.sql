@@ -63,7 +63,7 @@
             where {{ condition }}
         ) as both_sides
         group by _arrival_date
-        having sum(held) != sum(counted)
+        having sum(both_sides.held) != sum(both_sides.counted)
         order by 1
     {%- endset %}
     {% set dates = [] %}
