@@ -100,7 +100,7 @@ func (b *Rebuild) NoticedDrift(in *Intake, source []*Row) []*Row {
 func (b *Rebuild) seesOldDrift(in *Intake, source []*Row, differing []contract.Day) bool {
 	if b.c.Source.Mutable {
 		return len(differing) > 0 || slices.ContainsFunc(b.Rows, func(row *Row) bool {
-			return row.Key != "" && !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
+			return row.Key != "" && in.isUnexpired(row) && !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
 		})
 	}
 	oldest, hasRows := b.oldestUnexpiredDate(in)

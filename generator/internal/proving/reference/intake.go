@@ -131,6 +131,9 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 // the first date on which it would give up a stored row that the source lacks.
 func (r *Rules) resume(before, after *Intake, source []*Row, run Run) (kept, added []*Row, from contract.Day) {
 	counted, mutable := after.within(source), r.c.Source.Mutable
+	if mutable && after.Redefined { // a catch-up keeps the overwritten versions, whatever else is asked
+		run.RereadDays = nil
+	}
 	switch {
 	case before == nil, after.firstDate != before.firstDate && (!after.Redefined || after.unexpiredFrom == beforeAnyArrival),
 		mutable && run.RereadDays != nil && after.unexpiredFrom <= after.firstDate:
