@@ -1,27 +1,49 @@
-<</* The ways in which a field can earn a reason. Each is true on a row that does. */>>
-<< define "no payload" >>_payload is null<< end >>
-<< define "payload is no object" >>_payload is not null and not _is_object<< end >>
-<< define "missing" >>_raw_<< .Handle >> is null<< if .Origin.InPayload >> and _is_object<< end >><< end >>
-<< define "unreadable" >>_raw_<< .Handle >> is not null and << column .Name >> is null<< end >>
-<< define "below min" >><< column .Name >> < << literal .Min >><< end >>
-<< define "above max" >><< column .Name >> > << literal .Max >><< end >>
-<< define "not listed" >><< column .Name >> not in (<< range $i, $_ := .Values >><< if $i >>, << end >><< literal . >><< end >>)<< end >>
-<< define "no match" >>not {{ tidemark_matches(<< (column .Name).Jinja >>, << text .PortablePattern >>) }}<< end >>
-<< define "epoch is no integer" >>_raw_<< .Handle >> is not null and _epoch_<< .Handle >> is null<< end >>
-<< define "epoch beyond the calendar" >>_epoch_<< .Handle >> is not null and << column .Name >> is null<< end >>
-<< define "no JSON string" >>_raw_<< .Handle >> is not null and _kind_<< .Handle >> != 'string'<< end >>
-<< define "clock reading" >>_wall_<< .Handle >><< if not .Zone >> - _offset_<< .Handle >><< end >><< end >>
-<< define "text beyond the calendar" >><< include "clock reading" . >> is not null and << column .Name >> is null<< end >>
-<< define "malformed text" >>
-_raw_<< .Handle >> is not null<< if .Origin.InPayload >> and _kind_<< .Handle >> = 'string'<< end >> and
-<<- if eq .Type "date" >> << column .Name >><< else >> << include "clock reading" . >><< end >> is null
-<< end >>
-<< define "event too early" >><< column .Name >> < << literal .Contract.EarliestEvent >><< end >>
-<< define "event too far ahead" >>
-<< $ahead := .Contract.Time.MaxAhead.Microseconds >>
-<< if eq .Type "date" >>
-<< column .Name >> > {{ tidemark_local_date(tidemark_from_micros(tidemark_latest_arrival(feed.contract) ~ ' + << $ahead >>'), feed.contract.zone) }}
-<< else >>
-{{ tidemark_micros(<< (column .Name).Jinja >>) }} - {{ tidemark_latest_arrival(feed.contract) }} > << $ahead >>
-<< end >>
-<< end >>
+<# The ways in which a field can earn a reason. Each is true on a row that does. #>
+<% macro has_fault(check, field) %>
+<% if check.Name == "no payload" %>
+_payload is null
+<% elif check.Name == "payload is no object" %>
+_payload is not null and not _is_object
+<% elif check.Name == "missing" %>
+_raw_<< field.Handle >> is null<% if field.Origin.InPayload %> and _is_object<% endif %>
+<% elif check.Name == "unreadable" %>
+_raw_<< field.Handle >> is not null and << field.Name|column >> is null
+<% elif check.Name == "below min" %>
+<< field.Name|column >> < << field.Min|literal >>
+<% elif check.Name == "above max" %>
+<< field.Name|column >> > << field.Max|literal >>
+<% elif check.Name == "not listed" %>
+<< field.Name|column >> not in (<< field.Values|literals|join:", " >>)
+<% elif check.Name == "no match" %>
+not {{ tidemark_matches(<< field.Name|column|jinja >>, << field.PortablePattern|text >>) }}
+<% elif check.Name == "epoch is no integer" %>
+_raw_<< field.Handle >> is not null and _epoch_<< field.Handle >> is null
+<% elif check.Name == "epoch beyond the calendar" %>
+_epoch_<< field.Handle >> is not null and << field.Name|column >> is null
+<% elif check.Name == "no JSON string" %>
+_raw_<< field.Handle >> is not null and _kind_<< field.Handle >> != 'string'
+<% elif check.Name == "text beyond the calendar" %>
+<< clock_reading(field) >> is not null and << field.Name|column >> is null
+<% elif check.Name == "malformed text" %>
+_raw_<< field.Handle >> is not null<% if field.Origin.InPayload %> and _kind_<< field.Handle >> = 'string'<% endif %> and
+<%- if field.Type|string == "date" %> << field.Name|column >><% else %> << clock_reading(field) >><% endif %> is null
+<% elif check.Name == "event too early" %>
+<< field.Name|column >> < << field.Contract.EarliestEvent|literal >>
+<% elif check.Name == "event too far ahead" %>
+<< too_far_ahead(field, field.Contract.Time.MaxAhead.Microseconds) >>
+<% else %>
+<< check.Unwritten >>
+<% endif %>
+<% endmacro %>
+
+<% macro clock_reading(field) %>
+_wall_<< field.Handle >><% if not field.Zone %> - _offset_<< field.Handle >><% endif %>
+<% endmacro %>
+
+<% macro too_far_ahead(field, micros) %>
+<% if field.Type|string == "date" %>
+<< field.Name|column >> > {{ tidemark_local_date(tidemark_from_micros(tidemark_latest_arrival(feed.contract) ~ ' + << micros >>'), feed.contract.zone) }}
+<% else %>
+{{ tidemark_micros(<< field.Name|column|jinja >>) }} - {{ tidemark_latest_arrival(feed.contract) }} > << micros >>
+<% endif %>
+<% endmacro %>

@@ -1,33 +1,33 @@
-<</* A condition, one clause to a line. Where it does not hold, it is false or null. */>>
-<< define "condition" >>
-<< range $i, $_ := clauses . >>
-<< if $i >>and << end >><< include "clause" . >>
-<< end >>
-<< end >>
+<# A condition, one clause to a line. Where it does not hold, it is false or null. #>
+<% macro all_clauses(condition) %>
+<% for clause in condition|clauses %>
+<% if not forloop.First %>and <% endif %><< one_clause(clause) >>
+<% endfor %>
+<% endmacro %>
 
-<< define "clause" >>
-<< if .SQL >>
-<< lines .SQL >>
-<< else if not .Listed >>
-<< .Column >> is << if .Not >>not << end >>null
-<< else if .MatchesNull >>
+<% macro one_clause(clause) %>
+<% if clause.SQL %>
+<< clause.SQL >>
+<% elif not clause.Listed %>
+<< clause.Column >> is <% if clause.Not %>not <% endif %>null
+<% elif clause.MatchesNull %>
 (
-    << .Column >> is null
-    or << include "listed" . >>
+    << clause.Column >> is null
+    or << is_listed(clause) >>
 )
-<< else >>
-<< include "listed" . >>
-<< end >>
-<< end >>
+<% else %>
+<< is_listed(clause) >>
+<% endif %>
+<% endmacro %>
 
-<< define "listed" >>
-<< if eq (len .Listed) 1 >>
-<< .Column >> << if .Not >>!<< end >>= << literal (index .Listed 0) >>
-<< else >>
-<< .Column >> << if .Not >>not << end >>in (
-    << range $i, $_ := .Listed >>
-    << literal . >><< comma $i $.Listed >>
-    << end >>
+<% macro is_listed(clause) %>
+<% if clause.Listed|length == 1 %>
+<< clause.Column >> <% if clause.Not %>!<% endif %>= << clause.Listed.0|literal >>
+<% else %>
+<< clause.Column >> <% if clause.Not %>not <% endif %>in (
+    <% for value in clause.Listed %>
+    << value|literal >><< forloop|comma >>
+    <% endfor %>
 )
-<< end >>
-<< end >>
+<% endif %>
+<% endmacro %>

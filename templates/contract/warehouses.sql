@@ -1,9 +1,9 @@
 {# The warehouses that these files are for, and how each replaces a day. #}
 {% macro tidemark_strategies() %}
     {{ return({
-        << range $i, $w := .Warehouses >>
-        '<< .Name >>': '<< .Strategy >>'<< comma $i $.Warehouses >>
-        << end >>
+        <% for warehouse in project.Warehouses %>
+        '<< warehouse.Name >>': '<< warehouse.Strategy >>'<< forloop|comma >>
+        <% endfor %>
     }) }}
 {% endmacro %}
 
@@ -16,24 +16,24 @@
             ~ ' it is supported.'
         ) %}
     {% endif %}
-    << if .Warehouses.Lists "databricks" >>
+    <% if project.Warehouses.Lists("databricks") %>
     {# Older runtimes delete first and then insert from a view, which by then
        cannot see the rows that a model keeps of its own table. #}
     {% if target.type == 'databricks' and tidemark_is_building()
         and not adapter.has_dbr_capability('replace_on') %}
         {% do tidemark_stop('These models need Databricks Runtime 17.1 or later.') %}
     {% endif %}
-    << end >>
+    <% endif %>
 {% endmacro %}
 
 {# False under full_refresh: false, and in a project that has a should_full_refresh macro of
    its own. A model whose definition has changed then stops, and asks for a full refresh. #}
 {% macro tidemark_can_decide_build() %}
-    {{ return(<< if .DecidesBuilds >>config.get('full_refresh') != false<< else >>false<< end >>) }}
+    {{ return(<% if project.DecidesBuilds %>config.get('full_refresh') != false<% else %>false<% endif %>) }}
 {% endmacro %}
 
 {# dbt looks for a dialect's macros before it renders any model. On a warehouse
    that is not listed it finds these, and so gets as far as saying why it stops. #}
-<< range .WithoutDefault >>
-{% macro default__<< . >>() %}{% do [varargs, tidemark_check_warehouse()] %}{% endmacro %}
-<< end >>
+<% for name in project.WithoutDefault %>
+{% macro default__<< name >>() %}{% do [varargs, tidemark_check_warehouse()] %}{% endmacro %}
+<% endfor %>

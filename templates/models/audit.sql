@@ -1,4 +1,4 @@
 -- What became of the rows of each arrival date.
-<< include "view" . >>
+<< view_header(contract) >>
 
 {{ tidemark_audit(contract) }}

@@ -1,11 +1,11 @@
 -- Whether each day of each model is stale, held or final. It is worked out
 -- when read, so a day turns final without being rewritten.
-<< include "view" . >>
+<< view_header(contract) >>
 
 {{ tidemark_days(contract) }}
-<< range .SQLModels >>
+<% for model in contract.SQLModels %>
 
 union all
 
-{{ tidemark_sql_days(<< include "sql record" . >>) }}
-<< end >>
+{{ tidemark_sql_days(<< sql_record(model) >>) }}
+<% endfor %>

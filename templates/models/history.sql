@@ -1,13 +1,13 @@
 -- One row for each version of a key. A run replaces each day that has a
 -- version of a key whose versions have changed.
-<< include "config" .Table >>
-<< include "contract" .Contract >>
+<< table_config(model.Table) >>
+<< set_contract(model.Contract) >>
 {% set touched = tidemark_touched_days(contract) %}
 
 with stored_rows as (
 
     select *
-    from {{ ref('<< .Contract.Relation "intake" >>') }}
+    from {{ ref('<< model.Contract.Intake >>') }}
     where {{ touched.rows }}
 
 ),
@@ -16,26 +16,25 @@ input_rows as (
 
     {{ tidemark_history('stored_rows', contract, touched.mart) }}
 
-<< $last := "input_rows" >>
-<< range .HistorySteps >>
+<% set last = model.LastHistoryStep %>
+<% for step in model.HistorySteps %>
 ),
 
-<< include "step" . >>
+<< open_step(step) >>
 
-<< $last = .Name >>
-<< end >>
-<< if .Where >>
+<% endfor %>
+<% if model.Where %>
 ),
 
 model_rows as (
 
     select *
-    from << $last >>
+    from << last >>
     where
-        << include "condition" .Where >>
+        << all_clauses(model.Where) >>
 
-<< $last = "model_rows" >>
-<< end >>
+<% set last = "model_rows" %>
+<% endif %>
 )
 
-{{ tidemark_versioned_history('<< $last >>', contract, touched) }}
+{{ tidemark_versioned_history('<< last >>', contract, touched) }}

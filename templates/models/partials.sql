@@ -1,42 +1,42 @@
-<< if .SumsPartials >>
+<% if model.SumsPartials %>
 -- A model's totals for each arrival date. A late row then costs a sum of these
 -- few rows, and no second read of its whole day.
-<< else >>
+<% else %>
 -- What a model's rows look up, for each arrival date. It tells which days
 -- a changed lookup affects.
-<< end >>
-<< include "config" .PartialsTable >>
-<< include "contract" .Contract >>
-<< if not (.Contract.Model .Name) >>
-{% do contract.models.append(<< include "model record" . >>) %}
-<< end >>
+<% endif %>
+<< table_config(model.PartialsTable) >>
+<< set_contract(model.Contract) >>
+<% if not model.Contract.Model(model.Name) %>
+{% do contract.models.append(<< model_record(model) >>) %}
+<% endif %>
 {% set plan = tidemark_plan_partials(contract) %}
 
-<< if .PartialsInput.Steps >>
-with << include "input steps" .PartialsInput >>
+<% if model.PartialsInput.Steps %>
+with << input_steps(model.PartialsInput) >>
 
 arrival_totals as (
-<< else >>
+<% else %>
 with arrival_totals as (
-<< end >>
+<% endif %>
 
     select
         _arrival_date,
         _day,
-        << range .Groups >>
-        << column .Name >>,
-        << end >>
-        << if .Lookups >>
-        {{ tidemark_partial_counts(contract) }}<< if .SumsPartials >>,<< end >>
-        << end >>
-        << if .SumsPartials >>
-        << include "aggregates" .Parts >>
-        << end >>
-    << include "from" .PartialsInput >>
-    << if .PartialsInput.HasWhere >>
-    << include "where" .PartialsInput >>
-    << end >>
-    group by << positions 2 .Groups >>
+        <% for field in model.Groups %>
+        << field.Name|column >>,
+        <% endfor %>
+        <% if model.Lookups %>
+        {{ tidemark_partial_counts(contract) }}<% if model.SumsPartials %>,<% endif %>
+        <% endif %>
+        <% if model.SumsPartials %>
+        << aggregates(model.Parts) >>
+        <% endif %>
+    << from_clause(model.PartialsInput) >>
+    <% if model.PartialsInput.HasWhere %>
+    << where_clause(model.PartialsInput) >>
+    <% endif %>
+    group by 1, 2<% for field in model.Groups %>, << forloop.Counter + 2 >><% endfor %>
 
 )
 

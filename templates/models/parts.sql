@@ -1,173 +1,173 @@
-<</* Pieces that several models and tests share. */>>
+<# Pieces that several models and tests share. #>
 
-<< define "contract" >>{% set contract = tidemark_contract_<< .Name >>() %}<< end >>
+<% macro set_contract(contract) %>{% set contract = tidemark_contract_<< contract.Name >>() %}<% endmacro %>
 
-<< define "config" >>
+<% macro table_config(table) %>
 {% do tidemark_config(
-    insert_overwrite='<< .Partition >>'
-    <<- if .ClusterBy >>,
-    cluster_by=<< texts .ClusterBy >>
-    <<- end >>
-    <<- if .UnlessSet >>,
-    unless_set=<< texts .UnlessSet >>
-    <<- end >>
-    <<- if .IsIntake >>,
+    insert_overwrite='<< table.Partition >>'
+    <%- if table.ClusterBy %>,
+    cluster_by=<< table.ClusterBy|texts >>
+    <%- endif %>
+    <%- if table.UnlessSet %>,
+    unless_set=<< table.UnlessSet|texts >>
+    <%- endif %>
+    <%- if table.IsIntake %>,
     is_intake=true
-    <<- end >>
-    <<- if .HasOddNames >>,
+    <%- endif %>
+    <%- if table.HasOddNames %>,
     odd_names=true
-    <<- end >>
-    <<- if .SetsUpJSON >>,
+    <%- endif %>
+    <%- if table.SetsUpJSON %>,
     pre_hook="{{ tidemark_setup() }}"
-    <<- end >>
-    <<- if .LogsHold >>,
+    <%- endif %>
+    <%- if table.LogsHold %>,
     post_hook="{{ tidemark_log_hold() }}"
-    <<- end >>
-    <<- if .ByRowOn >>,
+    <%- endif %>
+    <%- if table.ByRowOn %>,
     by_row=by_row,
     post_hook=[
         "{{ tidemark_clear_gone_rows() }}",
-        "{{ tidemark_clear_empty_days('<< .Partition >>') }}"
+        "{{ tidemark_clear_empty_days('<< table.Partition >>') }}"
     ]
-    <<- else if .Inherit >>,
+    <%- elif table.Inherit %>,
     post_hook=[
-        "{{ tidemark_clear_empty_days('<< .Partition >>') }}",
-        "{{ tidemark_copy_inherited('<< .Partition >>', << include "inheritance" .Inherit >>) }}"
+        "{{ tidemark_clear_empty_days('<< table.Partition >>') }}",
+        "{{ tidemark_copy_inherited('<< table.Partition >>', << inheritance(table.Inherit) >>) }}"
     ]
-    <<- else if .ClearsEmptyDays >>,
-    post_hook="{{ tidemark_clear_empty_days('<< .Partition >>') }}"
-    <<- end >>
+    <%- elif table.ClearsEmptyDays %>,
+    post_hook="{{ tidemark_clear_empty_days('<< table.Partition >>') }}"
+    <%- endif %>
 ) %}
-<< end >>
+<% endmacro %>
 
-<< define "inheritance" >>tidemark_inheritance('<< .Before >>', << if .Ref >>ref=<< text .Ref >><< else >>source=<< texts .Names >><< end >>)<< end >>
+<% macro inheritance(inherit) %>tidemark_inheritance('<< inherit.Before >>', <% if inherit.Ref %>ref=<< inherit.Ref|text >><% else %>source=<< inherit.Names|texts >><% endif %>)<% endmacro %>
 
-<< define "view" >>
+<% macro view_header(contract) %>
 {% do tidemark_view_config() %}
-<< include "contract" . >>
-<< end >>
+<< set_contract(contract) >>
+<% endmacro %>
 
-<</* The steps from a relation's rows of this run to rows with derived fields. */>>
-<< define "input steps" >>
+<# The steps from a relation's rows of this run to rows with derived fields. #>
+<% macro input_steps(input) %>
 input_rows as (
 
     select *
-    from {{ << .Relation >> }}
-    where {{ << .Rows >> }}
+    from {{ << input.Relation >> }}
+    where {{ << input.Rows >> }}
 
 ),
-<< range .Steps >>
+<% for step in input.Steps %>
 
-<< include "step" . >>
+<< open_step(step) >>
 
 ),
-<< end >>
-<< end >>
+<% endfor %>
+<% endmacro %>
 
-<</* A step, up to its closing parenthesis. */>>
-<< define "step" >>
-<< .Name >> as (
+<# A step, up to its closing parenthesis. #>
+<% macro open_step(step) %>
+<< step.Name >> as (
 
     select
-        << if .Lookups >><< .From >>.<< end >>*,
-        << include "added columns" .Added >>
-    from << .From >>
-    << with .Lookups >>
-    {{ tidemark_join_lookups(contract, << texts . >>) }}
-    << end >>
-<< end >>
+        <% if step.Lookups %><< step.From >>.<% endif %>*,
+        << added_columns(step.Added) >>
+    from << step.From >>
+    <% if step.Lookups %>
+    {{ tidemark_join_lookups(contract, << step.Lookups|texts >>) }}
+    <% endif %>
+<% endmacro %>
 
-<< define "added columns" >>
-<< range $i, $_ := . >>
-<< if .Lookup >>
-<< .Lookup.Alias >>.<< column .Name >><< comma $i $ >>
-<< else >>
-<< lines .SQL >> as << column .Name >><< comma $i $ >>
-<< end >>
-<< end >>
-<< end >>
+<% macro added_columns(columns) %>
+<% for column in columns %>
+<% if column.Lookup %>
+<< column.Lookup.Alias >>.<< column.Name|column >><< forloop|comma >>
+<% else %>
+<< column.SQL >> as << column.Name|column >><< forloop|comma >>
+<% endif %>
+<% endfor %>
+<% endmacro %>
 
-<< define "from" >>
-from << if .Steps >><< .Last >><< else >>{{ << .Relation >> }}<< end >>
-<< end >>
+<% macro from_clause(input) %>
+from <% if input.Steps %><< input.Last >><% else %>{{ << input.Relation >> }}<% endif %>
+<% endmacro %>
 
-<</* A where clause: the rows of this run, unless a step has picked them, and the model's own condition. */>>
-<< define "where" >>
-<< if .Where >>
+<# A where clause: the rows of this run, unless a step has picked them, and the model's own condition. #>
+<% macro where_clause(input) %>
+<% if input.Where %>
 where
-    << if .Steps >>
-    << include "condition" .Where >>
-    << else >>
-    {{ << .Rows >> }}
-    and << include "condition" .Where >>
-    << end >>
-<< else >>
-where {{ << .Rows >> }}
-<< end >>
-<< end >>
+    <% if input.Steps %>
+    << all_clauses(input.Where) >>
+    <% else %>
+    {{ << input.Rows >> }}
+    and << all_clauses(input.Where) >>
+    <% endif %>
+<% else %>
+where {{ << input.Rows >> }}
+<% endif %>
+<% endmacro %>
 
-<</* The aggregates that give the parts of a model's measures. */>>
-<< define "aggregates" >>
-<< range $i, $_ := . >>
-<< include "aggregate" . >> as << .Column >><< comma $i $ >>
-<< end >>
-<< end >>
+<# The aggregates that give the parts of a model's measures. #>
+<% macro aggregates(parts) %>
+<% for part in parts %>
+<< aggregate(part) >> as << part.Column >><< forloop|comma >>
+<% endfor %>
+<% endmacro %>
 
-<< define "aggregate" >>
-<< if .NegateWhen >>
+<% macro aggregate(part) %>
+<% if part.NegateWhen %>
 sum(case
     when
-        << include "counted" .Negated >>
-        then -<< include "signed value" . >>
-    << if .IsConditional >>
+        << counted(part.Negated) >>
+        then -<< signed_value(part) >>
+    <% if part.IsConditional %>
     when
-        << include "counted" . >>
-        then << include "signed value" . >>
-    << else >>
-    else << include "signed value" . >>
-    << end >>
+        << counted(part) >>
+        then << signed_value(part) >>
+    <% else %>
+    else << signed_value(part) >>
+    <% endif %>
 end)
-<< else if .IsConditional >>
-<< .Function >>(<< if .IsDistinct >>distinct << end >>case
+<% elif part.IsConditional %>
+<< part.Function >>(<% if part.IsDistinct %>distinct <% endif %>case
     when
-        << include "counted" . >>
-        then << include "measured value" . >>
+        << counted(part) >>
+        then << measured_value(part) >>
 end)
-<< else if .Field >>
-<< .Function >>(<< if .IsDistinct >>distinct << end >><< include "measured value" . >>)
-<< else >>
+<% elif part.Field %>
+<< part.Function >>(<% if part.IsDistinct %>distinct <% endif %><< measured_value(part) >>)
+<% else %>
 count(*)
-<< end >>
-<< end >>
+<% endif %>
+<% endmacro %>
 
-<< define "counted" >>
-<< include "condition" .Where >>
-<<- range $i, $flag := .Flags >>
-<< if or $i $.Where >>and << end >><< $flag >>
-<<- end >>
-<< end >>
+<% macro counted(part) %>
+<< all_clauses(part.Where) >>
+<%- for flag in part.Flags %>
+<% if not forloop.First or part.Where %>and <% endif %><< flag >>
+<%- endfor %>
+<% endmacro %>
 
-<< define "measured value" >>
-<< if not .Field >>
+<% macro measured_value(part) %>
+<% if not part.Field %>
 1
-<< else if and (eq .Function "sum") (eq .Field.Type "integer") >>
-{{ tidemark_wide(<< (column .Field.Name).Jinja >>) }}
-<< else if and (ne .Function "count") (eq .Field.Type "string") >>
-{{ tidemark_sortable(<< (column .Field.Name).Jinja >>) }}
-<< else >>
-<< column .Field.Name >>
-<< end >>
-<< end >>
+<% elif part.Function == "sum" and part.Field.Type|string == "integer" %>
+{{ tidemark_wide(<< part.Field.Name|column|jinja >>) }}
+<% elif part.Function != "count" and part.Field.Type|string == "string" %>
+{{ tidemark_sortable(<< part.Field.Name|column|jinja >>) }}
+<% else %>
+<< part.Field.Name|column >>
+<% endif %>
+<% endmacro %>
 
-<< define "signed value" >><< if eq .Function "count" >>1<< else >><< include "measured value" . >><< end >><< end >>
+<% macro signed_value(part) %><% if part.Function == "count" %>1<% else %><< measured_value(part) >><% endif %><% endmacro %>
 
-<</* A part, combined over several of its totals. */>>
-<< define "combined" >>
-<< if eq .Function "count" "sum" >>
-sum(<< .Column >>)
-<< else if eq .Field.Type "string" >>
-<< .Function >>({{ tidemark_sortable(<< .Column.Jinja >>) }})
-<< else >>
-<< .Function >>(<< .Column >>)
-<< end >>
-<< end >>
+<# A part, combined over several of its totals. #>
+<% macro combined(part) %>
+<% if part.Function == "count" or part.Function == "sum" %>
+sum(<< part.Column >>)
+<% elif part.Field.Type|string == "string" %>
+<< part.Function >>({{ tidemark_sortable(<< part.Column|jinja >>) }})
+<% else %>
+<< part.Function >>(<< part.Column >>)
+<% endif %>
+<% endmacro %>

@@ -1,25 +1,25 @@
 version: 2
 
 models:
-<< range $i, $_ := . >>
-<< if $i >>
+<% for relation in relations %>
+<% if not forloop.First %>
 
-<< end >>
-  - name: << .Name >>
-    description: << .Description >>
+<% endif %>
+  - name: << relation.Name >>
+    description: << relation.Description >>
     config:
-      << lines .Config >>
-    << with .Tests >>
-    << lines . >>
-    << end >>
-    << if .Columns >>
+      << relation.Config >>
+    <% if relation.Tests %>
+    << relation.Tests >>
+    <% endif %>
+    <% if relation.Columns %>
     columns:
-      << range .Columns >>
-      - name: << .Name >>
-        description: << .Description >>
-        << with .Own >>
-        << lines . >>
-        << end >>
-      << end >>
-    << end >>
-<< end >>
+      <% for column in relation.Columns %>
+      - name: << column.Name >>
+        description: << column.Description >>
+        <% if column.Own %>
+        << column.Own >>
+        <% endif %>
+      <% endfor %>
+    <% endif %>
+<% endfor %>

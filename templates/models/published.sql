@@ -1,5 +1,5 @@
 -- The accepted rows as they stood when the hold began. A correction that
 -- arrives during a hold leaves the older version in place.
-<< include "view" . >>
+<< view_header(contract) >>
 
 {{ tidemark_published(contract) }}

@@ -1,4 +1,4 @@
 -- The rejected rows as they came, with every reason.
-<< include "view" . >>
+<< view_header(contract) >>
 
 {{ tidemark_quarantine(contract) }}

@@ -1,11 +1,11 @@
 version: 2
 
 sources:
-  - name: << .Name >>
-    << if .Database >>
-    database: << .Database >>
-    << end >>
-    schema: << .Schema >>
+  - name: << source.Name >>
+    <% if source.Database %>
+    database: << source.Database >>
+    <% endif %>
+    schema: << source.Schema >>
     tables:
-      - name: << .Table >>
-        description: << .Description >>
+      - name: << source.Table >>
+        description: << source.Description >>

@@ -1,38 +1,38 @@
-<</* Pieces that a kind: sql model shares with its test and with c_days. */>>
+<# Pieces that a kind: sql model shares with its test and with c_days. #>
 
-<< define "sql record" >>
+<% macro sql_record(model) %>
 tidemark_sql_model(
-    '<< .Name >>', '<< .Definition >>',
-    day=<< (column .Day).Jinja >>,
+    '<< model.Name >>', '<< model.Definition >>',
+    day=<< model.Day|column|jinja >>,
     inputs=[
-        << range .Inputs >>
-        << if .AllRows >>
+        <% for input in model.Inputs %>
+        <% if input.AllRows %>
         tidemark_sql_input(
-            tidemark_contract_<< .Name >>(),
-            << range .Reach >>
-            << . >>,
-            << end >>
-            mart=<< include "model record" .AllRows >>
+            tidemark_contract_<< input.Name >>(),
+            <% for argument in input.Reach %>
+            << argument >>,
+            <% endfor %>
+            mart=<< model_record(input.AllRows) >>
         ),
-        << else >>
-        tidemark_sql_input(tidemark_contract_<< .Name >>()<< range .Reach >>, << . >><< end >>),
-        << end >>
-        << end >>
+        <% else %>
+        tidemark_sql_input(tidemark_contract_<< input.Name >>()<% for argument in input.Reach %>, << argument >><% endfor %>),
+        <% endif %>
+        <% endfor %>
     ]
-    <<- with .Inherit >>,
-    inherit=<< include "inheritance" . >>
-    <<- end >>
+    <%- if model.Inherit %>,
+    inherit=<< inheritance(model.Inherit) >>
+    <%- endif %>
 )
-<< end >>
+<% endmacro %>
 
-<</* The inputs as steps, with the rows that `chosen` names. */>>
-<< define "sql inputs" >>
-<< range $i, $_ := .Inputs >>
-<< if not $i >>with << end >><< column .Name >> as (
+<# The inputs as steps, with the rows that `chosen` names. #>
+<% macro sql_inputs(model) %>
+<% for input in model.Inputs %>
+<% if forloop.First %>with <% endif %><< input.Name|column >> as (
 
-    {{ tidemark_input_rows(mart, '<< .Name >>', chosen, '<< .Staging >>') }}
+    {{ tidemark_input_rows(mart, '<< input.Name >>', chosen, '<< input.Contract.Staging >>') }}
 
 ),
 
-<< end >>
-<< end >>
+<% endfor %>
+<% endmacro %>

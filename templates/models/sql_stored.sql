@@ -1,15 +1,15 @@
 -- Recomputes each day that has a changed row within its reach. The select is
--- from << .Path >>.
-<< include "config" .Table >>
-{% set mart = << include "sql record" . >> %}
+-- from << model.Path >>.
+<< table_config(model.Table) >>
+{% set mart = << sql_record(model) >> %}
 {% set chosen = tidemark_touched_in_reach(mart.inputs, mart.definition, mart) %}
 
-<< include "sql inputs" . >>
+<< sql_inputs(model) >>
 
 _selected as (
 
 -- noqa: disable=all
-<< .Text >>
+<< model.Text >>
 -- noqa: enable=all
 
 )

@@ -1,4 +1,4 @@
 -- The accepted rows, typed.
-<< include "view" . >>
+<< view_header(contract) >>
 
 {{ tidemark_staging(contract) }}

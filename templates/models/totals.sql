@@ -1,168 +1,168 @@
-<< if .Window >>
--- Totals over << .Window >> days. A new row rewrites each day whose window holds it.
-<< else if eq .Kind "running" >>
--- Totals to date. A new row rewrites its << .Period >> and the later ones.
-<< else if .AsOf >>
--- Totals by << .Period >> as reported: only rows that arrived within << .AsOf >> days of its end count.
-<< else >>
--- Totals by << .Period >>. A run recomputes each << .Period >> whose rows have changed, in full.
-<< end >>
-<< include "config" .Table >>
-<< include "contract" .Contract >>
+<% if model.Window %>
+-- Totals over << model.Window >> days. A new row rewrites each day whose window holds it.
+<% elif model.Kind|string == "running" %>
+-- Totals to date. A new row rewrites its << model.Period >> and the later ones.
+<% elif model.AsOf|given %>
+-- Totals by << model.Period >> as reported: only rows that arrived within << model.AsOf >> days of its end count.
+<% else %>
+-- Totals by << model.Period >>. A run recomputes each << model.Period >> whose rows have changed, in full.
+<% endif %>
+<< table_config(model.Table) >>
+<< set_contract(model.Contract) >>
 {% set touched = tidemark_touched_days(contract) %}
 
-<< $with := "with " >>
-<< if .Input.Steps >>
-<< $with = "" >>
-with << include "input steps" .Input >>
+<% set opening = "with " %>
+<% if model.Input.Steps %>
+<% set opening = "" %>
+with << input_steps(model.Input) >>
 
-<< end >>
-<< if .Window >>
-<< $with >>window_rows as (
+<% endif %>
+<% if model.Window %>
+<< opening >>window_rows as (
 
     select
         *,
         _day = _until as _is_on_day
-    << include "from" .Input >>
+    << from_clause(model.Input) >>
     {{ tidemark_join_windows(contract, touched) }}
-    << if .Input.HasWhere >>
-    << include "where" .Input >>
-    << end >>
+    <% if model.Input.HasWhere %>
+    << where_clause(model.Input) >>
+    <% endif %>
 
 ),
 
-<< $with = "" >>
-<< else if .FirstSeenParts >>
-<</* DuckDB cannot partition a window by a condition that may stop for an overflow, so that gets a step. */>>
-<< with .FirstSeenConditions >>
-<< $with >>flagged_rows as (
+<% set opening = "" %>
+<% elif model.FirstSeenParts %>
+<# DuckDB cannot partition a window by a condition that may stop for an overflow, so that gets a step. #>
+<% if model.FirstSeenConditions %>
+<< opening >>flagged_rows as (
 
     select
         *
-        <<- range . >>,
+        <%- for part in model.FirstSeenConditions %>,
         case
             when
-                << include "counted" . >>
+                << counted(part) >>
                 then 1
-        end as _counts_<< .Handle >>
-        <<- end >>
-    << include "from" $.Input >>
-    << if $.Input.HasWhere >>
-    << include "where" $.Input >>
-    << end >>
+        end as _counts_<< part.Handle >>
+        <%- endfor %>
+    << from_clause(model.Input) >>
+    <% if model.Input.HasWhere %>
+    << where_clause(model.Input) >>
+    <% endif %>
 
 ),
 
-<< $with = "" >>
-<< end >>
+<% set opening = "" %>
+<% endif %>
 -- A distinct value counts on the first day that has it.
-<< $with >>first_seen_rows as (
+<< opening >>first_seen_rows as (
 
     select
         *
-        <<- range .FirstSeenParts >>,
+        <%- for part in model.FirstSeenParts %>,
         row_number() over (
             partition by
-                << range $.By >>
-                << column .Name >>,
-                << end >>
-                << if .IsConditional >>
-                _counts_<< .Handle >>,
-                << end >>
-                << if eq .Field.Type "float" >>
-                <</* BigQuery cannot partition a window by a float. */>>
-                {{ tidemark_cast(<< (column .Field.Name).Jinja >>, 'string') }}
-                << else >>
-                << column .Field.Name >>
-                << end >>
+                <% for field in model.By %>
+                << field.Name|column >>,
+                <% endfor %>
+                <% if part.IsConditional %>
+                _counts_<< part.Handle >>,
+                <% endif %>
+                <% if part.Field.Type|string == "float" %>
+                <# BigQuery cannot partition a window by a float. #>
+                {{ tidemark_cast(<< part.Field.Name|column|jinja >>, 'string') }}
+                <% else %>
+                << part.Field.Name|column >>
+                <% endif %>
             order by _day
-        ) = 1 as _first_<< .Handle >>
-        <<- end >>
-    << if .FirstSeenConditions >>
+        ) = 1 as _first_<< part.Handle >>
+        <%- endfor %>
+    <% if model.FirstSeenConditions %>
     from flagged_rows
-    << else >>
-    << include "from" .Input >>
-    << if .Input.HasWhere >>
-    << include "where" .Input >>
-    << end >>
-    << end >>
+    <% else %>
+    << from_clause(model.Input) >>
+    <% if model.Input.HasWhere %>
+    << where_clause(model.Input) >>
+    <% endif %>
+    <% endif %>
 
 ),
 
-<< $with = "" >>
-<< end >>
-<< $with >>day_totals as (
+<% set opening = "" %>
+<% endif %>
+<< opening >>day_totals as (
 
     select
-        << if .Window >>
+        <% if model.Window %>
         _until as _day,
-        << else if .HasPeriod >>
-        {{ tidemark_period_start('_day', '<< .Period >>') }} as _day,
-        << else >>
+        <% elif model.HasPeriod %>
+        {{ tidemark_period_start('_day', '<< model.Period >>') }} as _day,
+        <% else %>
         _day,
-        << end >>
-        << range .By >>
-        << column .Name >>,
-        << end >>
-        << if .SumsPartials >>
-        << range $i, $_ := .Parts >>
-        << include "combined" . >> as << .Column >><< comma $i $.Parts >>
-        << end >>
-        << else if .FirstSeenParts >>
-        << include "aggregates" .PartsCountingFirstSeen >>
-        << else >>
-        << include "aggregates" .Parts >>
-        << end >>
-    << if .Window >>
+        <% endif %>
+        <% for field in model.By %>
+        << field.Name|column >>,
+        <% endfor %>
+        <% if model.SumsPartials %>
+        <% for part in model.Parts %>
+        << combined(part) >> as << part.Column >><< forloop|comma >>
+        <% endfor %>
+        <% elif model.FirstSeenParts %>
+        << aggregates(model.PartsCountingFirstSeen) >>
+        <% else %>
+        << aggregates(model.Parts) >>
+        <% endif %>
+    <% if model.Window %>
     from window_rows
-    << else if .FirstSeenParts >>
+    <% elif model.FirstSeenParts %>
     from first_seen_rows
-    << else >>
-    << include "from" .Input >>
-    << if .Input.HasWhere >>
-    << include "where" .Input >>
-    << end >>
-    << end >>
-    group by << positions 1 .By >>
-    << if .Window >>
+    <% else %>
+    << from_clause(model.Input) >>
+    <% if model.Input.HasWhere %>
+    << where_clause(model.Input) >>
+    <% endif %>
+    <% endif %>
+    group by 1<% for field in model.By %>, << forloop.Counter + 1 >><% endfor %>
+    <% if model.Window %>
     having count(case when _is_on_day then 1 end) > 0
-    << end >>
+    <% endif %>
 
-<< if .IsCumulative >>
+<% if model.IsCumulative %>
 ),
 
 running_totals as (
 
     select
         _day,
-        << range .By >>
-        << column .Name >>,
-        << end >>
-        << range $i, $_ := .Parts >>
-        << include "combined" . >> over (
-            << if $.By >>
-            partition by << range $j, $_ := $.By >><< if $j >>, << end >><< column .Name >><< end >>
-            << end >>
+        <% for field in model.By %>
+        << field.Name|column >>,
+        <% endfor %>
+        <% for part in model.Parts %>
+        << combined(part) >> over (
+            <% if model.By %>
+            partition by << model.By|columns|join:", " >>
+            <% endif %>
             order by _day
-        ) as << .Column >><< comma $i $.Parts >>
-        << end >>
+        ) as << part.Column >><< forloop|comma >>
+        <% endfor %>
     from day_totals
 
-<< end >>
-<< with .MeasureSteps >>
+<% endif %>
+<% if model.MeasureSteps %>
 ),
 
 measured_totals as (
 
-    {{ tidemark_measured('<< $.TotalsStep >>', touched.mart) }}
+    {{ tidemark_measured('<< model.TotalsStep >>', touched.mart) }}
 
-<< range . >>
+<% for step in model.MeasureSteps %>
 ),
 
-<< include "step" . >>
+<< open_step(step) >>
 
-<< end >>
-<< end >>
+<% endfor %>
+<% endif %>
 )
 
-{{ tidemark_versioned('<< .LastStep >>', touched) }}
+{{ tidemark_versioned('<< model.LastStep >>', touched) }}

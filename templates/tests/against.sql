@@ -1,32 +1,32 @@
 -- Compares the latest final days of a model with another system's totals, and
 -- returns those that differ. A missing day counts as zero. With
 -- tidemark_full_history it compares all final days.
-<< include "test" . >>
+<< test_header(test) >>
 
-<< with .Contract.Reconcile.Against >>
+<% with against=test.Contract.Reconcile.Against %>
 {{ tidemark_test_against(
     contract,
-    '<< .Model.Name >>',
-    << if .Ref >>
-    theirs=ref(<< text .Ref >>),
-    << else >>
-    theirs=source(<< text .Source >>, << text .Table >>),
-    << end >>
-    their_day=<< (column .Day).Jinja >>,
+    '<< against.Model.Name >>',
+    <% if against.Ref %>
+    theirs=ref(<< against.Ref|text >>),
+    <% else %>
+    theirs=source(<< against.Source|text >>, << against.Table|text >>),
+    <% endif %>
+    their_day=<< against.Day|column|jinja >>,
     pairs=[
-        << range $i, $_ := .Measures >>
+        <% for pair in test.Pairs %>
         {
-            'name': << text .Measure.Name >>,
-            'handle': '<< handle .Measure.Name $i >>',
-            'ours': << (column .Measure.Name).Jinja >>,
-            'theirs': << (column .Column).Jinja >>
+            'name': << pair.Measure.Name|text >>,
+            'handle': '<< pair.Handle >>',
+            'ours': << pair.Measure.Name|column|jinja >>,
+            'theirs': << pair.Column|column|jinja >>
         },
-        << end >>
+        <% endfor %>
     ],
-    << if .Relative >>
-    share=<< fraction .Tolerance >>
-    << else >>
-    tolerance=<< (literal .Tolerance).Jinja >>
-    << end >>
+    <% if against.Relative %>
+    share=<< against.Tolerance|fraction >>
+    <% else %>
+    tolerance=<< against.Tolerance|literal|jinja >>
+    <% endif %>
 ) }}
-<< end >>
+<% endwith %>

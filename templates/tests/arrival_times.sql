@@ -1,5 +1,5 @@
 -- A row with no arrival time is never read, and one stamped in the future
 -- waits for that time. Returns how many there are.
-<< include "test" . >>
+<< test_header(test) >>
 
 {{ tidemark_test_arrival_times(contract) }}

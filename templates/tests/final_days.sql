@@ -1,5 +1,5 @@
 -- Returns each day that has recently gained or lost a row though it was old
 -- enough to be final. Whoever relied on its figure needs to know.
-<< include "test" . >>
+<< test_header(test) >>
 
 {{ tidemark_test_final_days(contract) }}

@@ -1,5 +1,5 @@
 -- Returns one row while publication is held. The models hold by themselves;
 -- this test is how a scheduler hears of it.
-<< include "test" . >>
+<< test_header(test) >>
 
 {{ tidemark_test_hold(contract) }}

@@ -1,4 +1,4 @@
 -- Returns each recent arrival date with rows later than time.late_within.
-<< include "test" . >>
+<< test_header(test) >>
 
-{{ tidemark_test_lateness(contract, within=<< seconds .Contract.Time.LateWithin >>) }}
+{{ tidemark_test_lateness(contract, within=<< test.Contract.Time.LateWithin|seconds >>) }}

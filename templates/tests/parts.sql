@@ -1,13 +1,13 @@
-<</* The start of every test. A test of all history is off unless a var asks for it. */>>
-<< define "test" >>
-<< include "contract" .Contract >>
-<< if .ReadsHistory >>
+<# The start of every test. A test of all history is off unless a var asks for it. #>
+<% macro test_header(test) %>
+<< set_contract(test.Contract) >>
+<% if test.ReadsHistory %>
 {{ config(
-    severity='<< .Severity >>',
+    severity='<< test.Severity >>',
     tags=contract.tags + ['tidemark_history'],
     enabled=tidemark_flag_var('tidemark_full_history')
 ) }}
-<< else >>
-{{ config(severity='<< .Severity >>', tags=contract.tags) }}
-<< end >>
-<< end >>
+<% else %>
+{{ config(severity='<< test.Severity >>', tags=contract.tags) }}
+<% endif %>
+<% endmacro %>

@@ -1,5 +1,5 @@
 -- Returns the reasons of each recent arrival date on which a greater share of
 -- the rows was quarantined than on_violation.warn_above allows.
-<< include "test" . >>
+<< test_header(test) >>
 
-{{ tidemark_test_quarantined(contract, share=<< fraction .Contract.OnViolation.WarnAbove >>) }}
+{{ tidemark_test_quarantined(contract, share=<< test.Contract.OnViolation.WarnAbove|fraction >>) }}

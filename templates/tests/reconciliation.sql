@@ -1,38 +1,38 @@
-<< if .Mart.IsCheckedByConservation >>
+<% if test.Mart.IsCheckedByConservation %>
 -- Returns the model's recent days that differ from a recomputation.
 -- It adds up the partials, or reads the source if that has gained or lost rows.
-<< else >>
+<% else %>
 -- Recomputes the model's recent days from the source, up to its cutoff, and
 -- returns the days that differ in either direction.
-<< end >>
-<< include "test" . >>
-<< with .Mart.Parts >>
+<% endif %>
+<< test_header(test) >>
+<% if test.Mart.Parts %>
 {% set totals %}
-    << include "aggregates" . >>
+    << aggregates(test.Mart.Parts) >>
 {% endset %}
-<< end >>
-<< range .Mart.MeasureSteps >>
-{% set << .Name >> %}
-    << include "added columns" .Added >>
+<% endif %>
+<% for step in test.Mart.MeasureSteps %>
+{% set << step.Name >> %}
+    << added_columns(step.Added) >>
 {% endset %}
-<< end >>
+<% endfor %>
 
 {{ tidemark_test_reconciliation(
     contract,
-    '<< .Mart.Name >>'
-    <<- if .Mart.Parts >>,
+    '<< test.Mart.Name >>'
+    <%- if test.Mart.Parts %>,
     totals
-    <<- end >>
-    <<- with .Mart.MeasureSteps >>,
-    computed=[<< range $i, $_ := . >><< if $i >>, << end >><< .Name >><< end >>]
-    <<- end >>
-    <<- with .Mart.OwnedFields >>,
-    owned=<< names . >>
-    <<- end >>
-    <<- if .Mart.IsCheckedByConservation >>,
+    <%- endif %>
+    <%- if test.Mart.MeasureSteps %>,
+    computed=[<% for step in test.Mart.MeasureSteps %><< step.Name >><< forloop|comma:" " >><% endfor %>]
+    <%- endif %>
+    <%- if test.Mart.OwnedFields %>,
+    owned=<< test.Mart.OwnedFields|names >>
+    <%- endif %>
+    <%- if test.Mart.IsCheckedByConservation %>,
     sums_partials=true
-    <<- end >>
-    <<- if eq .Severity "error" >>,
+    <%- endif %>
+    <%- if test.Severity == "error" %>,
     skips_stale_days=true
-    <<- end >>
+    <%- endif %>
 ) }}

@@ -1,12 +1,12 @@
--- Returns each key that was accepted twice<< if not .ReadsHistory >> among recent rows<< end >>, because a copy
-<< if .Contract.Delivery.SameDay >>
--- is on another day<< if .Contract.Delivery.RedeliveryWithin >> or came too late<< end >>, against what delivery promises. Its row counts twice.
-<< else >>
+-- Returns each key that was accepted twice<% if not test.ReadsHistory %> among recent rows<% endif %>, because a copy
+<% if test.Contract.Delivery.SameDay %>
+-- is on another day<% if test.Contract.Delivery.RedeliveryWithin %> or came too late<% endif %>, against what delivery promises. Its row counts twice.
+<% else %>
 -- came later than delivery.redelivery_within allows. Its row counts twice.
-<< end >>
-<< if .SharesCopies >>
+<% endif %>
+<% if test.SharesCopies %>
 -- It reads only the newest of them. The conservation test reports the others.
-<< end >>
-<< include "test" . >>
+<% endif %>
+<< test_header(test) >>
 
-{{ tidemark_test_repeats(contract<< if .ReadsHistory >>, history=true<< end >><< if .SharesCopies >>, newest_only=true<< end >>) }}
+{{ tidemark_test_repeats(contract<% if test.ReadsHistory %>, history=true<% endif %><% if test.SharesCopies %>, newest_only=true<% endif %>) }}

@@ -1,4 +1,4 @@
 -- Returns one row if nothing arrived within time.max_silence of the cutoff.
-<< include "test" . >>
+<< test_header(test) >>
 
-{{ tidemark_test_silence(contract, longest=<< seconds .Contract.Time.MaxSilence >>) }}
+{{ tidemark_test_silence(contract, longest=<< test.Contract.Time.MaxSilence|seconds >>) }}

@@ -1,16 +1,16 @@
 -- Runs the model's select for all its recent days at once, and returns the
 -- days that differ in either direction.
-<< include "contract" .Contract >>
-{{ config(severity='<< .Severity >>', tags=contract.tags) }}
-{% set mart = << include "sql record" . >> %}
+<< set_contract(model.Contract) >>
+{{ config(severity='<< model.Severity >>', tags=contract.tags) }}
+{% set mart = << sql_record(model) >> %}
 {% set chosen = tidemark_recent_in_reach(mart) %}
 
-<< include "sql inputs" . >>
+<< sql_inputs(model) >>
 
 _selected as (
 
 -- noqa: disable=all
-<< .Text >>
+<< model.Text >>
 -- noqa: enable=all
 
 )

@@ -1,4 +1,4 @@
 -- Returns each day that lags the published rows, as a lookback allows.
-<< include "test" . >>
+<< test_header(test) >>
 
 {{ tidemark_test_stale_days(contract) }}

@@ -1,4 +1,4 @@
 -- Returns each recent day with rows that match nothing in the lookup.
-<< include "test" . >>
+<< test_header(test) >>
 
-{{ tidemark_test_unmatched(contract, '<< .Lookup.Name >>', ref('<< .Contract.Relation "staging" >>')) }}
+{{ tidemark_test_unmatched(contract, '<< test.Lookup.Name >>', ref('<< test.Contract.Staging >>')) }}

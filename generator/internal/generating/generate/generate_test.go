@@ -2,6 +2,7 @@ package generate
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/pongo"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
@@ -97,19 +99,16 @@ func TestAColumnNamedLikeAStepIsRefused(t *testing.T) {
 	}
 }
 
+// No rendering is asked for, so no branch is taken.
 func TestAMisspeltNameInATemplateFails(t *testing.T) {
-	data := newPlan(sales(t), nil)
-	for _, text := range []string{
-		"<< .Delivery.RedeliveryWithn >>",
-		"<< if .Delivery.RedeliveryWithn >>\nwindow\n<< end >>\n",
-		"<< range .Delivery.RedeliveryWithn >>\nitem\n<< end >>\n",
-	} {
-		set, err := newTemplateSet().New("misspelt").Parse(prepared(text))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if _, err := execute(set, "misspelt", data); err == nil || !strings.Contains(err.Error(), "RedeliveryWithn") {
-			t.Errorf("%q: got %v, want an error that names the value", text, err)
-		}
+	const file, name = "contract/reading.sql", "field.Zone.String"
+	texts := templateTexts()
+	before, after, _ := strings.Cut(texts[file], name)
+	texts[file] = before + "field.Zoen.String" + after
+
+	_, err := pongo.Load(texts, templateInputs())
+	want := fmt.Sprintf("%s:%d: generate.field has no Zoen", file, strings.Count(before, "\n")+1)
+	if err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }

@@ -60,10 +60,10 @@ func (m mart) Input() input {
 		late := slices.DeleteFunc(m.Derived(), func(f *contract.Field) bool { return !f.NeedsLookup() })
 		return input{ref(m.PartialsName()), "touched.rows", m.LookedUpWhere(), stepsTo(late)}
 	case m.Kind == contract.Batch:
-		return input{ref(p.Relation(contract.Intake)), "batch.rows", m.Where, nil}
+		return input{ref(p.Intake()), "batch.rows", m.Where, nil}
 	case m.AsOf != nil && p.Replaceable():
 		// The version that was reported may have been replaced since.
-		return input{ref(p.Relation(contract.Intake)), "touched.rows", m.Where, stepsTo(m.Derived())}
+		return input{ref(p.Intake()), "touched.rows", m.Where, stepsTo(m.Derived())}
 	case p.Source.NoCopy:
 		return input{"tidemark_accepted_rows(contract, touched)", "touched.rows", m.Where, stepsTo(m.Derived())}
 	}
@@ -72,6 +72,13 @@ func (m mart) Input() input {
 
 // HistorySteps add the computed fields to the versions of a history.
 func (m mart) HistorySteps() []step { return stepsTo(m.Derived()) }
+
+func (m mart) LastHistoryStep() string {
+	if steps := m.HistorySteps(); steps != nil {
+		return steps[len(steps)-1].Name
+	}
+	return "input_rows"
+}
 
 // Groups lists the columns by which the partials are grouped, beside their two dates.
 func (m mart) Groups() []*contract.Field {
@@ -98,7 +105,7 @@ func (m mart) PartialsInput() input {
 	if m.SumsPartials() {
 		used = append(used, m.MeasuredFields()...)
 	}
-	from := ref(m.Contract.Relation(contract.Intake))
+	from := ref(m.Contract.Intake())
 	if m.Contract.Source.NoCopy {
 		from = "tidemark_intake_table(contract, plan.ranges)"
 	}

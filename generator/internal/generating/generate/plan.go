@@ -32,12 +32,15 @@ func (p *plan) field(f *contract.Field) field { return p.Fields[slices.Index(p.C
 
 func (p *plan) Relation(role contract.Role) string { return p.Relations[role].Name }
 
+func (p *plan) Intake() string  { return p.Relation(contract.Intake) }
+func (p *plan) Staging() string { return p.Relation(contract.Staging) }
+
 // Published is what models read: the staging view, unless a hold can make them differ.
 func (p *plan) Published() string {
 	if p.needsPublished() {
 		return p.Relation(contract.Published)
 	}
-	return p.Relation(contract.Staging)
+	return p.Staging()
 }
 
 func (p *plan) needsPublished() bool { return p.Replaceable() && p.CanHold() }

@@ -175,7 +175,7 @@ func yamlLines(value any) (string, error) {
 	if err := encoder.Encode(value); err != nil {
 		return "", err
 	}
-	return strings.TrimSuffix(text.String(), "\n"), nil
+	return strings.TrimRight(text.String(), "\n"), nil
 }
 
 // flowList keeps a short list on one line.

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -15,11 +16,14 @@ type reason struct {
 
 // check is one way to earn a reason.
 type check struct {
-	Name          string // of its template, in contract/checks.sql
+	Name          string // of its branch in contract/checks.sql
 	Field         field
 	UnlessDeleted bool
 	Since         *contract.Day
 }
+
+// Unwritten stops the rendering of a check that has no branch.
+func (c check) Unwritten() (string, error) { return "", fmt.Errorf("no check is named %q", c.Name) }
 
 // Reasons lists every reason for which a row can be quarantined, sorted by name.
 func (p *plan) Reasons() []reason { return p.reasons(false) }

@@ -58,8 +58,6 @@ func (m sqlModel) Table() table {
 	return t
 }
 
-func (i sqlInput) Staging() string { return i.Contract.Relation(contract.Staging) }
-
 // Reach gives the arguments of tidemark_sql_input that differ from its defaults.
 func (i sqlInput) Reach() (arguments []string) {
 	for side, days := range []int{i.Before, i.After} {

@@ -27,6 +27,20 @@ func (t test) name() string {
 	return name
 }
 
+// comparedPair is a measure and the other system's column for it.
+type comparedPair struct {
+	contract.AgainstMeasure
+	Handle string
+}
+
+// Pairs lists what the test of reconcile.against compares.
+func (t test) Pairs() (pairs []comparedPair) {
+	for i, pair := range t.Contract.Reconcile.Against.Measures {
+		pairs = append(pairs, comparedPair{pair, handleOf(pair.Measure.Name, i)})
+	}
+	return pairs
+}
+
 func (p *plan) tests() (tests []test) {
 	for _, m := range p.Marts() {
 		if m.Kind != contract.Batch {
