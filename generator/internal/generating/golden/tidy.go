@@ -3,6 +3,8 @@ package golden
 import (
 	"slices"
 	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/sqltext"
 )
 
 // tidy indents a statement by its structure, because Jinja pastes a macro's
@@ -21,64 +23,31 @@ func tidy(statement string, backslashEscapes bool) string {
 	}
 	l.flush(0)
 	text := strings.TrimSuffix(l.out.String(), "\n")
-	if len(tokens) > 0 && tokens[len(tokens)-1].isComment() {
+	if len(tokens) > 0 && tokens[len(tokens)-1].isComment {
 		text += "\n"
 	}
 	return text + ";\n"
 }
 
-// token is a word, a literal, a comment or one other character.
 type token struct {
-	text   string
-	space  string // before it
-	breaks int    // line breaks in that space
-}
-
-func (t token) isComment() bool {
-	return strings.HasPrefix(t.text, "--") || strings.HasPrefix(t.text, "/*")
-}
-
-func isWord(char byte) bool {
-	return char == '_' || char == '.' || char >= '0' && char <= '9' || char|0x20 >= 'a' && char|0x20 <= 'z' || char >= 0x80
+	text      string
+	isComment bool
+	space     string // before it
+	breaks    int    // line breaks in that space
 }
 
 func tokenize(sql string, backslashEscapes bool) []token {
-	tokens := make([]token, 0, len(sql)/6)
-	for sql != "" {
-		start := 0
-		for start < len(sql)-1 && (sql[start] == ' ' || sql[start] == '\n' || sql[start] == '\t') {
-			start++
-		}
-		space, rest := sql[:start], sql[start:]
-		length := tokenLength(rest, backslashEscapes)
-		tokens = append(tokens, token{rest[:length], space, strings.Count(space, "\n")})
-		sql = rest[length:]
+	// Without dollar quotes, the body of a function is indented like other SQL.
+	syntax := sqltext.Syntax{DottedWords: true}
+	if backslashEscapes {
+		syntax.EscapesIn = "'\"`"
+	}
+	tokens, end := make([]token, 0, len(sql)/6), 0
+	for t := range syntax.Tokens(sql) {
+		space := sql[end:t.Offset]
+		tokens, end = append(tokens, token{t.Text, t.IsComment, space, strings.Count(space, "\n")}), t.End()
 	}
 	return tokens
-}
-
-func tokenLength(sql string, backslashEscapes bool) (length int) {
-	switch first := sql[0]; {
-	case isWord(first):
-		for length < len(sql) && isWord(sql[length]) {
-			length++
-		}
-		return length
-	case first == '\'' || first == '"' || first == '`':
-		for length = 1; length < len(sql) && sql[length] != first; length++ {
-			if backslashEscapes && sql[length] == '\\' {
-				length++
-			}
-		}
-		return min(length+1, len(sql))
-	case strings.HasPrefix(sql, "--"):
-		comment, _, _ := strings.Cut(sql, "\n")
-		return len(strings.TrimRight(comment, " \t"))
-	case strings.HasPrefix(sql, "/*"):
-		comment, _, _ := strings.Cut(sql, "*/")
-		return min(len(comment)+2, len(sql))
-	}
-	return 1
 }
 
 func breakSubqueries(tokens []token) {
@@ -119,7 +88,7 @@ type layout struct {
 }
 
 func (l *layout) line(tokens []token) {
-	if len(tokens) == 1 && tokens[0].isComment() {
+	if len(tokens) == 1 && tokens[0].isComment {
 		l.comments = append(l.comments, tokens)
 		return
 	}

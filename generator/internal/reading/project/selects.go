@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/sqltext"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
@@ -72,16 +73,17 @@ func (p *Project) readSelect(fsys fs.FS, c *contract.Contract, m *contract.Model
 	if problems.HasErrors() {
 		return problems
 	}
-	s := selectFile{file: file, text: text, tokens: sqlTokens(text, p.SelectDialect())}
-	for len(s.tokens) > 0 && s.tokens[len(s.tokens)-1].text == ";" {
-		s.text, s.tokens = s.text[:s.tokens[len(s.tokens)-1].offset], s.tokens[:len(s.tokens)-1]
+	tokens := slices.Collect(sqltext.Of(p.SelectDialect().Dialect).Tokens(text))
+	s := selectFile{file, text, slices.DeleteFunc(tokens, func(token sqltext.Token) bool { return token.IsComment })}
+	for len(s.tokens) > 0 && s.tokens[len(s.tokens)-1].Text == ";" {
+		s.text, s.tokens = s.text[:s.tokens[len(s.tokens)-1].Offset], s.tokens[:len(s.tokens)-1]
 	}
 	if problems := s.checkStatement(); problems != nil {
 		return problems
 	}
 	m.Select = strings.TrimSpace(s.text)
 	for _, token := range s.tokens {
-		m.SelectTokens = append(m.SelectTokens, token.text)
+		m.SelectTokens = append(m.SelectTokens, token.Text)
 	}
 	return s.checkNames(c, m)
 }
@@ -100,7 +102,7 @@ func (p *Project) SelectDialect() warehouse.Warehouse {
 // selectFile is a user's select, without the semicolon that may end it.
 type selectFile struct {
 	file, text string
-	tokens     []sqlToken
+	tokens     []sqltext.Token
 }
 
 func (s selectFile) refuse(offset int, message, hint string) diag.List {
@@ -115,29 +117,29 @@ func (s selectFile) checkStatement() diag.List {
 	if len(s.tokens) == 0 {
 		return s.refuse(0, "the file has no select", plainSelect)
 	}
-	var open []sqlToken
+	var open []sqltext.Token
 	for _, token := range s.tokens {
-		switch token.text {
+		switch token.Text {
 		case "{{", "{%", "{#":
-			return s.refuse(token.offset, "a select cannot use Jinja", plainSelect)
+			return s.refuse(token.Offset, "a select cannot use Jinja", plainSelect)
 		case ";":
-			return s.refuse(token.offset, "the file has more than one statement", "keep one select, with a `with` for its steps")
+			return s.refuse(token.Offset, "the file has more than one statement", "keep one select, with a `with` for its steps")
 		case "'", `"`, "`", "/*":
-			return s.refuse(token.offset, "this "+token.text+" is never closed", "")
+			return s.refuse(token.Offset, "this "+token.Text+" is never closed", "")
 		case "(":
 			open = append(open, token)
 		case ")":
 			if len(open) == 0 {
-				return s.refuse(token.offset, "this ) closes nothing", "")
+				return s.refuse(token.Offset, "this ) closes nothing", "")
 			}
 			open = open[:len(open)-1]
 		}
 	}
 	if len(open) > 0 {
-		return s.refuse(open[len(open)-1].offset, "this ( is never closed", "")
+		return s.refuse(open[len(open)-1].Offset, "this ( is never closed", "")
 	}
-	if first := s.tokens[0]; !slices.Contains([]string{"select", "with", "from", "("}, first.name()) {
-		return s.refuse(first.offset, "the statement starts with "+diag.Quote(first.text)+", and must be a select", plainSelect)
+	if first := s.tokens[0]; !slices.Contains([]string{"select", "with", "from", "("}, first.Name()) {
+		return s.refuse(first.Offset, "the statement starts with "+diag.Quote(first.Text)+", and must be a select", plainSelect)
 	}
 	// The generated model leaves such comments for its own hooks to find.
 	if at := strings.Index(s.text, "/* tidemark "); at >= 0 {
@@ -147,7 +149,7 @@ func (s selectFile) checkStatement() diag.List {
 }
 
 func (s selectFile) mentions(name string) bool {
-	return slices.ContainsFunc(s.tokens, func(token sqlToken) bool { return token.name() == name })
+	return slices.ContainsFunc(s.tokens, func(token sqltext.Token) bool { return token.Name() == name })
 }
 
 // checkNames looks for the inputs and the day column, and settles the latter's name
@@ -159,7 +161,7 @@ func (s selectFile) checkNames(c *contract.Contract, m *contract.Model) (problem
 	}
 	isInputColumn := func(input contract.Input) bool { return input.Contract == nil || input.Contract.Field(m.Day) != nil }
 	if !s.mentions(m.Day) && !slices.ContainsFunc(m.Inputs, isInputColumn) {
-		problems = s.refuse(s.tokens[0].offset, fmt.Sprintf("the select returns no column %s, which must hold each row's day", m.Day),
+		problems = s.refuse(s.tokens[0].Offset, fmt.Sprintf("the select returns no column %s, which must hold each row's day", m.Day),
 			fmt.Sprintf("add `_day as %s`, or name another column with the key day of %s", m.Day, m.Name))
 	}
 	for _, input := range m.Inputs {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/sqltext"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 )
 
@@ -66,18 +67,21 @@ func (r *runner) makeRoom(relation dbt.Relation, kind dbt.Kind) (sql string) {
 	return ""
 }
 
-var (
-	firstWord = regexp.MustCompile(`^(?:\s|\(|--.*\n|/\*[^*]*\*/)*(\w*)`)
-	// quotesAndComments matches the places where a semicolon does not end a statement.
-	quotesAndComments = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*`)
-)
-
 // verb returns the first word of SQL that is one statement, and else "".
-func verb(sql string) string {
-	if strings.Contains(sql, ";") && strings.Contains(quotesAndComments.ReplaceAllString(sql, ""), ";") {
-		return ""
+func verb(sql string) (word string) {
+	mayBeSeveral := strings.Contains(sql, ";")
+	for token := range sqltext.Of("duckdb").Tokens(sql) {
+		if token.Text == ";" {
+			return ""
+		}
+		if word == "" && !token.IsComment && token.Text != "(" {
+			word = strings.ToLower(token.Text)
+		}
+		if word != "" && !mayBeSeveral {
+			break
+		}
 	}
-	return strings.ToLower(firstWord.FindStringSubmatch(sql[:min(len(sql), 2000)])[1])
+	return word
 }
 
 func isSelect(verb string) bool { return verb == "select" || verb == "with" || verb == "from" }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/sqltext"
 )
 
 // DuckDB spends a third of a small run parsing, and a model's query differs from one run to
@@ -66,29 +68,28 @@ func takeLiterals(query string) (shape string, literals []string) {
 	var out strings.Builder
 	var last, beforeLast string // the tokens before this one
 	copied, lastStart := 0, 0
-	for start := 0; start < len(query); {
-		token := query[start:][:tokenLength(query[start:])]
-		first, from, before := token[0], start, last
-		start += len(token)
-		switch isComment := strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*"); {
-		case first == '$', first == '\'' && strings.EqualFold(last, "e"), strings.HasPrefix(token, parameterName),
-			isComment && (strings.Contains(token[2:], "/*") || strings.Contains(token, "\r")):
+	for t := range (sqltext.Syntax{DottedWords: true}).Tokens(query) {
+		token, first, from, before := t.Text, t.Text[0], t.Offset, last
+		switch {
+		case first == '$', first == '`', first == '\'' && strings.EqualFold(last, "e"), strings.HasPrefix(token, parameterName),
+			token == "'", token == `"`, token == "/*",
+			t.IsComment && (strings.Contains(token[2:], "/*") || strings.Contains(token, "\r")):
 			return query, nil
-		case strings.HasPrefix(token, "/*") && strings.HasSuffix(token[2:], "*/"):
+		case t.IsComment && first == '/':
 			// A model's notes to its hooks name dates too.
 			out.WriteString(query[copied:from] + " ")
-			copied = start
+			copied = t.End()
 			continue
-		case first <= ' ' || isComment:
+		case t.IsComment:
 			continue
 		case first == '\'' && slices.Contains(literalTypes, last):
 			from, before = lastStart, beforeLast
 		}
 		if from >= copied && variesByRun(token) && slices.Contains(beforeValue, before) {
 			fmt.Fprintf(&out, "%s(%s%d)", query[copied:from], parameterName, len(literals))
-			literals, copied = append(literals, query[from:start]), start
+			literals, copied = append(literals, query[from:t.End()]), t.End()
 		}
-		last, beforeLast, lastStart = token, last, start-len(token)
+		last, beforeLast, lastStart = token, last, t.Offset
 	}
 	return out.String() + query[copied:], literals
 }
@@ -100,34 +101,4 @@ func variesByRun(token string) bool {
 		return len(token) > 6 && (token[1] == '{' || hasYearAt(1) || hasYearAt(len(token)-len("2026-05-01'")))
 	}
 	return len(token) == len("20576") && digits(token)
-}
-
-// tokenLength measures the word, number, quoted text, comment or other character that SQL starts with.
-func tokenLength(sql string) (length int) {
-	through := func(from int, closer string) int {
-		if at := strings.Index(sql[from:], closer); at >= 0 {
-			return from + at + len(closer)
-		}
-		return len(sql)
-	}
-	switch first := sql[0]; {
-	case first == '\'' || first == '"':
-		// A doubled quote stays within the text.
-		for length < len(sql) && sql[length] == first {
-			length = through(length+1, sql[:1])
-		}
-		return length
-	case strings.HasPrefix(sql, "--"):
-		return through(2, "\n")
-	case strings.HasPrefix(sql, "/*"):
-		return through(2, "*/")
-	}
-	for length < len(sql) && isWordByte(sql[length]) {
-		length++
-	}
-	return max(length, 1)
-}
-
-func isWordByte(char byte) bool {
-	return char == '_' || char == '.' || char >= '0' && char <= '9' || char|0x20 >= 'a' && char|0x20 <= 'z' || char >= 0x80
 }
