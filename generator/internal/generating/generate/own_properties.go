@@ -3,6 +3,8 @@ package generate
 import (
 	"fmt"
 	"strings"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
 // This file passes what a contract has under its dbt keys on to the generated properties.
@@ -61,7 +63,7 @@ func (p *plan) withTests(c documentedColumn, name string, given map[string]any) 
 	c.own.Quote = true
 	if plainName.MatchString(name) && p.warehouses.Lists("snowflake") {
 		// A reserved word is stored there in upper case, like any other plain name.
-		c.Name = yamlScalar(fmt.Sprintf("{{ '%s' if target.type == 'snowflake' else '%s' }}", strings.ToUpper(name), name))
+		c.Name = yamldoc.OneLine(fmt.Sprintf("{{ '%s' if target.type == 'snowflake' else '%s' }}", strings.ToUpper(name), name))
 	}
 	return c
 }

@@ -5,29 +5,15 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
 // This file plans the YAML that documents and configures the models.
 
-var (
-	plainScalar = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_ .,;()'/-]*[A-Za-z0-9_.)]$`)
-	jinjaOpener = regexp.MustCompile(`\{[{%#]`)
-	notAString  = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|null)$`)
-)
-
-// yamlScalar writes text on one line. Go's escapes are all valid in YAML.
-func yamlScalar(text string) string {
-	if plainScalar.MatchString(text) && !notAString.MatchString(text) {
-		return text
-	}
-	return strconv.Quote(text)
-}
+var jinjaOpener = regexp.MustCompile(`\{[{%#]`)
 
 // jinjaProof keeps text unchanged through the one rendering that dbt gives the
 // strings in a YAML file.
@@ -43,7 +29,9 @@ func paragraph(sentences ...string) string {
 	return strings.Join(slices.DeleteFunc(mapped(sentences, strings.TrimSpace), isEmpty), " ")
 }
 
-func yamlText(sentences ...string) string { return yamlScalar(jinjaProof(paragraph(sentences...))) }
+func yamlText(sentences ...string) string {
+	return yamldoc.OneLine(jinjaProof(paragraph(sentences...)))
+}
 
 // labelled is a sentence such as "Unit: JPY.", or nothing without a value.
 func labelled(label, value string) string {
@@ -65,7 +53,7 @@ type documentedRelation struct {
 }
 
 func documented(name string, sentences ...string) documentedColumn {
-	return documentedColumn{Name: yamlScalar(name), Description: yamlText(sentences...)}
+	return documentedColumn{Name: yamldoc.OneLine(name), Description: yamlText(sentences...)}
 }
 
 // documentFields gives the fields' columns. A field's own tests are left out, since
@@ -150,7 +138,7 @@ func (p *plan) configOf(own, properties map[string]any) (string, error) {
 	case string:
 		tags = append(tags, given)
 	}
-	config["tags"] = flowList(tags)
+	config["tags"] = yamldoc.FlowList(tags)
 
 	meta := map[string]any{}
 	for key, owner := range map[string]string{"owner": p.Owners.Consumer, "producer": p.Owners.Producer} {
@@ -168,24 +156,10 @@ func (p *plan) configOf(own, properties map[string]any) (string, error) {
 	return yamlLines(config)
 }
 
+// yamlLines gives a value for a template to indent.
 func yamlLines(value any) (string, error) {
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(value); err != nil {
-		return "", err
-	}
-	return strings.TrimRight(text.String(), "\n"), nil
-}
-
-// flowList keeps a short list on one line.
-type flowList []any
-
-func (l flowList) MarshalYAML() (any, error) {
-	var node yaml.Node
-	err := node.Encode([]any(l))
-	node.Style = yaml.FlowStyle
-	return &node, err
+	text, err := yamldoc.Write(value)
+	return strings.TrimRight(text, "\n"), err
 }
 
 var roleDescriptions = map[contract.Role]string{
@@ -255,7 +229,7 @@ type documentedSource struct{ Name, Database, Schema, Table, Description string 
 func (p *plan) documentSource() documentedSource {
 	s := p.Source
 	source := documentedSource{
-		Name: yamlScalar(s.Name), Schema: yamlText(s.Schema), Table: yamlScalar(s.Table),
+		Name: yamldoc.OneLine(s.Name), Schema: yamlText(s.Schema), Table: yamldoc.OneLine(s.Table),
 		Description: yamlText(p.Description, p.terms()),
 	}
 	if s.Database != "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
 // writer renders the files of one contract. After an error it does no more.
@@ -85,7 +86,7 @@ func (w *writer) writeModel(relation contract.Relation, template string, data an
 	tests, err := modelTests(properties)
 	w.fail(relation.Name, err)
 	w.documented = append(w.documented, documentedRelation{
-		Name: yamlScalar(relation.Name), Description: description, Config: config, Tests: tests, Columns: columns,
+		Name: yamldoc.OneLine(relation.Name), Description: description, Config: config, Tests: tests, Columns: columns,
 	})
 }
 

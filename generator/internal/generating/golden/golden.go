@@ -15,11 +15,11 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	"gopkg.in/yaml.v3"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 )
 
@@ -154,13 +154,13 @@ func (e *UnknownError) Error() string { return fmt.Sprintf("there is no model or
 
 // load tells dbt where the project keeps macros and tests.
 func load(p *project.Project, files map[string]string) (*dbt.Project, error) {
-	layout, err := yaml.Marshal(dbt.Layout{
+	layout, err := yamldoc.Write(dbt.Layout{
 		Name: p.Name, Macros: append([]string{p.Settings.MacrosDir}, p.Paths.Macros...), Tests: []string{p.Settings.TestsDir},
 	})
 	if err != nil {
 		return nil, err
 	}
-	files[dbt.ProjectFile] = string(layout)
+	files[dbt.ProjectFile] = layout
 	return dbt.Load(files)
 }
 

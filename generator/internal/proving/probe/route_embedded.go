@@ -12,6 +12,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
 )
@@ -171,7 +172,7 @@ func (g *gatherer) addModel(n *node) (*dbt.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	properties, err := yaml.Marshal(settings{"models": []settings{{"name": n.name, "config": config}}})
+	properties, err := yamldoc.Write(settings{"models": []settings{{"name": n.name, "config": config}}})
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +180,7 @@ func (g *gatherer) addModel(n *node) (*dbt.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := map[string]string{n.path: strings.ReplaceAll(string(code), "\r\n", "\n"), n.path + ".yml": string(properties)}
+	own := map[string]string{n.path: strings.ReplaceAll(string(code), "\r\n", "\n"), n.path + ".yml": properties}
 	project, err := g.macros.With(own)
 	if err != nil {
 		return nil, err

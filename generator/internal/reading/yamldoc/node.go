@@ -1,5 +1,5 @@
-// Package yamldoc reads YAML strictly. Scalars keep the text that was typed,
-// every value knows its position, and anchors expand under a budget.
+// Package yamldoc reads YAML strictly, and writes it. Scalars keep the text that was
+// typed, every value knows its position, and anchors expand under a budget.
 package yamldoc
 
 import (

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
 // The project's hooks come before a model's own, so they can stand for a crash
@@ -62,10 +64,10 @@ func projectFiles(files map[string]string, modelSettings, schema string, output 
 		}
 	}
 	maps.Copy(project, declareInputs(project, schema, declared))
-	profiles, err := yaml.Marshal(map[string]any{
+	profiles, err := yamldoc.Write(map[string]any{
 		"tidemark": map[string]any{"target": "test", "outputs": map[string]any{"test": output}},
 	})
-	project["profiles.yml"] = string(profiles)
+	project["profiles.yml"] = profiles
 	project["dbt_project.yml"] = projectFile
 	if modelSettings != "" {
 		project["dbt_project.yml"] += "  tidemark: {" + modelSettings + "}\n"
@@ -99,8 +101,7 @@ func moveSources(properties, schema string, declared map[[2]string]bool) (string
 			declared[[2]string{name, fmt.Sprint(table["name"])}] = true
 		}
 	}
-	moved, err := yaml.Marshal(document)
-	return string(moved), err
+	return yamldoc.Write(document)
 }
 
 func sourceSchema(schema, source string) string { return schema + "_" + strings.ToLower(source) }

@@ -33,7 +33,7 @@ type Choices struct {
 // Draft is a contract that is being put together.
 type Draft struct {
 	Root     *Node
-	Comments Comments
+	Comments yamldoc.Comments
 	Header   string // comment lines above the contract
 	Footer   string // and below it
 	// Defaults is what tidemark.yml lays under the contract; it may be nil.
@@ -41,7 +41,7 @@ type Draft struct {
 }
 
 // New returns an empty draft.
-func New(defaults *Node) *Draft { return &Draft{Comments: Comments{}, Defaults: defaults} }
+func New(defaults *Node) *Draft { return &Draft{Comments: yamldoc.Comments{}, Defaults: defaults} }
 
 // Set sets the value at a dotted path of keys, unless the value is nil.
 func (d *Draft) Set(path string, value *Node) {
@@ -117,7 +117,7 @@ func (d *Draft) Finish(folder string, origin diag.Pos) (*Result, error) {
 		d.leaveOutArrival()
 	}
 	root := d.ordered(d.Root, "")
-	result := &Result{Name: root.Get("name").Text, Text: d.Header + Render(root, d.Comments) + d.Footer}
+	result := &Result{Name: root.Get("name").Text, Text: d.Header + yamldoc.Layout(root, d.Comments) + d.Footer}
 	result.File = folder + "/" + result.Name + ".yml"
 	var problems diag.List
 	result.Contract, problems = contract.Parse(result.File, []byte(result.Text), d.Defaults)
@@ -158,7 +158,7 @@ func (d *Draft) Finish(folder string, origin diag.Pos) (*Result, error) {
 }
 
 func shown(n *Node) string {
-	if text, ok := (&renderer{}).flow(n, flowWidth); ok && n.Kind != yamldoc.Map {
+	if text, ok := yamldoc.Flow(n); ok && n.Kind != yamldoc.Map {
 		return " = " + text
 	}
 	return ""

@@ -6,10 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
-	"gopkg.in/yaml.v3"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
@@ -278,25 +276,4 @@ func draftWithDefaults(t *testing.T, content, defaults string) *Result {
 		t.Fatal(err)
 	}
 	return result
-}
-
-// FuzzRender checks that any text, as a key, a value or a comment, stays text.
-func FuzzRender(f *testing.F) {
-	for _, text := range []string{"", "no", "010", "1e3", "2026-05-01", "a: b", "a #b", "- a", "<<", "~", "a\nb: c", "\u2028\u0085", "'", " a", "1d", "_1", "{{ a }}"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if !utf8.ValidString(text) || len(text) > 100 {
-			return
-		}
-		value := Text(text)
-		rendered := Render(Map(Pair{text, List(Map(Pair{text, Text(text)}), value)}), Comments{value: "about " + text})
-		var got any
-		if err := yaml.Unmarshal([]byte(rendered), &got); err != nil {
-			t.Fatal(err, rendered)
-		}
-		if diff := cmp.Diff(map[string]any{text: []any{map[string]any{text: text}, text}}, got); diff != "" {
-			t.Error(diff, rendered)
-		}
-	})
 }

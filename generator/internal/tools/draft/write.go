@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
 // Destination is the project that drafts are added to.
@@ -34,7 +35,7 @@ func OpenDestination(dir string) (*Destination, error) {
 	}
 	name := ContractName(filepath.Base(absolute), "analytics")
 	hook := Text("{{ tidemark_explain(results) }}")
-	d := &Destination{missing: Render(Map(Pair{"name", Text(name)}, Pair{"profile", Text(name)}, Pair{"on-run-end", hook}), Comments{hook: "prints why a test failed"})}
+	d := &Destination{missing: yamldoc.Layout(Map(Pair{"name", Text(name)}, Pair{"profile", Text(name)}, Pair{"on-run-end", hook}), yamldoc.Comments{hook: "prints why a test failed"})}
 	if d.Project, err = project.LoadContracts(withDBTFile{os.DirFS(dir), d.missing}); err != nil {
 		return nil, err
 	}

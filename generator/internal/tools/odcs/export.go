@@ -68,7 +68,7 @@ func Export(c *contract.Contract, written *node, version string) string {
 			unique = draft.List(noneOf("duplicateValues", "properties", fields))
 		}
 	}
-	return draft.Render(object(
+	return yamldoc.Layout(object(
 		"apiVersion", draft.Text(apiVersions[version]),
 		"kind", draft.Text("DataContract"),
 		"id", draft.Text(c.Name),

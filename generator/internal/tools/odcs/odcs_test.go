@@ -349,13 +349,13 @@ func TestEveryValueOfTheWrongShape(t *testing.T) {
 			for i, entry := range n.Entries {
 				visit(entry.Value)
 				n.Entries[i].Key = draft.Text("renamed")
-				checkImport(t, draft.Render(root, nil))
+				checkImport(t, yamldoc.Layout(root, nil))
 				n.Entries[i] = entry
 			}
 			for _, shape := range shapes {
 				if original := *n; n != root {
 					*n = *shape
-					checkImport(t, draft.Render(root, nil))
+					checkImport(t, yamldoc.Layout(root, nil))
 					*n = original
 				}
 			}
