@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -33,13 +33,11 @@ func (s *Scenario) YAML(c *contract.Contract) (string, error) {
 	}
 	put(file, "runs", runs)
 
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(file); err != nil {
+	text, err := yamldoc.Write(file)
+	if err != nil {
 		return "", fmt.Errorf("writing scenario %s: %w", s.Name, err)
 	}
-	return text.String(), nil
+	return text, nil
 }
 
 type writer struct{ zone *time.Location }
