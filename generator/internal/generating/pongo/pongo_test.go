@@ -62,13 +62,13 @@ from {{ this }}
 
 func TestAFaultInABranchThatNeverRunsIsFoundOnItsLine(t *testing.T) {
 	for line, want := range map[string]string{
-		"<< table.Nmae >>":                                       "pongo.table has no Nmae",
+		"<< table.Naem >>":                                       "pongo.table has no Naem",
 		"<< tabel.Name >>":                                       "no variable or macro is named tabel",
 		"<< lsted(table) >>":                                     "no variable or macro is named lsted",
 		"<< listed() >>":                                         "listed(table) is called with 0 arguments",
-		"<< table.Name|lenght >>":                                "Filter 'lenght' does not exist.",
+		"<< table.Name|lnegth >>":                                "Filter 'lnegth' does not exist.",
 		"<< table.Name|comma >>":                                 "the filter comma takes",
-		"<< table.Name|default:table.Nmae >>":                    "has no Nmae",
+		"<< table.Name|default:table.Naem >>":                    "has no Naem",
 		"<< table.IsView >>":                                     "a bool cannot be printed",
 		"<< table.Name table.Name >>":                            "expected >>",
 		"<% if table.IsView or not table.Prent %><% endif %>":    "has no Prent",
@@ -78,9 +78,9 @@ func TestAFaultInABranchThatNeverRunsIsFoundOnItsLine(t *testing.T) {
 		"<% for c in table.Colums %><% endfor %>":                "has no Colums",
 		"<% for c in table.Name %><% endfor %>":                  "a string is no list",
 		"<% for c in table.Columns %><% endfor %><< c >>":        "no variable or macro is named c",
-		"<% with p=table.Parent %><< p.Nmae >><% endwith %>":     "*pongo.table has no Nmae",
+		"<% with p=table.Parent %><< p.Naem >><% endwith %>":     "*pongo.table has no Naem",
 		"<% if table.IsView %><% set a = 1 %><% endif %><< a >>": "no variable or macro is named a",
-		"<% cycle table.Nmae %>":                                 "the tag cycle cannot be checked",
+		"<% cycle table.Naem %>":                                 "the tag cycle cannot be checked",
 	} {
 		_, err := load("<# 1 #>\n<< listed(table) >>{{ two }}\n<% if 0 %>\n"+line+"\n<% endif %>\n", macros)
 		if err == nil || !strings.HasPrefix(err.Error(), "model.sql:4: ") || !strings.Contains(err.Error(), want) {
