@@ -3,9 +3,9 @@
 
 {# The warehouse's name for string, integer (64 bits), wide_integer (a decimal
    with no fraction and at least 29 digits), decimal (38, 9), float, boolean, date
-   or timestamp (an instant). Models ejected from format 1 say whole for the third. #}
+   or timestamp (an instant). #}
 {% macro tidemark_type(name) %}
-    {{ return(adapter.dispatch('tidemark_type')('wide_integer' if name == 'whole' else name)) }}
+    {{ return(adapter.dispatch('tidemark_type')(name)) }}
 {% endmacro %}
 
 {# A column name that needs quoting. A name of lower-case ASCII means the

@@ -58,7 +58,6 @@ func dbt2Faults(content string) (faults []string) {
 	return faults
 }
 
-// The frozen macros of format 1 must stay as they were released, and no project here gets them.
 func TestTheFilesAvoidWhatDBT2ReadsDifferently(t *testing.T) {
 	p := suite.Project(t, "bigquery")
 	p.Settings.Warehouses = []string{"bigquery", "databricks", "postgres", "snowflake", "spark"}

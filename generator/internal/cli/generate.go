@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/eject"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/golden"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/output"
@@ -62,11 +63,15 @@ func compareWithDisk(p *project.Project, selected []*contract.Contract) (*output
 			request.Only = append(request.Only, c.File)
 		}
 	}
-	if err := output.KeepCalledMacros(&request, p); err != nil {
+	kept, err := output.KeepCalledMacros(request, p)
+	if err != nil {
 		return nil, err
 	}
 	files, err := generate.Files(p)
 	if err != nil {
+		return nil, err
+	}
+	if err := eject.Check(p, files, kept); err != nil {
 		return nil, err
 	}
 	for file, content := range files {
@@ -76,6 +81,7 @@ func compareWithDisk(p *project.Project, selected []*contract.Contract) (*output
 		}
 		request.Files[file] = output.File{Content: content, Origin: origin}
 	}
+	delete(request.Files, p.EjectedOverride.File)
 	goldens, err := golden.Files(p, files)
 	if err != nil {
 		return nil, err

@@ -85,6 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.generateCommand,
 		a.diffCommand,
 		a.checkCommand,
+		a.ejectCommand,
 		a.compileCommand,
 		a.verifyCommand,
 		a.probeCommand,

@@ -52,7 +52,7 @@ func (a *app) validateCommand() *cobra.Command {
 }
 
 func encodingFlag(flags *pflag.FlagSet, encoding *string) {
-	flags.StringVar(encoding, "encoding", "", "the `name` of the data file's encoding, such as shift_jis (default: detected)")
+	flags.StringVar(encoding, "encoding", "", "the `name` of the data file's encoding, such as shift_jis (default: UTF-8, or what a byte order mark says)")
 }
 
 func (a *app) validateFile(ctx context.Context, name, path string, flags validateFlags) (outcome, error) {

@@ -21,7 +21,7 @@ import (
 // Files returns every dbt file of the project's contracts, by its path.
 func Files(p *project.Project) (map[string]string, error) {
 	files := map[string]string{}
-	if len(p.Contracts) == 0 {
+	if len(p.Contracts) == 0 && len(p.MacroCalls) == 0 {
 		return files, nil
 	}
 	warehouses, declarers := warehouse.Named(append(slices.Clone(p.Settings.Warehouses), warehouse.Embedded)...), declarers(p)
@@ -70,13 +70,6 @@ func Owner(p *project.Project, file string) *contract.Contract {
 		}
 	}
 	return nil
-}
-
-// IsEjected reports whether a file holds the macros of a contract that the project
-// no longer has, and that its own files still call.
-func IsEjected(p *project.Project, file string) bool {
-	name := strings.TrimSuffix(path.Base(file), ".sql")
-	return path.Dir(file) == contractMacrosDir(p.Settings) && named(p, name) == nil && slices.Contains(p.MacroCalls, "tidemark_contract_"+name)
 }
 
 func named(p *project.Project, name string) *contract.Contract {

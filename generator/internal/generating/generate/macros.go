@@ -23,6 +23,11 @@ var (
 	dispatchCall    = regexp.MustCompile(`adapter\.dispatch\('(\w+)'\)`)
 )
 
+// Documented lists the macros that users are told to call. Every other may change or go.
+var Documented = []string{
+	"tidemark_explain", "tidemark_touched_days", "tidemark_clear_empty_days", "tidemark_strategy", "tidemark_partition_by", "tidemark_unique_key",
+}
+
 // MacroCalls lists the macros of tidemark's that a text calls.
 func MacroCalls(text string) []string { return firstGroups(macroCall, text) }
 
@@ -90,8 +95,8 @@ func addMacros(files map[string]string, p *project.Project, listed warehouse.Lis
 	for _, text := range files {
 		calls = append(calls, MacroCalls(text)...)
 	}
-	// Users are told to call these, and may do so before they next run generate.
-	calls = append(calls, "tidemark_explain", "tidemark_touched_days", "tidemark_clear_empty_days")
+	// Users may call these before they next run generate.
+	calls = append(calls, Documented...)
 
 	data := sharedData{Warehouses: listed, DecidesBuilds: !p.OverridesFullRefresh}
 	add := func(file, text string) {
@@ -106,7 +111,9 @@ func addMacros(files map[string]string, p *project.Project, listed warehouse.Lis
 			}
 		}
 	}
-	if data.DecidesBuilds {
+	if own := p.EjectedOverride; own.File != "" {
+		files[own.File] = own.Text // whatever runs these files needs it too
+	} else if data.DecidesBuilds {
 		add("full_refresh.sql", l.files["full_refresh.sql"].text)
 	}
 	// Without these a run is as exact, and goes through dbt's temporary table.

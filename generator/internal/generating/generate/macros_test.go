@@ -21,10 +21,6 @@ func TestEveryMacroThatIsCalledIsDefined(t *testing.T) {
 		"batch":      {"models:", "models:\n  - {name: delta, kind: batch}\n  - {name: now, kind: current, from: delta}"},
 	} {
 		p := projectOf(sales(t, edits...))
-		p.MacroCalls = []string{"tidemark_plan_read"}
-		if name != "plain" {
-			p.MacroCalls = nil
-		}
 		var defined, called []string
 		for _, text := range filesOf(t, p) {
 			defined, called = append(defined, firstGroups(macroDefinition, text)...), append(called, MacroCalls(text)...)

@@ -37,7 +37,7 @@ func (c Change) diagnostic() diag.Diagnostic {
 		hint = "move it, rename the generated model, or replace it with `tidemark generate --force`"
 	case c.Removes():
 		message = "this file was edited by hand, and no contract generates it"
-		hint = "delete its first line to keep it as your own, or remove it with `tidemark generate --force`"
+		hint = "keep its contract's files as your own with `tidemark eject`, or remove it with `tidemark generate --force`"
 	default:
 		message = "this generated file was edited by hand"
 		hint = "make the change in the contract, then discard the edit with `tidemark generate --force`"

@@ -126,9 +126,13 @@ func (p *playback) expectOutcome(_ context.Context, e *scenario.Expect) error {
 		if !p.run.Invocation().Tests {
 			break
 		}
-		result, exists := p.testByFindings(name)
+		result, exists := p.test(name)
 		if !exists {
-			return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", "the run has no test %s", diag.Quote(name)).WithHint(diag.Suggest(name, ran))}
+			hint := diag.Suggest(name, ran)
+			if p.c.LeavesToConservation(strings.TrimPrefix(name, p.c.Name+"_")) {
+				hint = "with source.copy: false, " + p.c.Name + "_conservation makes this check: name that test"
+			}
+			return diag.List{diag.Errorf(p.run.Pos, "invalid-scenario", "the run has no test %s", diag.Quote(name)).WithHint(hint)}
 		}
 		texts, fires := e.Fires[name]
 		want := reference.Prediction{Fires: fires && !slices.Contains(e.Passes, name), Details: texts}

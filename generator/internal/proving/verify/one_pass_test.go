@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
@@ -109,21 +110,19 @@ func TestEachDamageIsFoundByOneOfTheTests(t *testing.T) {
 	}
 }
 
-// A scenario names the test of a finding's kind, whichever test reports it.
-func TestAScenarioExpectsFindingsByTheirKind(t *testing.T) {
+func TestAScenarioNamesTheTestThatReportsAFinding(t *testing.T) {
 	t.Parallel()
 	const rows = `
 rows:
   - {id: a, ts: 2026-05-10 09:00, amt: 1, loaded_at: 2026-05-10 10:00}
   - {id: a, ts: 2026-05-10 09:00, amt: 1, loaded_at: 2026-05-19 10:00}
 runs: [{at: 2026-05-20 02:00, expect: %s}]`
-	for _, source := range []string{"table: events", "table: events, copy: false"} {
-		c := parseContract(t, strings.NewReplacer("table: events", source, "keep: first", "redelivery_within: 1d").Replace(operated))
-		open := opener(generated(t, c))
-		exact(t, c, parseScenario(t, c, fmt.Sprintf(rows, "{fires: {c_repeats: id a}, passes: [c_conservation, c_differing_copies]}")), open)
-		if mismatch := must(verify.Play(t.Context(), c, parseScenario(t, c, fmt.Sprintf(rows, "{passes: [c_repeats]}")), open))(t); mismatch == nil {
-			t.Errorf("%s: the repeat was not laid to c_repeats", source)
-		}
+	c := parseContract(t, strings.NewReplacer("table: events", "table: events, copy: false", "keep: first", "redelivery_within: 1d").Replace(operated))
+	open := opener(generated(t, c))
+	exact(t, c, parseScenario(t, c, fmt.Sprintf(rows, "{fires: {c_conservation: id a}}")), open)
+	_, err := verify.Play(t.Context(), c, parseScenario(t, c, fmt.Sprintf(rows, "{fires: [c_repeats]}")), open)
+	if found := diag.From(err); len(found) != 1 || found[0].Pos.Line == 0 || !strings.Contains(found[0].Hint, "c_conservation makes this check") {
+		t.Errorf("a test that is not generated gave %#v", found)
 	}
 }
 

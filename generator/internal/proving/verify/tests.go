@@ -58,37 +58,6 @@ func (p *playback) checkTest(name string, test reference.Prediction) *Mismatch {
 	return p.compareTest(name, test, result, ran)
 }
 
-// copyFindings gives the words by which conservation's messages about copies can be told.
-var copyFindings = map[string]string{"_repeats": " counts twice.", "_differing_copies": " arrived with different contents."}
-
-// testByFindings returns a test's result as a scenario expects it: a finding about copies
-// belongs to the test of its kind, even where conservation reports it.
-func (p *playback) testByFindings(name string) (result target.TestResult, ran bool) {
-	result, ran = p.test(name)
-	conservation, _ := p.test(p.c.Name + "_conservation")
-	for suffix, words := range copyFindings {
-		isOfKind := func(message string) bool { return strings.Contains(message, words) }
-		switch name {
-		case conservation.Name:
-			result.Messages = slices.DeleteFunc(slices.Clone(result.Messages), isOfKind)
-		case p.c.Name + suffix:
-			for _, message := range conservation.Messages {
-				if isOfKind(message) {
-					result.Messages = append(slices.Clip(result.Messages), message)
-				}
-			}
-			ran = ran || p.c.LeavesToConservation(suffix[1:])
-		}
-	}
-	// Likewise a source that differs from a model's partials, which the reconciliation adds up.
-	if model, ok := strings.CutSuffix(name, "_reconciliation"); ok && len(result.Messages) == 0 {
-		result.Messages = slices.DeleteFunc(slices.Clone(conservation.Messages), func(message string) bool {
-			return !strings.Contains(message, " differ from those in "+model+"_partials.")
-		})
-	}
-	return result, ran
-}
-
 func (p *playback) compareTest(name string, test reference.Prediction, result target.TestResult, ran bool) *Mismatch {
 	fired := len(result.Messages) > 0
 	other, _ := p.test(test.OrElse)

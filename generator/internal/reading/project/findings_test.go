@@ -132,7 +132,7 @@ func TestMacroCallsAreThoseOfTheProjectsOwnFiles(t *testing.T) {
 		DBTFile:              "name: shop\non-run-end: '{{ tidemark_explain(results) }}'\n",
 		"models/mine.sql":    "{% set t = tidemark_touched_days('a') %} {{ tidemark_touched_days('b') }}",
 		"models/mine.yml":    "models: [{name: mine, config: {post_hook: '{{ tidemark_hook() }}'}}]",
-		"macros/mine.sql":    "{% macro bigquery__tidemark_date() %}{% endmacro %}",
+		"macros/mine.sql":    "{% macro tidemark_ours() %}{{ tidemark_date(1) }}{% endmacro %}",
 		"models/made.sql":    stamp.Add("made.sql", "", "{{ tidemark_generated() }}"),
 		"target/run/old.sql": "{{ tidemark_compiled() }}",
 	})

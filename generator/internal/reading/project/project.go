@@ -2,6 +2,8 @@
 package project
 
 import (
+	"path"
+
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
@@ -23,10 +25,15 @@ type Project struct {
 	// Own maps the lower-case name of each of the project's own models, seeds
 	// and snapshots to its file.
 	Own map[string]string
-	// MacroCalls lists, sorted, the names that start with tidemark_ in the
-	// project's own SQL and YAML. Not all of them need be macros.
+	// OwnFiles lists the project's own SQL and YAML files.
+	OwnFiles []string
+	// MacroCalls lists, sorted, the names that start with tidemark_ in the Jinja
+	// of those, unless they define them. Not all of them need be macros.
 	MacroCalls []string
-	// OverridesFullRefresh says that the project defines dbt's macro should_full_refresh.
+	// EjectedOverride is the should_full_refresh that eject gave the project, if any.
+	// It does for generated models what tidemark's own would.
+	EjectedOverride struct{ File, Text string }
+	// OverridesFullRefresh says that the project defines that macro of dbt's in any other way.
 	OverridesFullRefresh bool
 	// OverridesOverwrite says the same of bq_insert_overwrite_sql or incremental_validate_on_schema_change.
 	OverridesOverwrite bool
@@ -35,6 +42,14 @@ type Project struct {
 	ownTests   map[string]bool // the names of the project's own singular tests
 	unparsed   []unparsedFile
 	inPackages map[SourceTable]string // filled on first use
+}
+
+// EjectedDir is where eject puts its copies of macros.
+func (p *Project) EjectedDir() string { return path.Join(p.Paths.Macros[0], "ejected") }
+
+// IsGolden reports whether a generated file is golden SQL, which dbt does not read.
+func (p *Project) IsGolden(file string) bool {
+	return within(file, p.Settings.defaultGoldenDir()) || p.Settings.GoldenDir != "" && within(file, p.Settings.GoldenDir)
 }
 
 // Paths are the folders that dbt_project.yml names.

@@ -17,6 +17,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/mention"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 
@@ -34,13 +35,15 @@ type scanner struct {
 	project  *Project
 	ignored  *ignore.GitIgnore // nil without a .dbtignore
 	seen     map[string]bool
+	macros   map[string]bool // those that the project's own files define
+	mentions []mention.Mention
 	problems diag.List
 }
 
 // scan fills in Declared, Generated and Own from the files on disk.
 func (p *Project) scan() (ownFiles, diag.List) {
 	p.Declared, p.Own, p.ownTests = map[SourceTable]bool{}, map[string]string{}, map[string]bool{}
-	s := scanner{ownFiles: ownFiles{map[string][]string{}, map[string]diag.Pos{}}, project: p, seen: map[string]bool{}}
+	s := scanner{ownFiles: ownFiles{map[string][]string{}, map[string]diag.Pos{}}, project: p, seen: map[string]bool{}, macros: map[string]bool{}}
 	if ignored, err := ignore.CompileIgnoreFile(p.onDisk(".dbtignore")); err == nil {
 		s.ignored = ignored
 	}
@@ -54,6 +57,11 @@ func (p *Project) scan() (ownFiles, diag.List) {
 		s.problems = append(s.problems, cannotRead(DBTFile, err)...)
 	}
 	slices.Sort(p.Generated)
+	for _, m := range s.mentions {
+		if !s.macros[m.Dialect+m.Name] {
+			p.MacroCalls = append(p.MacroCalls, m.Name)
+		}
+	}
 	slices.Sort(p.MacroCalls)
 	p.MacroCalls = slices.Compact(p.MacroCalls)
 	return s.ownFiles, s.problems
@@ -149,19 +157,25 @@ func (s *scanner) read(file string, limit int64) ([]byte, error) {
 }
 
 var (
-	macroName           = regexp.MustCompile(`tidemark_\w+`)
 	fullRefreshOverride = regexp.MustCompile(`macro\s+should_full_refresh\s*\(`)
 	overwriteOverride   = regexp.MustCompile(`macro\s+(bq_insert_overwrite_sql|incremental_validate_on_schema_change)\s*\(`)
 )
 
-// noteMacroCalls also finds a name within a longer one, so that an override
-// such as bigquery__tidemark_date counts as a use of the macro.
 func (s *scanner) noteMacroCalls(file string) error {
 	data, err := s.read(file, largestOwnFile)
-	s.project.OverridesFullRefresh = s.project.OverridesFullRefresh || fullRefreshOverride.Match(data)
-	s.project.OverridesOverwrite = s.project.OverridesOverwrite || overwriteOverride.Match(data)
-	for _, name := range macroName.FindAll(data, -1) {
-		s.project.MacroCalls = append(s.project.MacroCalls, string(name))
+	p, text := s.project, string(data)
+	p.OwnFiles = append(p.OwnFiles, file)
+	if overrides := fullRefreshOverride.MatchString(text); overrides && strings.Contains(text, "ejected_full_refresh_decided_build(") {
+		p.EjectedOverride.File, p.EjectedOverride.Text = file, stamp.Normalize(text)
+	} else if overrides {
+		p.OverridesFullRefresh = true
+	}
+	p.OverridesOverwrite = p.OverridesOverwrite || overwriteOverride.MatchString(text)
+	for _, m := range mention.All(text) {
+		if m.Kind == mention.Definition {
+			s.macros[m.Dialect+m.Name] = true
+		}
+		s.mentions = append(s.mentions, m)
 	}
 	return err
 }

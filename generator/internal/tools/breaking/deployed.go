@@ -77,6 +77,9 @@ func committedFiles(files fs.FS, p *project.Project, d Deployed) map[string]stri
 	if err != nil {
 		return nil
 	}
+	// Once a contract is ejected, the others rely on its should_full_refresh too.
+	ejected, _ := fs.Glob(files, path.Join(p.EjectedDir(), "full_refresh.sql"))
+	names = append(names, ejected...)
 	committed := map[string]string{}
 	for _, file := range names {
 		data, err := fs.ReadFile(files, file)

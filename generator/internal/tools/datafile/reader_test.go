@@ -100,8 +100,6 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"title":               {"Sales, May\n\n" + clean, []int{4, 5}, "header is on line 3"},
 		"padded title":        {"Sales;;\nExported;2026-05-01;\n" + replace(",", ";"), []int{4, 5}, "header is on line 3"},
 		"UTF-16":              {encode(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), replace(",", "\t")), []int{2, 3}, ""},
-		"UTF-16, no BOM":      {encode(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean), []int{2, 3}, ""},
-		"Shift_JIS":           {encode(t, japanese.ShiftJIS, clean), []int{2, 3}, "read as Shift_JIS"},
 		"gzip":                {gzipped(clean), []int{2, 3}, ""},
 	} {
 		for _, c := range []*contract.Contract{nil, parseContract(t, "", "")} {
@@ -134,6 +132,8 @@ func TestValuesAreKeptAsWritten(t *testing.T) {
 		"decimal-commas.csv": {content: "a;b\n1,5;2,5\n", want: []string{`{"a":"1,5","b":"2,5"}`}, lines: []int{2}},
 		"index.csv":          {content: ",a\n0,x\n", want: []string{`{"column_1":"0","a":"x"}`}, lines: []int{2}},
 		"latin.csv":          {content: "a\ncaf\xe9s\n", encoding: "windows-1252", want: []string{`{"a":"cafés"}`}, lines: []int{2}},
+		"sjis.csv":           {content: encode(t, japanese.ShiftJIS, "a\nクーポン\n"), encoding: "CP932", want: []string{`{"a":"クーポン"}`}, lines: []int{2}},
+		"utf16.csv":          {content: "a\x00\n\x00b\x00", encoding: "utf-16le", want: []string{`{"a":"b"}`}, lines: []int{2}},
 		"numbers.txt": {
 			content: "\ufeff{ \"a\" : 9223372036854775808 , \"b\\u0041\":[1.10,{\"}\":\"\\\"\"}],\"c\":null}\r\n\n{}",
 			want:    []string{`{"a":9223372036854775808,"bA":[1.10,{"}":"\""}],"c":null}`, `{}`}, lines: []int{1, 3},
@@ -162,7 +162,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"same-name.csv":    {"a,A\nx,y\n", `f:1: columns 1 and 2 are both named "A"`},
 		"no-header.csv":    {"x,1\ny,2\n", "f:1: the file has no header"},
 		"latin.csv":        {encode(t, charmap.Windows1252, "a\ncafés\n"), "f:2: the line is not UTF-8"},
-		"kanji.csv":        {encode(t, japanese.ShiftJIS, "金額\n1\n"), "f:1: the line is not UTF-8"},
+		"sjis.csv":         {encode(t, japanese.ShiftJIS, "クーポン\n1\n"), "f:1: the line is not UTF-8"},
+		"utf16.csv":        {"a\x00\n\x00b\x00", "f:1: the line holds NUL bytes"},
 		"late-sjis.csv":    {manyRows + encode(t, japanese.ShiftJIS, "x,クーポン\n"), "f:131074: the line is not UTF-8"},
 		"cut-utf16.csv":    {"\xff\xfea\x00\n\x00b", "f:2: the line is not valid UTF-16"},
 		"cut.csv.gz":       {gzipped(manyRows)[:300], "cannot read the file: unexpected EOF"},

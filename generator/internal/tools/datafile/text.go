@@ -3,20 +3,17 @@ package datafile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
-
-	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 )
 
 const byteOrderMark = "\ufeff"
@@ -40,48 +37,28 @@ var byteOrderMarks = []struct {
 	{"\xfe\xff", "UTF-16", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
 }
 
-// openText picks the decoder: by a byte order mark, or else by the name that the user
-// gave. With neither, it recognises UTF-16 and Japanese text in Shift_JIS, because users
-// rely on such files being read without a flag. Anything else must be UTF-8.
+// openText picks the decoder by a byte order mark, or else by the name that the user
+// gave. With neither, the file must be UTF-8: a wrong guess would change values unseen.
 func openText(r *Reader, in *bufio.Reader, label string) (*lines, error) {
 	l := &lines{r: r, in: in}
 	head, err := in.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, r.unreadable(0, err)
 	}
-	var named encoding.Encoding
-	if label != "" {
-		if named, err = encodingNamed(label); err != nil {
-			return nil, r.fail(0, fmt.Sprintf("unknown encoding %q", label), "use a name such as shift_jis, euc-jp or windows-1252")
-		}
+	// The index knows Windows' code page 932 only by its other names.
+	named, err := htmlindex.Get(strings.Replace(strings.ToLower(cmp.Or(label, "utf-8")), "cp932", "ms932", 1))
+	if err != nil {
+		return nil, r.fail(0, fmt.Sprintf("unknown encoding %q", label), "use a name such as shift_jis, euc-jp or windows-1252")
 	}
 	for _, bom := range byteOrderMarks {
 		if bytes.HasPrefix(head, []byte(bom.mark)) {
 			return l.decoded(bom.name, bom.encoding), nil
 		}
 	}
-	switch {
-	case bytes.HasPrefix(head, []byte(byteOrderMark)), named == unicode.UTF8:
-	case named != nil:
-		l.decoded(label, named)
-	case len(head) >= 4 && head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-		l.decoded("UTF-16", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM))
-	case len(head) >= 4 && head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		l.decoded("UTF-16", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM))
-	default:
-		if whole := wholeLines(head); !utf8.Valid(whole) && isJapaneseShiftJIS(whole) {
-			r.note(diag.Notice, 0, "the file is not UTF-8, and was read as Shift_JIS", "if it is something else, name it with --encoding")
-			l.decoded("Shift_JIS", japanese.ShiftJIS)
-		}
+	if named == unicode.UTF8 || bytes.HasPrefix(head, []byte(byteOrderMark)) {
+		return l, nil
 	}
-	return l, nil
-}
-
-func encodingNamed(label string) (encoding.Encoding, error) {
-	if strings.EqualFold(label, "cp932") {
-		return japanese.ShiftJIS, nil
-	}
-	return htmlindex.Get(label)
+	return l.decoded(label, named), nil
 }
 
 func (l *lines) decoded(name string, from encoding.Encoding) *lines {
@@ -97,15 +74,6 @@ func wholeLines(head []byte) []byte {
 		return head[:end+1]
 	}
 	return head
-}
-
-// twoKana matches two full-width kana in a row. Text in other encodings often
-// decodes from Shift_JIS as kanji or half-width kana, but hardly ever as these.
-var twoKana = regexp.MustCompile(`[ぁ-ー]{2}`)
-
-func isJapaneseShiftJIS(data []byte) bool {
-	text, err := japanese.ShiftJIS.NewDecoder().Bytes(data)
-	return err == nil && !bytes.ContainsRune(text, utf8.RuneError) && twoKana.Match(text)
 }
 
 // head returns the first lines without consuming them.
@@ -163,6 +131,9 @@ func (l *lines) finish() (string, error) {
 	switch {
 	case l.encoding != "" && bytes.Contains(l.buffer, []byte("\ufffd")):
 		return "", l.r.fail(l.number, "the line is not valid "+l.encoding, "save the file as UTF-8, or name its encoding with --encoding")
+	case l.number == 1 && bytes.IndexByte(l.buffer, 0) >= 0:
+		// ASCII in UTF-16 is valid UTF-8 too, and would give columns of unreadable names.
+		return "", l.r.fail(1, "the line holds NUL bytes", "save the file as UTF-8, or name its encoding, as in --encoding utf-16le or --encoding utf-16be")
 	case utf8.Valid(l.buffer):
 		// Files that were joined with cat have a mark at the start of each part.
 		return strings.TrimPrefix(string(l.buffer), byteOrderMark), nil
