@@ -36,7 +36,7 @@ func (a *app) ejectCommand() *cobra.Command {
 				fmt.Fprintf(&text, "changed %s to call the copy\n", file)
 			}
 			fmt.Fprintf(&text, "Ejected %s. The macros are in %s, and their names start with %s.\nRun `tidemark generate` for any other contracts.",
-				strings.Join(e.Contracts, " and "), e.Folder, e.Prefix)
+				strings.Join(e.Names, " and "), e.Folder, e.Prefix)
 			return outcome{Text: text.String(), Data: filesResultOf(e.Plan)}, nil
 		}),
 	}

@@ -23,9 +23,9 @@ const asideSuffix = ".ejected"
 
 // Ejection is what ejecting some contracts comes to.
 type Ejection struct {
-	Contracts []string
-	Prefix    string // of their macros
-	Folder    string // of their macros
+	Names  []string // of the contracts
+	Prefix string   // of their macros
+	Folder string   // of their macros
 	// HandWritten lists the project's own files that now call the copy too.
 	HandWritten []string
 	Plan        *output.Plan
@@ -76,7 +76,7 @@ func (e *ejector) choose(arguments []string) error {
 		chosen[argument] = true
 	}
 	names := slices.Sorted(maps.Keys(chosen))
-	e.Ejection.Contracts, e.Folder = names, path.Join(e.EjectedDir(), names[0])
+	e.Names, e.Folder = names, path.Join(e.EjectedDir(), names[0])
 	// The copy must not pass for tidemark's, whatever the contract is called.
 	e.Prefix = strings.ReplaceAll(names[0]+"_ejected_", mention.Prefix, "tm_")
 	for _, name := range names {
@@ -86,13 +86,13 @@ func (e *ejector) choose(arguments []string) error {
 		}
 	}
 	e.isLast = !slices.ContainsFunc(e.files, func(f *file) bool { return len(f.contracts) > 0 && !e.isChosen(f) && f.has(mention.Call) })
-	for _, c := range e.Project.Contracts {
+	for _, c := range e.Contracts {
 		e.isLast = e.isLast && chosen[c.Name]
 	}
 	return nil
 }
 
-func (e *ejector) has(contract string) bool { return slices.Contains(e.Ejection.Contracts, contract) }
+func (e *ejector) has(contract string) bool { return slices.Contains(e.Names, contract) }
 
 func (e *ejector) isChosen(f *file) bool { return slices.ContainsFunc(f.contracts, e.has) }
 
@@ -100,14 +100,14 @@ func (e *ejector) isChosen(f *file) bool { return slices.ContainsFunc(f.contract
 // of the macros, or read tables whose format moves on without it.
 func (e *ejector) checkReaders() error {
 	check := func(pos diag.Pos, contracts []string) error {
-		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(contracts, e.Ejection.Contracts))))
-		if !slices.ContainsFunc(contracts, e.has) || len(all) == len(e.Ejection.Contracts) {
+		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(contracts, e.Names))))
+		if !slices.ContainsFunc(contracts, e.has) || len(all) == len(e.Names) {
 			return nil
 		}
 		return diag.List{diag.Errorf(pos, "conflict", "this model reads %s, so they cannot be ejected apart", strings.Join(contracts, " and ")).
 			WithHint("remove the model, or run `tidemark eject " + strings.Join(all, " ") + "`")}
 	}
-	for _, c := range e.Project.Contracts {
+	for _, c := range e.Contracts {
 		for _, m := range c.Models {
 			for _, input := range m.Inputs {
 				if err := check(c.At("models."+m.Name+".inputs."+input.Name), []string{c.Name, input.Name}); err != nil {
@@ -203,7 +203,7 @@ func (e *ejector) checkNames() error {
 func (e *ejector) setAside() error {
 	fsys := os.DirFS(e.Dir)
 	var names []string
-	for _, c := range e.Project.Contracts {
+	for _, c := range e.Contracts {
 		if e.has(c.Name) {
 			names = append(names, c.File)
 		}
