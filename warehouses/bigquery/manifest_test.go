@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
@@ -32,10 +33,7 @@ models:
 `
 
 // The second run is a process of its own, which writes the manifest that a pull request is compared with.
-func TestARoutineRun(t *testing.T) {
-	t.Parallel()
-	c := must(cases.Edited(visits))
-	w, g := start(t, c)
+func testRoutineRun(t *testing.T, w *realdbt.Warehouse, g *gate, c *contract.Contract) {
 	db := realdbt.OpenForTest(t, w, replay.Files(t, w.Name, c))
 	source := emptySource(c)
 	var invocation target.Invocation

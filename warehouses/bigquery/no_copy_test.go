@@ -4,19 +4,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 
 // With no copy, every model reads the source, and must prune it. The last run is
 // an ordinary one, in which dbt must write the intake with no temporary table.
-func TestNoCopy(t *testing.T) {
-	t.Parallel()
-	w, g := start(t, must(cases.Edited(suite.Rides)))
-	suite.NoCopy(t, w)
+func checkNoCopy(t *testing.T, sent []statement) {
+	t.Helper()
 	var readers, merged []string
-	for _, s := range g.take() {
+	for _, s := range sent {
 		if strings.Contains(s.sql, "merge into") && !strings.Contains(s.sql, "__dbt_tmp") {
 			merged = append(merged, s.node)
 		}

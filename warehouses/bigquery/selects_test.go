@@ -4,19 +4,15 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 
-// testSelects watches what a kind: sql model reads of its inputs. Both have a row from
+// checkSelects watches what a kind: sql model reads of its inputs. Both have a row from
 // January, which only the first build and the one after the edit may read.
-func testSelects(t *testing.T, w *realdbt.Warehouse, g *gate) {
-	g.take()
-	suite.Selects(t, w)
+func checkSelects(t *testing.T, sent []statement) {
+	t.Helper()
 	march := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	pruned := map[string]bool{}
-	for _, s := range g.take() {
+	for _, s := range sent {
 		isRoutine := s.node == "net_reconciliation" || s.node == "net_stored" && strings.Contains(s.sql, "net_stored__dbt_tmp")
 		for _, scan := range s.scans {
 			if !isRoutine || !strings.HasSuffix(scan.Table, "_intake") || len(scan.Columns) == 0 {

@@ -8,55 +8,50 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/upgrade"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 
-func TestSuite(t *testing.T) {
+// One emulator and one dbt process serve every test that runs statements.
+func TestCorpus(t *testing.T) {
 	t.Parallel()
-	contracts := suite.Project(t, "bigquery").Contracts
-	w, g := start(t, contracts...)
-	t.Run("scenarios", func(t *testing.T) {
-		suite.Scenarios(t, w)
-		for _, s := range g.take() {
-			for _, c := range contracts {
-				if !strings.HasPrefix(strings.TrimPrefix(s.node, "stg_"), c.Name) {
-					continue
-				}
-				for _, fault := range s.faults(c, time.Time{}, map[string]bool{}) {
-					t.Error(fault)
-				}
-			}
+	w, g := start(t)
+	begin := func(contracts ...*contract.Contract) {
+		w.Dialect = dialect(contracts...)
+		g.reset()
+	}
+	suite.Play(t, suite.Engine{Warehouse: w, Around: func(t *testing.T, c suite.Case, play func()) {
+		t.Helper()
+		begin(c.Contracts...)
+		play()
+		switch sent := g.take(); {
+		case c.Name == "selects":
+			checkSelects(t, sent)
+		case c.Name == "no copy":
+			checkNoCopy(t, sent)
+		case strings.HasPrefix(c.Name, "scenario "), strings.HasPrefix(c.Name, "derived "):
+			checkBounds(t, c.Contracts[0], sent)
 		}
+	}})
+	t.Run("a routine run", func(t *testing.T) {
+		c := must(cases.Edited(visits))
+		begin(c)
+		testRoutineRun(t, w, g, c)
+	})
+	t.Run("long history", func(t *testing.T) {
+		begin(examples(t).Contracts...)
+		testLongHistory(t, w, g)
 	})
 }
 
-func TestPrimitivesAndLimits(t *testing.T) {
-	t.Parallel()
-	w, g := start(t, examples(t).Contracts...)
-	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w) })
-	t.Run("selects", func(t *testing.T) { testSelects(t, w, g) })
-	t.Run("pruned lookup", func(t *testing.T) { suite.PrunedLookup(t, w) })
-	t.Run("long history", func(t *testing.T) { testLongHistory(t, w, g) })
-	t.Run("takeover", func(t *testing.T) { suite.Takeover(t, w) })
-}
-
-// Google's analyzer checks each statement of a catch-up on its way to the emulator.
-func TestPruningAndErasure(t *testing.T) {
-	t.Parallel()
-	w, _ := start(t, must(cases.Edited(suite.Pruned)))
-	suite.History(t, w)
-}
-
-func TestChanges(t *testing.T) {
-	t.Parallel()
-	w, _ := start(t, must(cases.Edited(suite.Changing)))
-	suite.Changes(t, w)
-}
-
-func TestUpgrade(t *testing.T) {
-	t.Parallel()
-	w, _ := start(t, upgrade.Contracts(t)...)
-	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
-	t.Run("upgrade", func(t *testing.T) { upgrade.Run(t, upgrade.RealDBT(w), "payments", "orders", "subscriptions") })
+// checkBounds wants a constant bound on each scan that the contract's models and tests made.
+func checkBounds(t *testing.T, c *contract.Contract, sent []statement) {
+	t.Helper()
+	for _, s := range sent {
+		if strings.HasPrefix(strings.TrimPrefix(s.node, "stg_"), c.Name) {
+			for _, fault := range s.faults(c, time.Time{}, map[string]bool{}) {
+				t.Error(fault)
+			}
+		}
+	}
 }

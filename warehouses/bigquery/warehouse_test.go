@@ -113,11 +113,17 @@ func (g *gate) take() []statement {
 	return taken
 }
 
-func start(t *testing.T, contracts ...*contract.Contract) (*realdbt.Warehouse, *gate) {
+// reset forgets the statements and the tags of earlier tests.
+func (g *gate) reset() {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.statements, g.policyTags = nil, map[string]string{}
+}
+
+func start(t *testing.T) (*realdbt.Warehouse, *gate) {
 	t.Helper()
 	port := emulator.Start(t, "local-bigquery", "serve_bigquery.py")
 	g := &gate{emulator: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", port)})}
-	g.policyTags = map[string]string{}
 	server := httptest.NewServer(g)
 	t.Cleanup(server.Close)
 	w := &realdbt.Warehouse{
@@ -130,7 +136,6 @@ func start(t *testing.T, contracts ...*contract.Contract) (*realdbt.Warehouse, *
 				"api_endpoint": server.URL, "job_retries": 0,
 			}
 		},
-		Dialect: dialect(contracts...),
 	}
 	w.Require(t)
 	t.Cleanup(func() {

@@ -21,7 +21,8 @@ import (
 // is linguistic, as in most real databases, so text does not sort by its bytes.
 func start(t *testing.T) *realdbt.Warehouse {
 	t.Helper()
-	w, _ := startWith(t, "")
+	// Compiling a query takes longer than running it on a few rows.
+	w, _ := startWith(t, "-c jit=off -c autovacuum=off -c full_page_writes=off")
 	return w
 }
 

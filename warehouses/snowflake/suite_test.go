@@ -8,26 +8,16 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/upgrade"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 
-func TestSuite(t *testing.T) {
+func TestCorpus(t *testing.T) {
 	w := start(t)
-	// A payload that repeats a key is quarantined.
-	t.Run("primitives", func(t *testing.T) { suite.Primitives(t, w, `,"a":2}`) })
-	t.Run("scenarios", func(t *testing.T) { suite.Scenarios(t, w) })
-	t.Run("changes", func(t *testing.T) { suite.Changes(t, w) })
-	t.Run("history", func(t *testing.T) { suite.History(t, w) })
-	t.Run("selects", func(t *testing.T) { suite.Selects(t, w) })
-	t.Run("takeover", func(t *testing.T) { suite.Takeover(t, w) })
-	t.Run("no copy", func(t *testing.T) { suite.NoCopy(t, w) })
-	t.Run("pruned lookup", func(t *testing.T) { suite.PrunedLookup(t, w) })
+	suite.Play(t, suite.Engine{Warehouse: w})
 	t.Run("tables", func(t *testing.T) { testTables(t, w) })
-	t.Run("stored values", func(t *testing.T) { upgrade.StoredValues(t, w.Name, upgrade.RealDBT(w)) })
 }
 
 // Snowflake's insert_overwrite replaces the whole table, and without a key

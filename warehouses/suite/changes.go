@@ -5,13 +5,9 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 )
 
-// Changing is the contract that Changes edits.
-const Changing = `
+const changing = `
 name: tickets
 version: 1
 source: {name: box_office, table: tickets, retention: 10d}
@@ -38,34 +34,32 @@ rows:
   - {id: d, day: 2026-05-08, kind: adult, seat: b2, price: "8", channel: app, loaded_at: 2026-05-08 10:00}
 `
 
-// Changes deploys two changes of contract over built tables, with no full refresh.
+// changedContract deploys two changes of contract over built tables, with no full refresh.
 // The first catches up on some dates and rebuilds a model, and the second on all
-// dates. Where runs are quick, both are then rolled back.
-func Changes(t *testing.T, w *realdbt.Warehouse) {
+// dates. On DuckDB and Postgres both are then rolled back. The short form makes only the first.
+func changedContract(t *testing.T, e Engine) {
 	t.Helper()
 	some := []string{
 		"[adult]", "[adult, child]", "  - {name: seat, type: string}\n", "",
 		"models:", "  - {name: channel, type: string}\nmodels:", "measures:", "by: [channel], measures:",
 	}
-	all, total := slices.Concat(some, []string{"type: integer", "type: decimal"}), "3.5"
-	if w.Name == "spark" {
+	every, total := slices.Concat(some, []string{"type: integer", "type: decimal"}), "3.5"
+	if e.Name == "spark" {
 		// A Parquet table that holds expired rows cannot change a column's type.
-		all, total = slices.Concat(some, []string{"name: kind,", "name: fare, column: kind,"}), "3"
+		every, total = slices.Concat(some, []string{"name: kind,", "name: fare, column: kind,"}), "3"
 	}
-	k := cases.Changing{Contract: Changing, Source: tickets, Stages: []cases.Stage{
+	k := cases.Changing{Contract: changing, Source: tickets, Stages: []cases.Stage{
 		{Runs: "[{at: 2026-05-09 02:00, tests: false}]"},
 		{Edits: some, Runs: `[{at: 2026-05-13 02:00, tests: false, expect: {audit: {duplicates: 1}, models: {takings: [
 			{d: 2026-05-01, channel: null, total: 3}, {d: 2026-05-08, channel: app, total: 8}]}}}]`},
-		{Edits: all, Runs: `[{at: 2026-05-14 02:00, expect: {models: {takings: [
+		{Edits: every, Runs: `[{at: 2026-05-14 02:00, expect: {models: {takings: [
 			{d: 2026-05-01, total: ` + total + `}, {d: 2026-05-08, total: 8}]}}}]`},
 	}}
-	if w.Name == "duckdb" || w.Name == "postgres" {
+	if e.short() {
+		k.Stages = k.Stages[:2]
+	} else if e.Name == "duckdb" || e.Name == "postgres" {
 		k.Stages = append(k.Stages, cases.Stage{Runs: `[{at: 2026-05-15 02:00, tests: false, vars: {tidemark_allow_history_loss: true}, expect: {models: {stg_tickets: [
 			{id: a, seat: a1, price: 1}, {id: b, seat: b1, price: 4}, {id: d, seat: b2, price: 8}]}}}]`})
 	}
-	first, s, err := k.Scenario(func(c *contract.Contract) map[string]string { return replay.Files(t, w.Name, c) })
-	if err != nil {
-		t.Fatal(err)
-	}
-	replay.Verify(t, first.Contract, s, realdbt.OpenForTest(t, w, first.Files))
+	playStages(t, e, k)
 }

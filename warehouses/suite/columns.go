@@ -39,13 +39,13 @@ type till struct {
 	source string
 }
 
-func openTill(t *testing.T, w *realdbt.Warehouse, keep, textType, integerType string) till {
+func openTill(t *testing.T, e Engine, keep, textType, integerType string) till {
 	t.Helper()
 	c, problems := contract.Parse("sales.yml", fmt.Appendf(nil, sales, keep), nil)
 	if problems.HasErrors() {
 		t.Fatal(problems)
 	}
-	s := till{t: t, db: realdbt.OpenForTest(t, w, replay.Files(t, w.Name, c))}
+	s := till{t: t, db: realdbt.OpenForTest(t, e.Warehouse, replay.Files(t, e.Name, c))}
 	// Loading a placeholder creates the source's schema.
 	err := s.db.Load(t.Context(), target.Input{Source: "till", Name: "sales", Columns: []target.Column{column("id", "string")}})
 	if err == nil {
@@ -94,11 +94,11 @@ func (s till) expect(model string, want ...string) {
 	}
 }
 
-// WiderColumn runs on after a loader has widened a source column. The
+// widerColumn runs on after a loader has widened a source column. The
 // quarantine keeps a value as it came, so its column must hold the wider one.
-func WiderColumn(t *testing.T, w *realdbt.Warehouse) {
+func widerColumn(t *testing.T, e Engine) {
 	t.Helper()
-	s := openTill(t, w, "first", "text", "integer")
+	s := openTill(t, e, "first", "text", "integer")
 	s.arrive(1, "('a', 'north', 1), ('b', 'north', -1)")
 	s.exec("alter table %s alter column amount type bigint")
 	s.arrive(2, "('c', 'north', 5000000000), ('d', 'north', -5000000000)")
@@ -106,13 +106,21 @@ func WiderColumn(t *testing.T, w *realdbt.Warehouse) {
 	s.expect("sales_quarantine", "north=-1", "north=-5000000000")
 }
 
-// CaseInsensitiveColumns shows that keys, groups and allowed values are compared
+// caseInsensitiveColumns shows that keys, groups and allowed values are compared
 // by their bytes, even where the source's columns have a collation that ignores case.
-func CaseInsensitiveColumns(t *testing.T, w *realdbt.Warehouse, collation string) {
+func caseInsensitiveColumns(t *testing.T, e Engine) {
 	t.Helper()
+	collation := "nocase"
+	if e.Name == "postgres" {
+		collation = "public.any_case"
+		const options = " (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+		if err := realdbt.OpenForTest(t, e.Warehouse, nil).Exec(t.Context(), "create collation "+collation+options); err != nil {
+			t.Fatal(err)
+		}
+	}
 	for _, keep := range []string{"first", "latest"} {
 		t.Run(keep, func(t *testing.T) {
-			s := openTill(t, w, keep, "text collate "+collation, "bigint")
+			s := openTill(t, e, keep, "text collate "+collation, "bigint")
 			s.arrive(1, "('ab', 'north', 1), ('AB', 'North', 2), ('c', 'NORTH', 4)")
 			s.arrive(2, "('Ab', 'north', 8)")
 			s.expect("daily", "North=2", "north=9")

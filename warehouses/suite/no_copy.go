@@ -4,13 +4,9 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 )
 
-// Rides is the contract whose copy NoCopy turns off.
-const Rides = `
+const copied = `
 name: rides
 version: 1
 source: {name: depot, table: rides, copy: true}
@@ -39,24 +35,22 @@ rows:
   - {id: e, ended_at: 2026-05-01 09:00, rider: ann, fare: 8, loaded_at: 2026-05-03 10:00, _erased: 2026-05-05 01:00}
 `
 
-// NoCopy turns source.copy off over built tables, and makes an ordinary run with the
-// tests. Where runs are quick, the source then loses a row, and the copy comes back.
-func NoCopy(t *testing.T, w *realdbt.Warehouse) {
+// noCopy turns source.copy off over built tables, and makes an ordinary run with the
+// tests. The source then loses a row, and the copy comes back. The short form never has a copy.
+func noCopy(t *testing.T, e Engine) {
 	t.Helper()
 	off := []string{"copy: true", "copy: false"}
-	k := cases.Changing{Contract: Rides, Source: rides, Stages: []cases.Stage{
+	k := cases.Changing{Contract: copied, Source: rides, Stages: []cases.Stage{
 		{Runs: "[{at: 2026-05-02 02:00, tests: false}]"},
 		{Edits: off, Runs: `[{at: 2026-05-03 02:00, tests: false}, {at: 2026-05-04 02:00, expect: {audit: {duplicates: 2}, models: {
 			rides_fares: [{d: 2026-05-01, fares: 11}], rides_riders: [{d: 2026-05-01, riders: 3}]}}}]`},
 	}}
-	if w.Name == "duckdb" || w.Name == "postgres" || replay.Long() {
+	if e.short() {
+		k.Stages = k.Stages[1:]
+	} else {
 		k.Stages = append(k.Stages, cases.Stage{Edits: off, Runs: `[
 			{at: 2026-05-05 02:00, tests: false, expect: {refused: "on the arrival date 2026-05-03"}}, {at: 2026-05-05 03:00, tests: false, repair: true}]`,
 		}, cases.Stage{Runs: "[{at: 2026-05-06 02:00, tests: false, expect: {models: {rides_fares: [{d: 2026-05-01, fares: 3}]}}}]"})
 	}
-	first, s, err := k.Scenario(func(c *contract.Contract) map[string]string { return replay.Files(t, w.Name, c) })
-	if err != nil {
-		t.Fatal(err)
-	}
-	replay.Verify(t, first.Contract, s, realdbt.OpenForTest(t, w, first.Files))
+	playStages(t, e, k)
 }

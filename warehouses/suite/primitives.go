@@ -1,4 +1,3 @@
-// Package suite holds the tests that every warehouse must pass.
 package suite
 
 import (
@@ -31,11 +30,10 @@ type check struct {
 	want  func(target.Row) any
 }
 
-// Primitives holds a warehouse's dialect macros, and the readers of raw values
+// primitives holds a warehouse's dialect macros, and the readers of raw values
 // that are built on them, to their description in templates/macros/dialect.sql.
 // Expected values come from Go's libraries and the reference evaluator.
-// A warehouse's documented limits leave out each row that contains one.
-func Primitives(t *testing.T, w *realdbt.Warehouse, limits ...string) {
+func primitives(t *testing.T, e Engine) {
 	t.Helper()
 	probes := []probe{
 		textProbe(), literalProbe(), documentProbe(), decimalProbe(), floatProbe(), averageProbe(), timeProbe(), memberProbe(),
@@ -44,15 +42,15 @@ func Primitives(t *testing.T, w *realdbt.Warehouse, limits ...string) {
 	files := map[string]string{}
 	for i := range probes {
 		p := &probes[i]
-		for _, limit := range limits {
-			p.rows = slices.DeleteFunc(p.rows, func(row target.Row) bool { return strings.Contains(fmt.Sprint(row...), limit) })
+		if e.Name == "snowflake" { // where a payload that repeats a key is quarantined
+			p.rows = slices.DeleteFunc(p.rows, func(row target.Row) bool { return strings.Contains(fmt.Sprint(row...), `,"a":2}`) })
 		}
 		files["models/"+p.name+".sql"] = p.model()
 	}
 	files["models/ordered.sql"], files["models/keys.sql"] = orderedModel, keysModel
 	trial := addExpressions(t, files)
-	maps.Copy(files, macroFiles(t, w.Name, files))
-	db := realdbt.OpenForTest(t, w, files)
+	maps.Copy(files, macroFiles(t, e.Name, files))
+	db := realdbt.OpenForTest(t, e.Warehouse, files)
 	for _, p := range probes {
 		if err := db.Load(t.Context(), p.input()); err != nil {
 			t.Fatal(err)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 )
@@ -20,30 +21,30 @@ func Project(t testing.TB, warehouse string) replay.Project {
 	return replay.Load(t, filepath.Join(root, "warehouses", "suite", "testdata"), warehouse)
 }
 
-// Scenarios runs the generated files on a warehouse, and compares every public
-// relation and test with the reference evaluator after each run.
-func Scenarios(t *testing.T, w *realdbt.Warehouse) {
-	t.Helper()
-	p := Project(t, w.Name)
-	for _, s := range p.Scenarios {
-		t.Run(s.Name, func(t *testing.T) {
-			c := p.Contract(t, s.Contract)
-			replay.Verify(t, c, s, realdbt.OpenForTest(t, w, p.Files(t, c)))
-		})
+// shortRuns says after how many runs a scenario's short form ends. The rest are idle runs and a full refresh.
+var shortRuns = map[string]int{"accounts": 2, "orders": 3}
+
+// written compares every public relation and test with the reference evaluator after each run of a scenario.
+func written(p replay.Project, c *contract.Contract, s *scenario.Scenario) func(*testing.T, Engine) {
+	return func(t *testing.T, e Engine) {
+		t.Helper()
+		played := *s
+		if runs, has := shortRuns[s.Name]; has && e.short() {
+			played.Runs = s.Runs[:runs]
+		}
+		replay.Verify(t, c, &played, realdbt.OpenForTest(t, e.Warehouse, p.Files(t, c)))
 	}
-	if !replay.Long() {
-		return
-	}
-	for _, c := range p.Contracts {
-		t.Run("derived from "+c.Name, func(t *testing.T) {
-			files := p.Files(t, c)
-			for _, s := range scenario.Derive(c, replay.Models(t, w, files), 1) {
-				// Spark's plain Parquet tables have no delete or update to damage them with.
-				if s.DamagesTables() && w.Name == "spark" {
-					continue
-				}
-				t.Run(s.Name, func(t *testing.T) { replay.Verify(t, c, s, realdbt.OpenForTest(t, w, files)) })
+}
+
+// derived does so for each scenario that `tidemark verify` derives from a contract.
+func derived(p replay.Project, c *contract.Contract) func(*testing.T, Engine) {
+	return func(t *testing.T, e Engine) {
+		t.Helper()
+		for _, s := range scenario.Derive(c, replay.Models(t, e.Warehouse, p.Files(t, c)), 1) {
+			// Spark's plain Parquet tables have no delete or update to damage them with.
+			if !s.DamagesTables() || e.Name != "spark" {
+				t.Run(s.Name, func(t *testing.T) { written(p, c, s)(t, e) })
 			}
-		})
+		}
 	}
 }

@@ -88,17 +88,17 @@ inputs:
 runs: [{at: 2026-05-01 02:00, tests: false}, {at: 2026-05-04 02:00, tests: false}]
 `
 
-// Selects builds a kind: sql model with two inputs, brings it up to date, and reconciles it.
+// selects builds a kind: sql model with two inputs, brings it up to date, and reconciles it.
 // It then deploys an edited select with one more column, which must replace the table.
 // The evaluator needs DuckDB to run a select, so the rows here are worked out on paper.
-func Selects(t *testing.T, w *realdbt.Warehouse) {
+func selects(t *testing.T, e Engine) {
 	t.Helper()
-	p, files := withSelect(t, w.Name, net)
+	p, files := selectProject(t, e.Name, net)
 	s, problems := scenario.Parse("", "charges.yml", []byte(chargesAndCredits), p.Contracts)
 	if problems.HasErrors() {
 		t.Fatal(problems)
 	}
-	db := realdbt.OpenForTest(t, w, files)
+	db := realdbt.OpenForTest(t, e.Warehouse, files)
 	for _, run := range s.Runs {
 		for _, c := range p.Contracts {
 			part := s.Of(c.Name)
@@ -109,7 +109,9 @@ func Selects(t *testing.T, w *realdbt.Warehouse) {
 				}
 			}
 		}
-		if result, err := db.Run(t.Context(), run.Invocation()); err != nil || len(result.Errors) > 0 {
+		invocation := run.Invocation()
+		invocation.Select = []string{"+net", "+charges_days"}
+		if result, err := db.Run(t.Context(), invocation); err != nil || len(result.Errors) > 0 {
 			t.Fatal(err, result.Errors)
 		}
 	}
@@ -131,7 +133,7 @@ func Selects(t *testing.T, w *realdbt.Warehouse) {
 	}
 	dbt("test", "net_reconciliation", "pass")
 
-	_, files = withSelect(t, w.Name, strings.Replace(net, ", 0)) as total", ", 1)) as total, max(credited.amount) as largest", 1))
+	_, files = selectProject(t, e.Name, strings.Replace(net, ", 0)) as total", ", 1)) as total, max(credited.amount) as largest", 1))
 	if err := db.SetFiles(t.Context(), files); err != nil {
 		t.Fatal(err)
 	}
@@ -164,7 +166,7 @@ func expectLines(t *testing.T, got []string, want ...string) {
 	}
 }
 
-func withSelect(t *testing.T, warehouse, sql string) (*project.Project, map[string]string) {
+func selectProject(t *testing.T, warehouse, sql string) (*project.Project, map[string]string) {
 	t.Helper()
 	if warehouse == "bigquery" { // which can add a number to a date, though its emulator cannot
 		sql = strings.Replace(sql, "charges._day + 12", "date_add(charges._day, interval 12 day)", 1)

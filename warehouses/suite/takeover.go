@@ -28,9 +28,9 @@ models:
   - {name: selected, kind: sql, file: selected.sql, inherit: {ref: old_mart, before: 2026-05-03}}
 `
 
-// Takeover has a daily model and a select replace old tables of their names, and inherit
+// takeover has a daily model and a select replace old tables of their names, and inherit
 // from a relation whose columns have another order and other types.
-func Takeover(t *testing.T, w *realdbt.Warehouse) {
+func takeover(t *testing.T, e Engine) {
 	t.Helper()
 	must := func(err error) {
 		t.Helper()
@@ -41,7 +41,7 @@ func Takeover(t *testing.T, w *realdbt.Warehouse) {
 	filesOf := func(contract string) map[string]string {
 		p, err := project.LoadContracts(fstest.MapFS{
 			"dbt_project.yml":        {Data: []byte("name: tidemark")},
-			"tidemark.yml":           {Data: []byte("warehouses: [" + w.Name + "]")},
+			"tidemark.yml":           {Data: []byte("warehouses: [" + e.Name + "]")},
 			"contracts/rides.yml":    {Data: []byte(contract)},
 			"contracts/selected.sql": {Data: []byte("select _day as event_date, id, count(*) as trips from rides group by 1, 2")},
 		})
@@ -57,7 +57,7 @@ func Takeover(t *testing.T, w *realdbt.Warehouse) {
 			old[file] = "{{ config(materialized='table') }} select * from {{ ref('old_mart') }}"
 		}
 	}
-	db := realdbt.OpenForTest(t, w, old)
+	db := realdbt.OpenForTest(t, e.Warehouse, old)
 	may := func(day int) time.Time { return time.Date(2026, 5, day, 0, 0, 0, 0, time.UTC) }
 	must(db.Load(t.Context(), target.Input{
 		Name:    "old_mart",

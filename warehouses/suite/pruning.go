@@ -7,14 +7,10 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
-// Pruned is the contract that History starts with.
-const Pruned = `
+const pruned = `
 name: visits
 version: 1
 source: {name: clinic, table: visits}
@@ -38,12 +34,12 @@ rows:
   - {id: c, day: 2026-05-08, patient: q, note: x, fee: 4, loaded_at: 2026-05-08 10:00}
 `
 
-// History has a source that prunes without saying so. A reread must stop, a change of
+// pruningAndErasure has a source that prunes without saying so. A reread must stop, a change of
 // contract must keep the pruned rows, and an erasure must reach them.
-func History(t *testing.T, w *realdbt.Warehouse) {
+func pruningAndErasure(t *testing.T, e Engine) {
 	t.Helper()
 	const intake = "select: [visits_intake]"
-	first, s, err := cases.Changing{Contract: Pruned, Source: visitRows, Stages: []cases.Stage{
+	db := playStages(t, e, cases.Changing{Contract: pruned, Source: visitRows, Stages: []cases.Stage{
 		{Runs: `[{at: 2026-05-09 02:00, ` + intake + `}, {at: 2026-05-09 03:00, ` + intake + `, pruned_before: 2026-05-05 00:00,
 			vars: {tidemark_reread_days: 30}, expect: {refused: Set source.retention}}]`},
 		{
@@ -51,12 +47,7 @@ func History(t *testing.T, w *realdbt.Warehouse) {
 			Runs: `[{at: 2026-05-09 04:00, select: [visits_intake, visits_ledger, stg_visits],
 				expect: {models: {stg_visits: [{id: a, fee: 2}, {id: b, fee: null}, {id: c, fee: 4}]}}}]`,
 		},
-	}}.Scenario(func(c *contract.Contract) map[string]string { return replay.Files(t, w.Name, c) })
-	if err != nil {
-		t.Fatal(err)
-	}
-	db := realdbt.OpenForTest(t, w, first.Files)
-	replay.Verify(t, first.Contract, s, db)
+	}})
 
 	result, err := db.Run(t.Context(), target.Invocation{Select: []string{"visits_intake", "visits_ledger"}, Vars: map[string]any{
 		"tidemark_now": "2026-05-09T05:00:00Z", "tidemark_erase": map[string]any{"contract": "visits", "where": map[string]any{"patient": "p"}},
