@@ -3,19 +3,22 @@
 The argument is the project's default time zone.
 """
 
+import collections
 import datetime
 import functools
 import json
 import re
 import sys
+import threading
 import zoneinfo
 from typing import Any
 
 import duckdb
 import sqlglot
 from local_bigquery import app
+from local_bigquery.catalog import metadata, tables
 from local_bigquery.engine import database
-from local_bigquery.jobs import merge, query
+from local_bigquery.jobs import merge, query, store
 from local_bigquery.settings import settings
 from local_bigquery.sql import dialect, native, rules, script
 from local_bigquery.sql.rules import partitions, strings
@@ -24,6 +27,12 @@ from sqlglot import exp
 
 EPOCH = datetime.datetime(1970, 1, 1)
 MICROSECOND = datetime.timedelta(microseconds=1)
+KEPT_RESULTS = 4
+
+results: collections.deque[str] = collections.deque()
+jobs: dict[tuple[str, str], Any] = {}
+known_metadata: dict[tuple[str, ...], Any] = {}
+metadata_lock = threading.Lock()
 
 # Each replaces the emulator's function of that name.
 FUNCTIONS = {
@@ -136,7 +145,37 @@ def execute(*args: Any, **kwargs: Any) -> tuple[Any, Any, Any]:
     statistics, children, destination = emulated_execute(*args, **kwargs)
     if statistics.statementType == "CREATE_TABLE_AS_SELECT":
         destination = statistics.ddlTargetTable
+    elif destination and destination.datasetId == tables.RESULTS:
+        keep_few_results(tables.name(*tables.reference(destination)))
     return statistics, children, destination
+
+
+def keep_few_results(table: str) -> None:
+    """Each result is a table, and each look-up lists all tables. dbt reads a result at once."""
+    results.append(table)
+    if len(results) > KEPT_RESULTS:
+        database.execute(f"DROP TABLE IF EXISTS {results.popleft()}")
+
+
+def save_job(job: Any) -> Any:
+    """Keeps a job in memory, which saves several statements for each of dbt's."""
+    jobs[job.jobReference.projectId, job.jobReference.jobId] = job
+    return job
+
+
+def read_metadata(sql: str, parameters: list[str]) -> Any:
+    """Reads what the emulator knows of a table once between changes."""
+    with metadata_lock:
+        if (key := (sql, *parameters)) not in known_metadata:
+            known_metadata[key] = database.fetch(sql, parameters)
+        return known_metadata[key]
+
+
+def write_metadata(sql: str, parameters: list[str]) -> None:
+    """Changes it, and forgets what was read."""
+    with metadata_lock:
+        known_metadata.clear()
+        database.execute(sql, parameters)
 
 
 def set_variable(interpreter: Any, statement: Any) -> None:
@@ -180,6 +219,8 @@ def ingestion_time(tree: Any, context: Any) -> Any:
 
 database._connect, database._attach = connect, attach
 database.projects = lambda: sorted(database._attached)
+store.save, store.load = save_job, lambda project, job: jobs.get((project, job))
+metadata.fetch, metadata.execute = read_metadata, write_metadata
 emulated_execute, query.execute = query.execute, execute
 printed_merge_part, merge._sql = merge._sql, merge_part
 script.Interpreter.set = set_variable

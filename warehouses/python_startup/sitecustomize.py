@@ -3,9 +3,10 @@
 Python imports this file at start-up, because the tests put its folder on PYTHONPATH.
 """
 
+import functools
 import gc
 import hashlib
-import importlib.util
+import importlib.machinery
 import marshal
 import pickle
 import re
@@ -21,13 +22,12 @@ DEFINES_A_MACRO = re.compile(r"\s*\{%-?\s*(macro|materialization|test)\s")
 remembered: dict[tuple[str, type, str], bytes] = {}
 
 
-def recall(step: str, environment: Any, source: str, work: Callable[[], bytes]) -> bytes:
-    """Does a step once for a source. Macros are the same in most projects, so theirs go on disk."""
-    key = (step, type(environment), source)
+def recall(key: tuple[str, type, str], work: Callable[[], bytes], *, on_disk: bool) -> bytes:
+    """Does some work once in a process, or once for all that use this environment."""
     if key in remembered:
         return remembered[key]
     file = STORE / hashlib.sha256(ascii(key).encode()).hexdigest()
-    if not DEFINES_A_MACRO.match(source):
+    if not on_disk:
         remembered[key] = work()
     elif file.exists():
         remembered[key] = file.read_bytes()
@@ -40,9 +40,14 @@ def recall(step: str, environment: Any, source: str, work: Callable[[], bytes]) 
     return remembered[key]
 
 
-def cache_templates(jinja_environment: Any) -> None:
+def cache_templates(module: Any) -> None:
     """Parses and compiles a text once for all of dbt's environments, which share a syntax."""
-    parse, compile_ = jinja_environment.parse, jinja_environment.compile
+    parse, compile_ = module.Environment.parse, module.Environment.compile
+
+    def once(step: str, environment: Any, source: str, work: Callable[[], bytes]) -> bytes:
+        # Macros are the same in most projects.
+        is_macro = bool(DEFINES_A_MACRO.match(source))
+        return recall((step, type(environment), source), work, on_disk=is_macro)
 
     def is_dbts(environment: Any, source: Any, options: Any) -> bool:
         from_dbt = type(environment).__module__.startswith("dbt_common.")
@@ -51,7 +56,7 @@ def cache_templates(jinja_environment: Any) -> None:
     def cached_parse(self: Any, source: Any, *args: Any, **kwargs: Any) -> Any:
         if not is_dbts(self, source, (*args, kwargs)):
             return parse(self, source, *args, **kwargs)
-        tree = recall(
+        tree = once(
             "parse", self, source, lambda: pickle.dumps(parse(self, source).set_environment(None))
         )
         return pickle.loads(tree).set_environment(self)
@@ -59,13 +64,56 @@ def cache_templates(jinja_environment: Any) -> None:
     def cached_compile(self: Any, source: Any, *args: Any, **kwargs: Any) -> Any:
         if not is_dbts(self, source, (*args, kwargs)):
             return compile_(self, source, *args, **kwargs)
-        code = recall("compile", self, source, lambda: marshal.dumps(compile_(self, source)))
+        code = once("compile", self, source, lambda: marshal.dumps(compile_(self, source)))
         return marshal.loads(code)
 
-    jinja_environment.parse, jinja_environment.compile = cached_parse, cached_compile
+    module.Environment.parse, module.Environment.compile = cached_parse, cached_compile
+
+
+def cache_schemas(module: Any) -> None:
+    """Keeps the JSON schemas of dbt's classes, which each process would take seconds to derive."""
+    derive = module.dbtClassMixin.json_schema.__func__
+
+    @functools.cache
+    def json_schema(cls: type) -> Any:
+        stored = recall(("schema", cls, ""), lambda: pickle.dumps(derive(cls)), on_disk=True)
+        return pickle.loads(stored)
+
+    module.dbtClassMixin.json_schema = classmethod(json_schema)
+
+
+def keep_spark_session(module: Any) -> None:
+    """dbt-spark would send every setting to Java again before each statement."""
+    builder = module.SparkSession.Builder
+    create, sessions = builder.getOrCreate, {}
+
+    def get_or_create(self: Any) -> Any:
+        if (options := ascii(self._options)) not in sessions:
+            sessions[options] = create(self)
+        return sessions[options]
+
+    builder.getOrCreate = get_or_create
+
+
+PATCHES = {
+    "jinja2.environment": cache_templates,
+    "dbt_common.dataclass_schema": cache_schemas,
+    "pyspark.sql.session": keep_spark_session,
+}
+
+
+class PatchingFinder:
+    """Patches a module when a program imports it, so that the others need not load it."""
+
+    def find_spec(self, name: str, path: Any, _target: Any = None, /) -> Any:
+        """Finds the module as Python would, and has its loader apply the patch."""
+        spec: Any = importlib.machinery.PathFinder.find_spec(name, path) if name in PATCHES else None
+        if spec:
+            load = spec.loader.exec_module
+            spec.loader.exec_module = lambda module: (load(module), PATCHES[name](module))
+        return spec
 
 
 # By default Python looks for garbage after every 700 new objects, and these programs make millions.
 gc.set_threshold(200_000, 20, 20)
-if importlib.util.find_spec("jinja2"):
-    cache_templates(importlib.import_module("jinja2").Environment)
+sys.meta_path.insert(0, PatchingFinder())
