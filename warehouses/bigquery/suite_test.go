@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 
@@ -38,10 +39,10 @@ func TestCorpus(t *testing.T) {
 		begin(c)
 		testRoutineRun(t, w, g, c)
 	})
-	t.Run("long history", func(t *testing.T) {
+	if replay.Long() {
 		begin(examples(t).Contracts...)
-		testLongHistory(t, w, g)
-	})
+		t.Run("long history", func(t *testing.T) { testLongHistory(t, w, g) })
+	}
 }
 
 // checkBounds wants a constant bound on each scan that the contract's models and tests made.

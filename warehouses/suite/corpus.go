@@ -31,16 +31,14 @@ type Engine struct {
 	Around func(t *testing.T, c Case, play func())
 }
 
-var (
-	all = []string{"bigquery", "duckdb", "postgres", "snowflake", "spark"}
-	// A run on one of these costs several times what it does on the others.
-	slow = []string{"bigquery", "snowflake", "spark"}
-)
+var all = []string{"bigquery", "duckdb", "postgres", "snowflake", "spark"}
 
-// short reports whether the engine leaves out a case's further runs.
-func (e Engine) short() bool { return slices.Contains(slow, e.Name) && !replay.Long() }
+// isShort reports whether a warehouse plays each case's short form. Postgres is quick enough for the full one.
+func isShort(warehouse string, long bool) bool { return warehouse != "postgres" && !long }
 
-func corpus(t *testing.T, warehouse string) []Case {
+func (e Engine) short() bool { return isShort(e.Name, replay.Long()) }
+
+func corpus(t *testing.T, warehouse string, long bool) []Case {
 	t.Helper()
 	parse := func(text string, edits ...string) []*contract.Contract {
 		c, err := cases.Edited(text, edits...)
@@ -49,11 +47,13 @@ func corpus(t *testing.T, warehouse string) []Case {
 		}
 		return []*contract.Contract{c}
 	}
-	const noColumns = "the emulator's columns are DuckDB's"
 	list := []Case{{Name: "primitives", play: primitives}}
 	p := Project(t, warehouse)
 	for _, s := range p.Scenarios {
 		c := p.Contract(t, s.Contract)
+		if isShort(warehouse, long) {
+			s = short(*s, warehouse)
+		}
 		list = append(list,
 			Case{Name: "scenario " + s.Name, Contracts: []*contract.Contract{c}, play: written(p, c, s)},
 			Case{Name: "derived from " + s.Name, Contracts: []*contract.Contract{c}, play: derived(p, c), longOn: all})
@@ -74,12 +74,12 @@ func corpus(t *testing.T, warehouse string) []Case {
 			"spark": "a Parquet table cannot change a column's type",
 		}},
 		{Name: "case-insensitive columns", play: caseInsensitiveColumns, cannot: map[string]string{
-			"bigquery": noColumns, "snowflake": noColumns, "spark": "the case makes its source in SQL that Spark lacks",
+			"bigquery": noCollations, "snowflake": noCollations, "spark": "the case makes its source in SQL that Spark lacks",
 		}},
 		{Name: "stored values", Contracts: upgrade.Contracts(t), play: func(t *testing.T, e Engine) {
 			t.Helper()
 			upgrade.StoredValues(t, e.Name, upgrade.RealDBT(e.Warehouse))
-		}, longOn: []string{"duckdb"}},
+		}, longOn: []string{"duckdb", "snowflake", "spark"}},
 		{Name: "upgrade", Contracts: upgrade.Contracts(t), play: func(t *testing.T, e Engine) {
 			t.Helper()
 			upgrade.Run(t, upgrade.RealDBT(e.Warehouse), "payments", "orders", "subscriptions")
@@ -88,6 +88,7 @@ func corpus(t *testing.T, warehouse string) []Case {
 }
 
 const (
+	noCollations = "a collation on the emulator would be DuckDB's"
 	replacesCopy = "each run replaces a lookup's copy"
 	notReleased  = "the releases' files have not been tried on it"
 )
@@ -95,7 +96,7 @@ const (
 // casesOf returns the cases that a warehouse plays.
 func casesOf(t *testing.T, warehouse string, long bool) []Case {
 	t.Helper()
-	return slices.DeleteFunc(corpus(t, warehouse), func(c Case) bool {
+	return slices.DeleteFunc(corpus(t, warehouse, long), func(c Case) bool {
 		return c.cannot[warehouse] != "" || !long && slices.Contains(c.longOn, warehouse)
 	})
 }

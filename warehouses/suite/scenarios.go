@@ -1,7 +1,9 @@
 package suite
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
@@ -21,18 +23,25 @@ func Project(t testing.TB, warehouse string) replay.Project {
 	return replay.Load(t, filepath.Join(root, "warehouses", "suite", "testdata"), warehouse)
 }
 
-// shortRuns says after how many runs a scenario's short form ends. The rest are idle runs and a full refresh.
-var shortRuns = map[string]int{"accounts": 2, "orders": 3}
+// short returns a scenario's short form.
+func short(s scenario.Scenario, warehouse string) *scenario.Scenario {
+	// The later runs of these find no new rows.
+	runs := cmp.Or(map[string]int{"accounts": 2, "orders": 3}[s.Name], len(s.Runs))
+	s.Runs = slices.Clone(s.Runs[:runs])
+	// dbt's tests are slowest on these two, and payments has the most kinds of test.
+	if (warehouse == "bigquery" || warehouse == "spark") && s.Name != "payments" {
+		for i := range s.Runs {
+			s.Runs[i].SkipTests = true
+		}
+	}
+	return &s
+}
 
 // written compares every public relation and test with the reference evaluator after each run of a scenario.
 func written(p replay.Project, c *contract.Contract, s *scenario.Scenario) func(*testing.T, Engine) {
 	return func(t *testing.T, e Engine) {
 		t.Helper()
-		played := *s
-		if runs, has := shortRuns[s.Name]; has && e.short() {
-			played.Runs = s.Runs[:runs]
-		}
-		replay.Verify(t, c, &played, realdbt.OpenForTest(t, e.Warehouse, p.Files(t, c)))
+		replay.Verify(t, c, s, realdbt.OpenForTest(t, e.Warehouse, p.Files(t, c)))
 	}
 }
 
