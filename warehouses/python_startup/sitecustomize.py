@@ -74,12 +74,12 @@ def cache_schemas(module: Any) -> None:
     """Keeps the JSON schemas of dbt's classes, which each process would take seconds to derive."""
     derive = module.dbtClassMixin.json_schema.__func__
 
-    @functools.cache
     def json_schema(cls: type) -> Any:
         stored = recall(("schema", cls, ""), lambda: pickle.dumps(derive(cls)), on_disk=True)
         return pickle.loads(stored)
 
-    module.dbtClassMixin.json_schema = classmethod(json_schema)
+    cached: Any = functools.cache(json_schema)
+    module.dbtClassMixin.json_schema = classmethod(cached)
 
 
 def keep_spark_session(module: Any) -> None:
@@ -107,7 +107,9 @@ class PatchingFinder:
 
     def find_spec(self, name: str, path: Any, _target: Any = None, /) -> Any:
         """Finds the module as Python would, and has its loader apply the patch."""
-        spec: Any = importlib.machinery.PathFinder.find_spec(name, path) if name in PATCHES else None
+        spec: Any = (
+            importlib.machinery.PathFinder.find_spec(name, path) if name in PATCHES else None
+        )
         if spec:
             load = spec.loader.exec_module
             spec.loader.exec_module = lambda module: (load(module), PATCHES[name](module))
