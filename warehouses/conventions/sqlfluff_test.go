@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 )
 
 const duckDB = "{type: duckdb, path: lint.duckdb, config_options: {autoinstall_known_extensions: false}}"
 
 // The examples are linted as committed, after a run, so with their incremental branches.
-func TestExamplesPassSQLFluff(t *testing.T) {
+func TestTheFilesPassSQLFluff(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	for _, folder := range []string{"models", "tests", "macros", "fixtures/samples"} {
@@ -26,12 +27,9 @@ func TestExamplesPassSQLFluff(t *testing.T) {
 		t.Fatalf("dbt run: %v\n%s", err, output)
 	}
 	lint(t, dir)
-}
-
-// The suite's contracts are linted as a first build.
-func TestEveryFeaturePassesSQLFluff(t *testing.T) {
-	t.Parallel()
-	lint(t, write(t, suiteFiles(t, "bigquery", duckDB)))
+	if replay.Long() {
+		t.Run("every feature, as a first build", func(t *testing.T) { lint(t, write(t, suiteFiles(t, "bigquery", duckDB))) })
+	}
 }
 
 // lint wants no violation, so that `sqlfluff fix` has nothing to change, but one that it plants.
