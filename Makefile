@@ -1,11 +1,13 @@
-#   make build      builds ./tidemark
-#   make test       runs the tests; those that need dbt skip until `make dbt`
-#   make dbt        installs dbt with DuckDB into .tools/
-#   make tools      installs the linters into .tools/
-#   make lint       checks go vet and golangci-lint, and the build without cgo
-#   make fuzz       fuzzes each reader for FUZZTIME
-#   make release    builds an archive in dist/ for GOOS and GOARCH
-#   make wheel      builds a Python wheel of the full binary in dist/, for this machine
+#   make build         builds ./tidemark
+#   make test          runs the first tier of tests, which needs only Go and a C compiler
+#   make test-engines  runs the second tier alone, and installs dbt for it
+#   make test-long     runs both tiers and the warehouses' tests, with their long variants
+#   make dbt           installs dbt with DuckDB into .tools/
+#   make tools         installs the linters into .tools/
+#   make lint          checks go vet and golangci-lint, and the build without cgo
+#   make fuzz          fuzzes each reader for FUZZTIME
+#   make release       builds an archive in dist/ for GOOS and GOARCH
+#   make wheel         builds a Python wheel of the full binary in dist/, for this machine
 #
 # The tests on other warehouses have their own targets in warehouses/Makefile.
 
@@ -25,13 +27,30 @@ GOARCH ?= $(shell go env GOARCH)
 RELEASE = tidemark_$(VERSION)_$(GOOS)_$(GOARCH)
 LDFLAGS = -s -w -X $(shell go list -m)/generator/internal/cli.version=$(VERSION)
 
-.PHONY: build test dbt tools lint fuzz release wheel
+# Both archives take the program from here, and Go does not link again one that is up to date.
+BUILT = $(DIST)/.build/$(GOOS)_$(GOARCH)
+
+# A tag only adds files, so the second tier's tests are picked by their names.
+TAGGED = $(shell grep -rl --include='*_test.go' '^//go:build.* engines' generator)
+TAGGED_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).t .*/\1/p' $(TAGGED) | paste -sd '|' -)
+LEFT_OUT = ^$$$(if $(TIDEMARK_LONG),,|^TestLong)$(if $(TIDEMARK_DATA),,|OutsideData)
+
+.PHONY: build test test-engines test-long dbt tools lint fuzz release wheel
 
 build:
 	go build -o tidemark $(MAIN)
 
 test:
-	go test -timeout 30m $(TESTFLAGS) ./...
+	go test $(TESTFLAGS) ./...
+
+test-engines: dbt tools
+	$(MAKE) -C warehouses probe
+	@go test -tags engines -timeout 30m -run '^($(TAGGED_TESTS))$$' -skip '$(LEFT_OUT)' $(TESTFLAGS) $(sort $(dir $(TAGGED:%=./%)))
+
+test-long: export TIDEMARK_LONG = 1
+test-long:
+	$(MAKE) test test-engines TESTFLAGS='-timeout 0 $(TESTFLAGS)'
+	$(MAKE) -C warehouses test TESTFLAGS='-timeout 0 $(TESTFLAGS)'
 
 dbt:
 	$(MAKE) -C warehouses dbt-duckdb dbt-duckdb-oldest
@@ -56,7 +75,7 @@ $(TOOLS)/golangci-lint-%/bin/golangci-lint:
 	touch $@
 
 lint: $(LINT)
-	go vet ./...
+	go vet -tags engines ./...
 	CGO_ENABLED=0 GOOS=windows go vet $(MAIN)
 	$(LINT) run --allow-serial-runners ./...
 
@@ -69,8 +88,8 @@ fuzz:
 release:
 	rm -rf "$(DIST)/$(RELEASE)" "$(DIST)/$(RELEASE).zip"
 	mkdir -p "$(DIST)/$(RELEASE)"
-	GOOS=$(GOOS) GOARCH=$(GOARCH) go build $(BUILDFLAGS) -ldflags '$(LDFLAGS)' -o "$(DIST)/$(RELEASE)/" $(MAIN)
-	cp -R LICENSE $(wildcard README*.md) docs "$(DIST)/$(RELEASE)/"
+	GOOS=$(GOOS) GOARCH=$(GOARCH) go build $(BUILDFLAGS) -ldflags '$(LDFLAGS)' -o "$(BUILT)/" $(MAIN)
+	cp -R "$(BUILT)"/tidemark* LICENSE $(wildcard README*.md) docs "$(DIST)/$(RELEASE)/"
 ifeq ($(GOOS),windows)
 	cd "$(DIST)" && zip -qr $(RELEASE).zip $(RELEASE)
 else
@@ -82,7 +101,5 @@ endif
 wheel:
 	@test "$(GOOS)/$(GOARCH)" = "$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)" || \
 		{ echo "A wheel for $(GOOS)/$(GOARCH) must be built on such a machine." >&2; exit 1; }
-	mkdir -p "$(DIST)"
-	built=$$(mktemp -d) && trap 'rm -rf "$$built"' EXIT && \
-		CGO_ENABLED=1 go build $(BUILDFLAGS) -ldflags '$(LDFLAGS)' -o "$$built/" $(MAIN) && \
-		$(PYTHON3) packaging/wheel_of_binary.py "$$built"/tidemark* '$(VERSION)' "$(DIST)"
+	CGO_ENABLED=1 go build $(BUILDFLAGS) -ldflags '$(LDFLAGS)' -o "$(BUILT)/" $(MAIN)
+	$(PYTHON3) packaging/wheel_of_binary.py "$(BUILT)"/tidemark* '$(VERSION)' "$(DIST)"

@@ -1,3 +1,5 @@
+//go:build engines
+
 package main
 
 import (
@@ -40,10 +42,16 @@ func newUser(t *testing.T, binary string) (dir string, run func(want int, args .
 	return dir, run
 }
 
-func TestInstallFromAReleaseArchive(t *testing.T) {
+func TestInstall(t *testing.T) {
 	t.Parallel()
-	dist, name := t.TempDir(), "tidemark_9.9.9_"+runtime.GOOS+"_"+runtime.GOARCH
-	runMake(t, repository, "release", "DIST="+dist)
+	dist := t.TempDir()
+	runMake(t, repository, "release", "wheel", "DIST="+dist)
+	t.Run("from an archive", func(t *testing.T) { installArchive(t, dist) })
+	t.Run("from a wheel", func(t *testing.T) { installWheel(t, dist) })
+}
+
+func installArchive(t *testing.T, dist string) {
+	name := "tidemark_9.9.9_" + runtime.GOOS + "_" + runtime.GOARCH
 	expectExit(t, 0, dist, exec.Command("tar", "-xzf", name+".tar.gz"))
 	expectText(t, readFile(t, dist, name, "LICENSE"), "Apache License", "Version 2.0")
 	_, run := newUser(t, filepath.Join(dist, name, "tidemark"))
@@ -51,10 +59,8 @@ func TestInstallFromAReleaseArchive(t *testing.T) {
 	expectText(t, run(0, "check"), "orders: exact in")
 }
 
-func TestInstallFromAWheel(t *testing.T) {
-	t.Parallel()
-	dist, environment := t.TempDir(), t.TempDir()
-	runMake(t, repository, "wheel", "DIST="+dist)
+func installWheel(t *testing.T, dist string) {
+	environment := t.TempDir()
 	wheels, err := filepath.Glob(filepath.Join(dist, "tidemark-9.9.9-*.whl"))
 	if len(wheels) != 1 {
 		t.Fatalf("built %v, %v", wheels, err)
@@ -67,7 +73,8 @@ func TestInstallFromAWheel(t *testing.T) {
 	pip(0, wheels[0])
 	_, run := newUser(t, filepath.Join(environment, "bin", "tidemark"))
 	expectText(t, run(0, "--version"), "tidemark version 9.9.9")
-	expectText(t, run(0, "check"), "orders: exact in")
+	// It holds the archive's program, which has played every scenario.
+	expectText(t, run(0, "verify", "--scenario", "midnights"), "orders: exact in")
 	// With no index to ask, pip names the first requirement of the extra.
 	expectText(t, pip(1, wheels[0]+"[probe]"), "No matching distribution found for dbt-core")
 
@@ -75,7 +82,7 @@ func TestInstallFromAWheel(t *testing.T) {
 	expectText(t, expectExit(t, 2, repository, cross), "must be built on such a machine")
 }
 
-func TestInstallFromAClone(t *testing.T) {
+func TestLongInstallFromAClone(t *testing.T) {
 	t.Parallel()
 	origin, err := filepath.Abs(repository)
 	must(t, err)
@@ -106,7 +113,7 @@ func TestABuildWithoutCgoDoesAllButVerify(t *testing.T) {
 	expectText(t, run(1, "breaking", "--against", base), "Europe/Paris")
 }
 
-func TestTheWindowsArchiveHoldsAWindowsProgram(t *testing.T) {
+func TestLongTheWindowsArchiveHoldsAWindowsProgram(t *testing.T) {
 	t.Parallel()
 	dist, name := t.TempDir(), "tidemark_9.9.9_windows_amd64"
 	runMake(t, repository, "release", "DIST="+dist, "GOOS=windows", "GOARCH=amd64")

@@ -14,9 +14,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"github.com/tidemark-dev/tidemark/generator/internal/running/translated"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/translated/translatedtest"
 )
 
 func TestMain(m *testing.M) {
@@ -27,11 +24,6 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs testdata/script/*.txtar. $REPO is the repository's root.
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
-
-func TestSelectsInAnotherDialect(t *testing.T) {
-	translatedtest.UsePython(t, "../../..")
-	runScripts(t, "testdata/selects", translated.PythonVariable, "PYTHONPATH")
-}
 
 // runScripts passes the named variables of the environment on to the scripts.
 func runScripts(t *testing.T, dir string, variables ...string) {

@@ -16,10 +16,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/translated"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/translated/translatedtest"
 )
-
-const repository = "../../../.."
 
 // shop writes out the test project, after replacing each old text by a new one.
 func shop(t *testing.T, oldAndNew ...string) string {
@@ -159,41 +156,6 @@ func TestALookbackIsMeasured(t *testing.T) {
 	mended.Replay = saved(t, o, report.Findings[0])
 	probe(t, mended)
 	probe(t, optionsFor(t, shop(t, "zone: Asia/Tokyo", "zone: Asia/Tokyo, late_within: 2d"), "lookback"))
-}
-
-func TestTheTextbookModelInBigQuerysSQL(t *testing.T) {
-	translatedtest.UsePython(t, repository)
-	o := optionsFor(t, shop(t), "textbook")
-	report := probe(t, o, LateRowLost, DayOverwritten, DuplicateCounted, WrongZone)
-	want := map[string]size{LateRowLost: {2, 2}, DayOverwritten: {2, 2}, DuplicateCounted: {2, 1}, WrongZone: {1, 1}}
-	if diff := cmp.Diff(want, sizes(t, o, report)); diff != "" || report.Engine != "dbt" || report.Warehouse != "bigquery" {
-		t.Errorf("%s\n%s", diff, report.Account())
-	}
-	if text := report.Diagnostics().Text(false); !strings.Contains(text, "cuts day at 09:00 in Asia/Tokyo") {
-		t.Error(text)
-	}
-}
-
-func TestALookbackInBigQuerysSQL(t *testing.T) {
-	translatedtest.UsePython(t, repository)
-	checkThreeDays(t, probe(t, optionsFor(t, shop(t), "three_days"), LateRowLost))
-}
-
-// TIDEMARK_PROBE_ALL=1 probes every day model of the examples, and not just one.
-func TestNothingIsFoundInGeneratedModels(t *testing.T) {
-	withoutPython(t)
-	models := []string{"mart_campaign_daily"}
-	if os.Getenv("TIDEMARK_PROBE_ALL") != "" {
-		models = append(models, "mart_revenue_daily", "mart_revenue_to_date", "orders_current", "stg_purchase_events")
-	}
-	for _, model := range models {
-		t.Run(model, func(t *testing.T) {
-			report := probe(t, optionsFor(t, repository, model))
-			if strings.Contains(report.Account(), filteredOut) {
-				t.Error(report.Account())
-			}
-		})
-	}
 }
 
 func TestWhatCannotBeProbed(t *testing.T) {

@@ -10,13 +10,8 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
-
-var duckDB = realdbt.DuckDB("dbt-duckdb")
-
-func TestMain(m *testing.M) { realdbt.Main(m, duckDB) }
 
 type embeddedDatabase struct{ embedded.Target }
 
@@ -66,11 +61,6 @@ func TestUpgradeByWayOfFormat2(t *testing.T) {
 			f.verify(t, upgradingAt(t, db, upgradedAt, today(t, f.own, f.contract)))
 		})
 	}
-}
-
-func TestUpgradeUnderRealDBT(t *testing.T) {
-	t.Parallel()
-	Run(t, RealDBT(duckDB), "payments", "orders", "subscriptions")
 }
 
 func TestStoredValues(t *testing.T) {

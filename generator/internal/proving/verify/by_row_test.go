@@ -1,4 +1,4 @@
-//go:build cgo
+//go:build cgo && engines
 
 package verify_test
 
@@ -14,6 +14,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -70,7 +71,7 @@ runs: [{at: 2026-05-02 02:00}, {at: 2026-05-03 02:00}]
 
 // For more contracts, set TIDEMARK_BY_ROW=0+200.
 func TestRandomScenariosWrittenByRow(t *testing.T) {
-	first, count := seeds(t, "TIDEMARK_BY_ROW", 12)
+	first, count := seeds(t, "TIDEMARK_BY_ROW", replay.Sized[uint64](6, 12))
 	for seed := first; seed < first+count; seed++ {
 		c, text, err := cases.RandomContract(seed)
 		if !slices.ContainsFunc(must(c, err)(t).Models, func(m *contract.Model) bool { return m.Kind == contract.Current }) {

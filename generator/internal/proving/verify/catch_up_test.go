@@ -1,4 +1,4 @@
-//go:build cgo
+//go:build cgo && engines
 
 package verify_test
 
@@ -16,6 +16,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -168,7 +169,7 @@ func onlyUpTo(run target.Invocation, models []string, last string) target.Invoca
 // TestRandomChanges is the property test for contracts that change between runs.
 // For a long run, set TIDEMARK_CHANGES=0+1000.
 func TestRandomChanges(t *testing.T) {
-	first, count := seeds(t, "TIDEMARK_CHANGES", 12)
+	first, count := seeds(t, "TIDEMARK_CHANGES", replay.Sized[uint64](4, 12))
 	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

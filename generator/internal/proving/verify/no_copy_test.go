@@ -1,4 +1,4 @@
-//go:build cgo
+//go:build cgo && engines
 
 package verify_test
 
@@ -13,13 +13,14 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 )
 
 // TestRandomScenariosWithoutACopy plays random contracts with source.copy: false, first as
 // they are, and then with the copy turned on and off between other changes and crashes.
 // For a long run, set TIDEMARK_NO_COPY=0+500.
 func TestRandomScenariosWithoutACopy(t *testing.T) {
-	first, count := seeds(t, "TIDEMARK_NO_COPY", 4)
+	first, count := seeds(t, "TIDEMARK_NO_COPY", replay.Sized[uint64](2, 4))
 	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

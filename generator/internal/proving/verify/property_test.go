@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 )
 
 // seeds returns the first seed and the count that a variable gives as
@@ -32,7 +33,7 @@ func seeds(t *testing.T, variable string, few uint64) (first, count uint64) {
 func TestRandomScenarios(t *testing.T) {
 	// Neighbouring seeds share a contract, whose files are then parsed only once.
 	const perContract = 4
-	first, count := seeds(t, "TIDEMARK_SEEDS", 40)
+	first, count := seeds(t, "TIDEMARK_SEEDS", replay.Sized[uint64](12, 40))
 	var scenarios, runs, rows atomic.Int64
 	t.Cleanup(func() { t.Logf("%d scenarios, %d runs, %d rows", scenarios.Load(), runs.Load(), rows.Load()) })
 	for group := first / perContract; group*perContract < first+count; group++ {
@@ -53,24 +54,6 @@ func TestRandomScenarios(t *testing.T) {
 			}
 			if t.Failed() {
 				t.Log(text)
-			}
-		})
-	}
-}
-
-// TestDerivedScenarios does to random contracts what verify does to a user's.
-// For more of them, set TIDEMARK_CONTRACTS=0+100.
-func TestDerivedScenarios(t *testing.T) {
-	first, count := seeds(t, "TIDEMARK_CONTRACTS", 2)
-	for seed := first; seed < first+count; seed++ {
-		t.Run(fmt.Sprint("contract ", seed), func(t *testing.T) {
-			t.Parallel()
-			c, text, err := cases.RandomContract(seed)
-			open := opener(generated(t, must(c, err)(t)))
-			for _, s := range scenario.Derive(c, modelsOf(t, open), seed) {
-				if exact(t, c, s, open); t.Failed() {
-					t.Fatal(text)
-				}
 			}
 		})
 	}

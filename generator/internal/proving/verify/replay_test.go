@@ -1,9 +1,8 @@
-//go:build cgo
+//go:build cgo && engines
 
 package verify_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/shopspring/decimal"
@@ -11,16 +10,12 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
-// TestRealChanges replays four years of commits, week by week. The last figures
-// are those published with the file.
-func TestRealChanges(t *testing.T) {
-	const dir = "../../../../../shared/data"
-	if _, err := os.Stat(dir + "/changes.csv"); err != nil {
-		t.Skip("no outside data:", err)
-	}
+// This replays four years of commits. The last figures are those published with the file.
+func TestRealChangesInOutsideData(t *testing.T) {
 	t.Parallel()
 	c := parseContract(t, `
 name: changes
@@ -36,16 +31,16 @@ fields:
 models:
   - {name: daily, kind: daily, measures: [{name: lines, agg: sum, field: message_lines}]}
 `)
-	s, problems := scenario.Parse(dir, "s.yml", []byte(`
+	s, problems := scenario.Parse(replay.OutsideData(t), "s.yml", []byte(`
 format: 1
 contract: changes
 rows_from: changes.csv
 runs:
-  - {at: 2022-01-05 02:00, every: 7d, until: 2025-12-31 03:00, tests: false}
+  - {at: 2022-01-05 02:00, every: `+replay.Sized("28d", "7d")+`, until: 2025-12-31 03:00, tests: false}
   - at: 2026-01-02 02:00
     expect: {audit: {input: 4264, accepted: 4157, quarantined: 0, duplicates: 107}}
 `), []*contract.Contract{c})
-	if problems.HasErrors() || len(s.Runs) < 200 {
+	if problems.HasErrors() || len(s.Runs) < replay.Sized(50, 200) {
 		t.Fatal(problems)
 	}
 	for i := 0; i < len(s.Runs); i += 20 {

@@ -1,11 +1,10 @@
-//go:build cgo
+//go:build cgo && engines
 
 package verify_test
 
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -17,6 +16,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -93,12 +93,8 @@ func withRichSelect(t testing.TB) (*contract.Contract, map[string]string) {
 		strings.Replace(withinThreeDays, "p.amount,", "p.doubled, p.region, p.loaded_at, case when p._owns_fee then p.fee end as fee,", 1))
 }
 
-// TestSelectsAtRandom has late rows, crashes and holds in both inputs. TIDEMARK_LONG tries more seeds.
+// TestSelectsAtRandom has late rows, crashes and holds in both inputs.
 func TestSelectsAtRandom(t *testing.T) {
-	seeds := uint64(1)
-	if os.Getenv("TIDEMARK_LONG") != "" {
-		seeds = 25
-	}
 	mutable := strings.Replace(plainPayments, "table: payments}", "table: payments, mutable: true}\ndelivery: {keep: latest}", 1)
 	withNoCopy := strings.Replace(heldRefunds, "table: refunds}", "table: refunds, copy: false}", 1)
 	for name, build := range map[string]func(testing.TB) (*contract.Contract, map[string]string){
@@ -114,7 +110,7 @@ group by _day`)
 		c, files := build(t)
 		open := opener(files)
 		models := modelsOf(t, open)
-		for seed := range seeds {
+		for seed := range replay.Sized[uint64](1, 25) {
 			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
 				t.Parallel()
 				exact(t, c, scenario.RandomTogether(c, models, nil, seed, 8), open)

@@ -1,3 +1,5 @@
+//go:build engines
+
 package realdbt_test
 
 import (
@@ -8,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -16,7 +19,7 @@ var duckDB = realdbt.DuckDB("dbt-duckdb")
 func TestMain(m *testing.M) { realdbt.Main(m, duckDB) }
 
 func TestTargetLoadsRunsAndReads(t *testing.T) {
-	for _, commandLine := range []bool{false, true} {
+	for _, commandLine := range replay.Sized([]bool{false}, []bool{false, true}) {
 		db := realdbt.OpenForTest(t, duckDB, map[string]string{
 			"models/copied.sql":  "{{ log('hello', info=true) if execute }} select * from {{ source('app', 'events') }}",
 			"models/after.sql":   "select * from {{ ref('copied') }} cross join {{ ref('outside') }}",

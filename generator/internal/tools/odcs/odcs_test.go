@@ -1,7 +1,6 @@
 package odcs
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,8 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"gopkg.in/yaml.v3"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -19,8 +16,6 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/draft"
 )
-
-const examples = "../../../../../shared/data/odcs"
 
 const small = `
 name: orders
@@ -149,40 +144,6 @@ func TestAnExportIgnoresTheDefaultsOfTheProjectThatImportsIt(t *testing.T) {
 	}
 }
 
-func TestExportsFitTheStandardsSchema(t *testing.T) {
-	path := filepath.Join(examples, "odcs-json-schema-v3.1.0.json")
-	if _, err := os.Stat(path); err != nil {
-		t.Skip("no outside data:", err)
-	}
-	schema, err := jsonschema.NewCompiler().Compile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	check := func(text string) error {
-		var plain any
-		if err := yaml.Unmarshal([]byte(text), &plain); err != nil {
-			return err
-		}
-		data, err := json.Marshal(plain)
-		if err != nil {
-			return err
-		}
-		value, err := jsonschema.UnmarshalJSON(strings.NewReader(string(data)))
-		if err != nil {
-			return err
-		}
-		return schema.Validate(value)
-	}
-	for name, text := range ourContracts(t) {
-		if err := check(export(t, text, "3.1")); err != nil {
-			t.Errorf("%s: %v", name, err)
-		}
-	}
-	if check(strings.Replace(export(t, small, "3.1"), "minimum", "least", 1)) == nil {
-		t.Error("the schema accepts an unknown option")
-	}
-}
-
 func TestEditsToStandardKeysAreHonoured(t *testing.T) {
 	for _, edit := range []struct{ odcsOld, odcsNew, old, new string }{
 		{"\nname: orders", "\nname: sales", "\nname: orders", "\nname: sales"},
@@ -265,46 +226,6 @@ fields: [{name: id, type: string}, {name: event_time, type: timestamp}, {`+test.
 				t.Errorf("left over: %v", leftOver)
 			}
 		})
-	}
-}
-
-func TestTheStandardsExamples(t *testing.T) {
-	files, _ := filepath.Glob(filepath.Join(examples, "*.odcs.yaml"))
-	if len(files) == 0 {
-		t.Skip("no outside data in", examples)
-	}
-	const noObjects, noKey, noTime, noProperties = "no objects under schema", "no primaryKey", "no date or timestamp", "no properties"
-	want := map[string]struct {
-		drafts  int
-		missing string
-	}{
-		"all-data-types": {0, noKey}, "all-schema-types": {1, noKey}, "azure-server": {0, noObjects}, "basic-four-dpo": {0, noObjects},
-		"column-accuracy": {0, noKey}, "column-completeness": {0, noTime}, "column-custom": {0, noTime}, "column-validity": {0, noTime},
-		"database-table-sla": {0, noObjects}, "full-example": {1, noTime}, "kafka-schema": {0, noKey}, "kafka-schemaregistry": {0, noProperties},
-		"kafka-server": {0, noProperties}, "postgresql-adventureworks-contract": {68, ""}, "service-and-operational-roles": {0, noObjects},
-		"table-column-description": {0, noKey}, "table-column": {0, noKey}, "table-columns-with-partition": {0, noTime},
-	}
-	for _, file := range files {
-		name := strings.TrimSuffix(filepath.Base(file), ".odcs.yaml")
-		data, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		imported, err := Import(name, data, emptyProject(), "", draft.Choices{})
-		if err != nil {
-			imported = &Imported{Missing: diag.From(err)}
-		}
-		if len(imported.Drafts) != want[name].drafts || !strings.Contains(imported.Missing.Error(), want[name].missing) || (len(imported.Missing) == 0) != (want[name].missing == "") {
-			t.Errorf("%s gives %d drafts and %v", name, len(imported.Drafts), imported.Missing)
-		}
-		if name != "full-example" {
-			continue
-		}
-		for _, key := range []string{"price", "slaProperties", "roles", "support", "servers[].host", "schema[].relationships", "schema[].quality", "team.members"} {
-			if !strings.Contains(imported.LeftOver.Error()+"\n", "not carried over: "+key+"\n") {
-				t.Errorf("%s is not listed in\n%v", key, imported.LeftOver)
-			}
-		}
 	}
 }
 

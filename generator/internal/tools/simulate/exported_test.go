@@ -1,19 +1,19 @@
+//go:build engines
+
 package simulate
 
 import (
-	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
 )
 
 // The figures are those published with the file.
-func TestRealLateCommits(t *testing.T) {
-	const path = "../../../../../shared/data/changes.csv"
-	if _, err := os.Stat(path); err != nil {
-		t.Skip("no outside data:", err)
-	}
+func TestRealLateCommitsInOutsideData(t *testing.T) {
+	path := filepath.Join(replay.OutsideData(t), "changes.csv")
 	c, problems := contract.Parse("changes.yml", []byte(`{name: changes, version: 1, source: {ref: commits}, grain: {key: change_id},
 time: {event: authored_at, arrival: committed_at, zone: America/New_York},
 fields: [{name: change_id, type: string}, {name: authored_at, type: timestamp}]}`), nil)

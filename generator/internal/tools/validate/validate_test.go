@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
 )
 
@@ -181,20 +182,6 @@ func TestAFailureLateInTheFileGivesNoReport(t *testing.T) {
 	}
 }
 
-// The figures are those published with the file.
-func TestRealChanges(t *testing.T) {
-	path := "../../../../../shared/data/changes.csv"
-	if _, err := os.Stat(path); err != nil {
-		t.Skip("no outside data:", err)
-	}
-	c := parse(t, `{name: c, version: 1, source: {ref: s}, grain: {key: change_id},
-time: {event: authored_at, arrival: committed_at, zone: America/New_York},
-fields: [{name: change_id, type: string}, {name: authored_at, type: timestamp}, {name: area, type: string}, {name: message_lines, type: integer}]}`)
-	if got := run(t, c, open(t, c, path), Options{}).Counts; got != (Counts{4264, 4157, 0, 107}) {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func pick(r *rand.Rand, choices ...string) string { return choices[r.IntN(len(choices))] }
 
 func randomContract(r *rand.Rand) string {
@@ -276,7 +263,7 @@ func evaluate(c *contract.Contract, raws []reference.Raw) outcome {
 
 func TestStreamingEqualsTheEvaluator(t *testing.T) {
 	met := map[string]int{}
-	for seed := range uint64(1500) {
+	for seed := range replay.Sized[uint64](500, 1500) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		text := randomContract(r)
 		c := parse(t, text)

@@ -15,8 +15,27 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
-// Long reports whether to play the derived scenarios too, which takes far longer.
+// Long reports whether to play the long variants too, as `make test-long` does.
 func Long() bool { return os.Getenv("TIDEMARK_LONG") != "" }
+
+// Sized chooses between a test's routine input and its long one.
+func Sized[T any](routine, long T) T {
+	if Long() {
+		return long
+	}
+	return routine
+}
+
+// OutsideData returns the folder of the data that is not in the repository. A test that calls
+// it has OutsideData in its name, by which the Makefile leaves it out where there is none.
+func OutsideData(t testing.TB) string {
+	t.Helper()
+	dir := os.Getenv("TIDEMARK_DATA")
+	if dir == "" {
+		t.Fatal("set TIDEMARK_DATA to the folder that holds changes.csv and odcs/")
+	}
+	return dir
+}
 
 // Project is a folder of contracts, with the scenarios in its fixtures.
 type Project struct {

@@ -1,17 +1,11 @@
-//go:build cgo
+//go:build cgo && engines
 
 package replay_test
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
@@ -19,7 +13,6 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 func play(t *testing.T, c *contract.Contract, s *scenario.Scenario) {
@@ -30,7 +23,7 @@ func play(t *testing.T, c *contract.Contract, s *scenario.Scenario) {
 	})
 }
 
-func TestCases(t *testing.T) {
+func TestCasesUnderDBT(t *testing.T) {
 	t.Parallel()
 	// These cover what the suite's scenarios do not; the long mode plays all.
 	routine := []string{
@@ -82,52 +75,6 @@ func TestDerivedScenarios(t *testing.T) {
 				t.Errorf("only %d scenarios were derived", played)
 			}
 		})
-	}
-}
-
-// TestRealChanges replays four years of commits. The last figures are those
-// that are published with the file.
-func TestRealChanges(t *testing.T) {
-	t.Parallel()
-	dir := inRepository(t, "../shared/data")
-	if _, err := os.Stat(filepath.Join(dir, "changes.csv")); errors.Is(err, fs.ErrNotExist) {
-		realdbt.Unavailable(t, err)
-	}
-	c := parseContract(t, `
-name: changes
-version: 1
-source: {name: git, table: changes}
-grain: {key: [change_id]}
-time: {event: authored_at, arrival: committed_at, zone: America/New_York}
-fields:
-  - {name: change_id, type: string}
-  - {name: authored_at, type: timestamp}
-  - {name: area, type: string}
-  - {name: message_lines, type: integer}
-models:
-  - {name: daily, kind: daily, measures: [{name: lines, agg: sum, field: message_lines}]}
-`)
-	s, problems := scenario.Parse(dir, "changes.yml", []byte(`
-format: 1
-contract: changes
-rows_from: changes.csv
-runs:
-  - {at: 2022-06-01 14:00, every: 170d, until: 2025-12-01 00:00, tests: false}
-  - at: 2026-01-02 02:00
-    expect: {audit: {input: 4264, accepted: 4157, quarantined: 0, duplicates: 107}}
-`), []*contract.Contract{c})
-	if problems.HasErrors() || len(s.Runs) < 8 {
-		t.Fatal(problems)
-	}
-	db := openTwin(t, filesOf(t, c))
-	replay.Verify(t, c, s, db)
-	days, err := db.Read(t.Context(), "daily", []target.Column{{Name: "lines", Type: "decimal"}})
-	var lines decimal.Decimal
-	for _, day := range days {
-		lines = lines.Add(day[0].(decimal.Decimal))
-	}
-	if err != nil || len(days) != 1086 || lines.String() != "68451" {
-		t.Errorf("%s lines on %d days, %v", lines, len(days), err)
 	}
 }
 

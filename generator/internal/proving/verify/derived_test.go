@@ -1,0 +1,30 @@
+//go:build cgo && engines
+
+package verify_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+)
+
+// TestDerivedScenarios does to random contracts what verify does to a user's.
+// For more of them, set TIDEMARK_CONTRACTS=0+100.
+func TestDerivedScenarios(t *testing.T) {
+	first, count := seeds(t, "TIDEMARK_CONTRACTS", replay.Sized[uint64](1, 2))
+	for seed := first; seed < first+count; seed++ {
+		t.Run(fmt.Sprint("contract ", seed), func(t *testing.T) {
+			t.Parallel()
+			c, text, err := cases.RandomContract(seed)
+			open := opener(generated(t, must(c, err)(t)))
+			for _, s := range scenario.Derive(c, modelsOf(t, open), seed) {
+				if exact(t, c, s, open); t.Failed() {
+					t.Fatal(text)
+				}
+			}
+		})
+	}
+}
