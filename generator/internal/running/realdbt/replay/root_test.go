@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 )
 
 // TestTheRepositoryBuilds runs the committed project as the README does, in a copy.
@@ -18,7 +20,7 @@ func TestTheRepositoryBuilds(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, build := range []string{"first", "incremental"} {
+	for _, build := range replay.Sized([]string{"first"}, []string{"first", "incremental"}) {
 		command, err := duckDB.Program(t.Context(), "dbt", "build")
 		if err != nil {
 			t.Fatal(err)

@@ -26,10 +26,7 @@ func play(t *testing.T, c *contract.Contract, s *scenario.Scenario) {
 func TestCasesUnderDBT(t *testing.T) {
 	t.Parallel()
 	// These cover what the suite's scenarios do not; the long mode plays all.
-	routine := []string{
-		"amount_per_order", "backfill_between_runs", "erased_at_the_source", "expired_source", "grain_changes",
-		"lookback_defers_a_day", "not_additive", "six_purchases", "very_late",
-	}
+	routine := []string{"backfill_between_runs", "erased_at_the_source", "expired_source", "grain_changes", "lookback_defers_a_day", "six_purchases"}
 	all, err := cases.All()
 	if err != nil {
 		t.Fatal(err)
@@ -55,24 +52,18 @@ func TestTheWarehouseSuite(t *testing.T) {
 	}
 }
 
-func TestDerivedScenarios(t *testing.T) {
+func TestLongDerivedScenarios(t *testing.T) {
 	t.Parallel()
 	p := suiteProject(t)
 	for _, c := range p.Contracts {
-		if c.Name != "orders" && !replay.Long() {
-			continue
-		}
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			played := 0
-			for _, s := range scenario.Derive(c, replay.Models(t, duckDB, filesOf(t, c)), 1) {
-				if replay.Long() || strings.HasPrefix(s.Name, "recent days") || strings.HasPrefix(s.Name, "batches") {
-					play(t, c, s)
-					played++
-				}
+			derived := scenario.Derive(c, replay.Models(t, duckDB, filesOf(t, c)), 1)
+			if len(derived) < 2 {
+				t.Errorf("only %d scenarios were derived", len(derived))
 			}
-			if played < 2 {
-				t.Errorf("only %d scenarios were derived", played)
+			for _, s := range derived {
+				play(t, c, s)
 			}
 		})
 	}
