@@ -48,6 +48,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 			"shop":    scriptShop,
 			"tree":    scriptTree,
 			"crlf":    scriptCRLF,
+			"body":    scriptBody,
 		},
 	})
 }
@@ -98,6 +99,12 @@ func scriptCRLF(ts *testscript.TestScript, _ bool, args []string) {
 	eachFile(ts, args[0], func(file, text string) {
 		ts.Check(os.WriteFile(ts.MkAbs(filepath.Join(args[0], file)), []byte(strings.ReplaceAll(text, "\n", "\r\n")), 0o666))
 	})
+}
+
+// scriptBody is `body FILE`: it prints the file without its first line.
+func scriptBody(ts *testscript.TestScript, _ bool, args []string) {
+	_, body, _ := strings.Cut(ts.ReadFile(args[0]), "\n")
+	fmt.Fprint(ts.Stdout(), body)
 }
 
 func eachFile(ts *testscript.TestScript, dir string, visit func(file, text string)) {

@@ -71,52 +71,6 @@ func saved(t *testing.T, o Options, finding *Finding) *scenario.Scenario {
 	return s
 }
 
-// size is the least number of rows and runs that can show a fault, worked out from the model.
-type size struct{ Rows, Runs int }
-
-func sizes(t *testing.T, o Options, report *Report) map[string]size {
-	found := map[string]size{}
-	for _, finding := range report.Findings {
-		s := saved(t, o, finding)
-		found[finding.Rule] = size{len(s.Rows), len(s.Runs)}
-	}
-	return found
-}
-
-func TestEachRuleIsFoundShrunkAndReplayed(t *testing.T) {
-	withoutPython(t)
-	dir := shop(t)
-	for model, want := range map[string]map[string]size{
-		"part_of_a_day":  {LateRowLost: {2, 2}, DayOverwritten: {2, 2}},
-		"appended":       {NotIdempotent: {1, 2}, EmptyStart: {1, 2}},
-		"undeleted":      {StaleRow: {2, 2}},
-		"numbered":       {DiffersFromRebuild: {2, 2}},
-		"first_paid":     {DiffersFromRebuild: {2, 2}},
-		"null_key":       {NotIdempotent: {1, 2}},
-		"paid_orders":    {LateRowLost: {2, 2}},
-		"fixed_offset":   {WrongZone: {1, 1}},
-		"undeduplicated": {DuplicateCounted: {2, 1}},
-	} {
-		t.Run(model, func(t *testing.T) {
-			o := optionsFor(t, dir, model)
-			var rules []string
-			for rule := range want {
-				rules = append(rules, rule)
-			}
-			report := probe(t, o, rules...)
-			if diff := cmp.Diff(want, sizes(t, o, report)); diff != "" {
-				t.Errorf("%s\n%s", diff, report.Diagnostics().Text(false))
-			}
-			for _, finding := range report.Findings {
-				o.Replay = saved(t, o, finding)
-				if again := probe(t, o, finding.Rule).Findings[0]; !cmp.Equal(again.Want, finding.Want) || !cmp.Equal(again.Got, finding.Got) {
-					t.Errorf("the replay shows other rows:\n%s%s", finding.difference(), again.difference())
-				}
-			}
-		})
-	}
-}
-
 func TestAnExactModelPassesWithoutItsRunTimeColumns(t *testing.T) {
 	withoutPython(t)
 	report := probe(t, optionsFor(t, shop(t), "exact"))

@@ -8,13 +8,12 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 )
 
-// TestDerivedScenarios does to random contracts what verify does to a user's.
+// TestLongDerivedScenarios does to random contracts what verify does to a user's.
 // For more of them, set TIDEMARK_CONTRACTS=0+100.
-func TestDerivedScenarios(t *testing.T) {
-	first, count := seeds(t, "TIDEMARK_CONTRACTS", replay.Sized[uint64](1, 2))
+func TestLongDerivedScenarios(t *testing.T) {
+	first, count := seeds(t, "TIDEMARK_CONTRACTS", 2)
 	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint("contract ", seed), func(t *testing.T) {
 			t.Parallel()

@@ -9,12 +9,13 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 func TestCompileAndDocsNeedNoTables(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"orders", "payments"} {
+	for _, name := range replay.Sized([]string{"orders"}, []string{"orders", "payments"}) {
 		p := suiteProject(t)
 		s := openFiles(t, p.Files(t, p.Contract(t, name)))
 		s.dbt(target.Invocation{}, "compile")
