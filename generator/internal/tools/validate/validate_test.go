@@ -17,7 +17,6 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
 )
 
@@ -263,7 +262,7 @@ func evaluate(c *contract.Contract, raws []reference.Raw) outcome {
 
 func TestStreamingEqualsTheEvaluator(t *testing.T) {
 	met := map[string]int{}
-	for seed := range replay.Sized[uint64](500, 1500) {
+	for seed := range uint64(1500) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		text := randomContract(r)
 		c := parse(t, text)
