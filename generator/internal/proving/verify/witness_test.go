@@ -241,7 +241,7 @@ func TestTheWitnessSeesALossAndALeak(t *testing.T) {
 				return files
 			})
 			w := newWitness(t, []*scenario.Version{first}, must(s, err)(t))
-			must(verify.Run(t.Context(), w.c, s, w))(t)
+			_ = must(verify.Run(t.Context(), w.c, s, w))(t) // the witness must see it, whatever the judge finds
 			if !strings.Contains(fmt.Sprint(w.findings), says) {
 				t.Errorf("want %q, got %q", says, w.findings)
 			}
