@@ -97,10 +97,10 @@ func verdict(report *breaking.Report) string {
 			refused++
 		}
 	}
-	text := fmt.Sprintf("%s against %s", count(changes, "contract change"), report.Against)
+	text := fmt.Sprintf("%s against %s", diag.Count(changes, "contract change"), report.Against)
 	switch {
 	case refused > 0:
-		return fmt.Sprintf("%s, %d breaking: the terms of %s are not met.", text, hurting, count(refused, "contract"))
+		return fmt.Sprintf("%s, %d breaking: the terms of %s are not met.", text, hurting, diag.Count(refused, "contract"))
 	case hurting > 0:
 		return fmt.Sprintf("%s, %d breaking and announced as agreed.", text, hurting)
 	}

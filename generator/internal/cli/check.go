@@ -101,15 +101,16 @@ func (c *check) verify(ctx context.Context, p *project.Project, selected []*cont
 		return isOutdated(c) || slices.ContainsFunc(c.Partners(), isOutdated)
 	})
 	if len(current) > 0 {
-		found, err := options.verify(ctx, p, current, c.progress)
-		c.record("verify", found, err)
+		found, err := options.verify(ctx, p, current, c.progress.show)
+		c.record("verify", outcome(found), err)
 		if err == nil && c.against != "" {
-			found, err = c.tryDeployments(ctx, p, current)
-			c.record("deployment", found, err)
+			found, c.tried, err = tryDeployments(ctx, p, current, c.against, c.progress.show)
+			c.record("deployment", outcome(found), err)
 		}
+		c.progress.clear()
 	}
 	if skipped := len(selected) - len(current); skipped > 0 {
-		c.found.Text += "Not verified until the files are up to date: " + count(skipped, "contract") + ".\n"
+		c.found.Text += "Not verified until the files are up to date: " + diag.Count(skipped, "contract") + ".\n"
 	}
 }
 

@@ -39,47 +39,47 @@ func (t *trial) verdict() string {
 	case t.NotTried != "":
 		return "the deployment was not tried, because " + t.NotTried
 	case t.Passed:
-		return fmt.Sprintf("exact in %s across the deployment, on tables built with %s", count(t.Runs, "run"), files)
+		return fmt.Sprintf("exact in %s across the deployment, on tables built with %s", diag.Count(t.Runs, "run"), files)
 	}
 	return "the deployment failed, on tables built with " + files
 }
 
 // tryDeployments builds each contract's tables as the base does, deploys the files
-// on disk over them, and holds the runs that follow to the reference evaluator.
-func (c *check) tryDeployments(ctx context.Context, p *project.Project, contracts []*contract.Contract) (outcome, error) {
-	trials, err := c.planTrials(ctx, p, contracts)
+// on disk over them, and holds the runs that follow to the reference evaluator. It also
+// returns a phrase for how each contract's trial went.
+func tryDeployments(ctx context.Context, p *project.Project, contracts []*contract.Contract, against string, progress progressFunc,
+) (found verifyReport, verdicts map[string]string, err error) {
+	trials, err := planTrials(ctx, p, contracts, against)
 	if err != nil {
-		return outcome{}, err
+		return found, nil, err
 	}
 	var jobs []*verify.Job
 	for _, t := range trials {
 		jobs = append(jobs, t.jobs...)
 	}
-	verify.PlayAll(ctx, jobs, func(done float64) { c.progress.show("trying "+count(len(trials), "deployment"), done) })
-	c.progress.clear()
+	verify.PlayAll(ctx, jobs, func(done float64) { progress("trying "+diag.Count(len(trials), "deployment"), done) })
 	if ctx.Err() != nil {
-		return outcome{}, context.Cause(ctx)
+		return found, nil, context.Cause(ctx)
 	}
-	found := outcome{Data: trials}
-	c.tried = map[string]string{}
+	found.Data, verdicts = trials, map[string]string{}
 	for _, t := range trials {
 		problems, err := t.judge(ctx)
 		if err != nil {
-			return found, err
+			return found, nil, err
 		}
-		found.Diagnostics, c.tried[t.Contract] = append(found.Diagnostics, problems...), t.verdict()
+		found.Diagnostics, verdicts[t.Contract] = append(found.Diagnostics, problems...), t.verdict()
 		found.Text += t.Contract + ": " + t.verdict() + "\n"
 	}
-	return found, nil
+	return found, verdicts, nil
 }
 
-func (c *check) planTrials(ctx context.Context, p *project.Project, contracts []*contract.Contract) ([]*trial, error) {
+func planTrials(ctx context.Context, p *project.Project, contracts []*contract.Contract, against string) ([]*trial, error) {
 	var names []string
 	for _, k := range contracts {
 		names = append(names, k.Name)
 	}
 	trials := []*trial{}
-	deployed, err := breaking.LoadDeployed(ctx, p, c.against, names)
+	deployed, err := breaking.LoadDeployed(ctx, p, against, names)
 	if err != nil {
 		return trials, nil //nolint:nilerr // the next step, breaking, reports a base that cannot be read
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/output"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
@@ -37,7 +38,7 @@ func briefFlag(command *cobra.Command, brief *bool) {
 }
 
 func differences(p *project.Project, plan *output.Plan, brief bool) outcome {
-	text := count(plan.Unchanged, "generated file") + " up to date"
+	text := diag.Count(plan.Unchanged, "generated file") + " up to date"
 	if len(plan.Changes) > 0 {
 		text += fmt.Sprintf(", %d not", len(plan.Changes))
 	}

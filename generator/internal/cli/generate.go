@@ -116,7 +116,7 @@ func describeWrites(plan *output.Plan) string {
 			fmt.Fprintf(&text, "wrote %s\n", change.Path)
 		}
 	}
-	fmt.Fprintf(&text, "%s written, %d removed, %d unchanged.", count(len(written), "file"), len(plan.Changes)-len(written), plan.Unchanged)
+	fmt.Fprintf(&text, "%s written, %d removed, %d unchanged.", diag.Count(len(written), "file"), len(plan.Changes)-len(written), plan.Unchanged)
 	return text.String()
 }
 

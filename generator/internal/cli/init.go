@@ -133,10 +133,10 @@ func addDrafts(destination *draft.Destination, notes diag.List, results ...*draf
 	}
 	text.WriteString("next: ")
 	if todos > 0 {
-		fmt.Fprintf(&text, "fill in the %s marked TODO, ", count(todos, "line"))
+		fmt.Fprintf(&text, "fill in the %s marked TODO, ", diag.Count(todos, "line"))
 	}
 	if guesses > 0 {
-		fmt.Fprintf(&text, "check the %s marked GUESS, then ", count(guesses, "line"))
+		fmt.Fprintf(&text, "check the %s marked GUESS, then ", diag.Count(guesses, "line"))
 	}
 	text.WriteString("run `tidemark generate` and `tidemark check`")
 	return outcome{Diagnostics: notes, Text: text.String(), Data: drafted{results, created}}, nil

@@ -91,11 +91,3 @@ func wantsColour(w io.Writer) bool {
 	}
 	return isTerminal(w) && os.Getenv("TERM") != "dumb"
 }
-
-// count writes a number with its noun: "1 file", "2 files".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

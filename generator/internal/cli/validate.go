@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
@@ -99,7 +100,7 @@ func (a *app) validateFile(ctx context.Context, name, path string, flags validat
 		if err := options.Rejected.Commit(); err != nil {
 			return outcome{}, err
 		}
-		text += fmt.Sprintf("\nwrote %s to %s", count(int(report.Quarantined), "rejected row"), flags.rejected)
+		text += fmt.Sprintf("\nwrote %s to %s", diag.Count(int(report.Quarantined), "rejected row"), flags.rejected)
 	}
 	return outcome{Diagnostics: report.Diagnostics(), Text: text, Data: report}, nil
 }

@@ -25,8 +25,8 @@ type verifiedScenario struct {
 }
 
 // reportJobs adds the jobs' findings to those already made in the user's selects.
-func reportJobs(ctx context.Context, p *project.Project, jobs []*verify.Job, inSelects diag.List) (outcome, error) {
-	found := outcome{Diagnostics: inSelects}
+func reportJobs(ctx context.Context, p *project.Project, jobs []*verify.Job, inSelects diag.List) (verifyReport, error) {
+	found := verifyReport{Diagnostics: inSelects}
 	var problems diag.List
 	results, shrunk := []verifiedScenario{}, map[string]bool{}
 	for _, job := range jobs {
@@ -96,9 +96,9 @@ func summariseScenarios(results []verifiedScenario) string {
 			continue
 		}
 		if failed == 0 {
-			fmt.Fprintf(&text, "%s: exact in %s, %s\n", result.Contract, count(scenarios, "scenario"), count(runs, "run"))
+			fmt.Fprintf(&text, "%s: exact in %s, %s\n", result.Contract, diag.Count(scenarios, "scenario"), diag.Count(runs, "run"))
 		} else {
-			fmt.Fprintf(&text, "%s: %d of %s failed\n", result.Contract, failed, count(scenarios, "scenario"))
+			fmt.Fprintf(&text, "%s: %d of %s failed\n", result.Contract, failed, diag.Count(scenarios, "scenario"))
 		}
 		scenarios, runs, failed = 0, 0, 0
 	}

@@ -66,3 +66,11 @@ func editDistance(a, b []rune) int {
 	}
 	return row[len(b)]
 }
+
+// Count spells a number of things, such as "1 run" or "3 runs".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

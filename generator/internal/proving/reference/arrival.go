@@ -8,7 +8,6 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 // afterAnyCutoff is the arrival date of a row that has none yet.
@@ -21,19 +20,6 @@ var (
 
 	epochText = regexp.MustCompile(`^[+-]?0*[0-9]{1,19}(\.[0-9]+)?$`)
 )
-
-// ArrivalType returns the type of the source's arrival column.
-func ArrivalType(clocks contract.Time) target.Type {
-	switch {
-	case clocks.ArrivalAsText:
-		return "string"
-	case clocks.ArrivalEpoch != 0:
-		return "integer"
-	case clocks.ArrivalIsDate:
-		return "date"
-	}
-	return "timestamp"
-}
 
 // ReadArrival reads a value of the arrival column as a time.Time, or with type:
 // date as a contract.Day. It returns nil for a value that cannot be read.
@@ -71,7 +57,7 @@ func readEpochText(text string, unit time.Duration) contract.Value {
 
 // readArrival sets a row's arrival. Where the source has no arrival column, the
 // event's day stands in for it.
-func (r *Rules) readArrival(row *Row, payload []member) {
+func (r *RowRules) readArrival(row *Row, payload []member) {
 	clocks := r.c.Time
 	row.ArrivalDate = afterAnyCutoff
 	if clocks.Arrival == "" {
@@ -95,7 +81,7 @@ func (r *Rules) readArrival(row *Row, payload []member) {
 	}
 }
 
-func (r *Rules) arriveOn(row *Row, date contract.Day) {
+func (r *RowRules) arriveOn(row *Row, date contract.Day) {
 	row.Arrived, row.Arrival, row.ArrivalDate = true, date.Start(r.c.Time.Zone), date
 }
 
@@ -103,19 +89,19 @@ func (r *Rules) arriveOn(row *Row, date contract.Day) {
 // time.arrival, a row whose event is unreadable, before 1900 or still to come
 // arrives on that date, and a copy is judged again there. Any other row is
 // returned as it is.
-func (r *Rules) AsOf(row *Row, cutoffDate contract.Day) *Row {
+func (r *RowRules) AsOf(row *Row, cutoffDate contract.Day) *Row {
 	if r.c.Time.Arrival != "" || row.ArrivalDate <= cutoffDate {
 		return row
 	}
 	moved := &Row{Raw: row.Raw, Number: row.Number}
 	r.arriveOn(moved, cutoffDate)
 	payload, payloadFault := r.payload(row.Raw)
-	return r.judge(moved, payload, payloadFault)
+	return r.judgeFields(moved, payload, payloadFault)
 }
 
 // latestArrival returns the last instant at which a row may have arrived, which
 // is the end of its date where only the date is known.
-func (r *Rules) latestArrival(row *Row) time.Time {
+func (r *RowRules) latestArrival(row *Row) time.Time {
 	if clocks := r.c.Time; row.Arrived && (clocks.ArrivalIsDate || clocks.Arrival == "") && row.ArrivalDate != afterAnyCutoff {
 		return (row.ArrivalDate + 1).Start(clocks.Zone).Add(-time.Microsecond)
 	}

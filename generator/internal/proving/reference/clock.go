@@ -7,6 +7,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
+// firstDay is the earliest date that a value can be.
 var firstDay = contract.DayOf(time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC))
 
 // DateIn returns the calendar date of an instant in zone.
@@ -26,6 +27,7 @@ func hasShape(text, shape string) bool {
 	return true
 }
 
+// readTimestamp reads timestamp text. It needs a zone if it has no offset.
 func readTimestamp(text string, zone *time.Location) (contract.Value, Fault) {
 	const seconds = len("2006-01-02T15:04:05")
 	head := text[:min(seconds, len(text))]
@@ -94,6 +96,7 @@ func fromLocal(wall time.Time, zone *time.Location) (contract.Value, Fault) {
 	return withinYears(wall.Add(-before))
 }
 
+// fromEpoch returns the instant of a count of units since 1970.
 func fromEpoch(count int64, unit time.Duration) (contract.Value, Fault) {
 	const farBeyond9999 = 1e12 // seconds; time.Unix wraps on much more
 	perSecond := int64(time.Second / unit)
@@ -111,4 +114,5 @@ func withinYears(t time.Time) (contract.Value, Fault) {
 	return truncate(t), ""
 }
 
+// truncate drops what a time has beyond microseconds.
 func truncate(t time.Time) time.Time { return t.UTC().Add(-time.Duration(t.Nanosecond() % 1000)) }

@@ -21,7 +21,7 @@ type member struct {
 }
 
 // payload returns the members of the row's payload, if the contract has one.
-func (r *Rules) payload(raw Raw) ([]member, Fault) {
+func (r *RowRules) payload(raw Raw) ([]member, Fault) {
 	if r.c.Source.Payload == "" {
 		return nil, ""
 	}
@@ -203,7 +203,7 @@ func unlessMissing(value gjson.Result) any {
 
 // UnknownNames returns the names in a row that the contract does not know: its
 // columns, or with a payload that payload's top-level keys.
-func (r *Rules) UnknownNames(raw Raw) (names []string) {
+func (r *RowRules) UnknownNames(raw Raw) (names []string) {
 	source := r.c.Source
 	inPayload := source.Payload != ""
 	if inPayload {

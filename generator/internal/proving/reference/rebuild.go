@@ -4,16 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
-
-// Tally counts the rows of one arrival date.
-type Tally struct {
-	Input, Accepted, Quarantined, Duplicates int64
-	Weight, QuarantinedWeight                decimal.Decimal
-}
 
 // Rebuild is a rebuild from scratch over the rows that arrived up to a cutoff.
 type Rebuild struct {
@@ -90,16 +82,6 @@ func (b *Rebuild) count() {
 		tally.Quarantined++
 		tally.QuarantinedWeight = tally.QuarantinedWeight.Add(row.Weight)
 	}
-}
-
-// Exceeds reports whether an arrival date is above hold_above or hold_amount.
-func (r *Rules) Exceeds(t Tally) bool {
-	rule := r.c.OnViolation
-	if t.Input < int64(rule.MinRows) {
-		return false
-	}
-	return rule.HoldAbove != nil && decimal.NewFromInt(t.Quarantined).GreaterThan(rule.HoldAbove.Mul(decimal.NewFromInt(t.Input))) ||
-		rule.HoldAmount != nil && t.QuarantinedWeight.GreaterThan(rule.HoldAmount.Above.Mul(t.Weight))
 }
 
 // deduplicate divides the valid rows.

@@ -1,5 +1,5 @@
-// Package reference states the rules of docs/rules.md in plain Go. It sees a
-// contract and rows, never SQL, and is what the generated SQL is held to.
+// Package rowrules judges single rows by a contract, as docs/rules.md defines it. The evaluator
+// and the tools share it, and the SQL generator never does.
 package reference
 
 import (
@@ -51,21 +51,33 @@ type Row struct {
 	losesValue bool
 }
 
+// stored is all that an intake holds of a row, which is less than the source had.
+// Its maps are by the name of a field, and outlast that field's removal.
+type stored struct {
+	// values is nil unless the row is valid, or once was.
+	values map[string]contract.Value
+	// raws and payload are those of a row that has always been quarantined.
+	raws    map[string]any
+	payload any
+	// unreadable says that some of those were masked, or blanked by keep_for.
+	unreadable bool
+	// unknown has the fields that were added when the source no longer had the row.
+	unknown map[string]bool
+}
+
 // Valid reports whether the row breaks no rule.
 func (r *Row) Valid() bool { return len(r.Reasons) == 0 }
 
-// Rules applies one contract. It is safe for concurrent use.
-type Rules struct {
+// RowRules applies what a contract says of one row at a time. It is safe for concurrent use.
+type RowRules struct {
 	c        *contract.Contract
 	patterns map[*contract.Field]*regexp.Regexp
 	earliest time.Time
-	lookups  Lookups
-	origin   *Rules // the rules that WithLookups copied
 }
 
-// New returns the rules of a loaded contract.
-func New(c *contract.Contract) *Rules {
-	r := &Rules{c: c, patterns: map[*contract.Field]*regexp.Regexp{}, earliest: c.Time.Earliest.Start(c.Time.Zone)}
+// NewRowRules returns the rules of a loaded contract.
+func NewRowRules(c *contract.Contract) *RowRules {
+	r := &RowRules{c: c, patterns: map[*contract.Field]*regexp.Regexp{}, earliest: c.Time.Earliest.Start(c.Time.Zone)}
 	for _, f := range c.Fields {
 		if f.Pattern != "" {
 			r.patterns[f] = regexp.MustCompile(`^(?:` + f.Pattern + `)$`)
@@ -74,20 +86,27 @@ func New(c *contract.Contract) *Rules {
 	return r
 }
 
-// Input returns the rows that meet source.where.
-func Input(rows []*Row) []*Row { return filter(rows, func(row *Row) bool { return !row.Excluded }) }
+// Value returns a row's value of one of the contract's own fields.
+func (r *RowRules) Value(row *Row, f *contract.Field) contract.Value {
+	return row.Values[slices.Index(r.c.Fields, f)]
+}
+
+// meets reports whether a row has one of a clause's values, or with Not none of them.
+func (r *RowRules) meets(row *Row, clause contract.Clause) bool {
+	return isAmong(r.Value(row, clause.Field), clause.Values) != clause.Not
+}
 
 // Judge reads and validates one source row. With no time.arrival, the verdict
 // can depend on the cutoff as well: see AsOf.
-func (r *Rules) Judge(raw Raw) *Row {
+func (r *RowRules) Judge(raw Raw) *Row {
 	row := &Row{Raw: raw}
 	payload, payloadFault := r.payload(raw)
 	r.readArrival(row, payload)
-	return r.judge(row, payload, payloadFault)
+	return r.judgeFields(row, payload, payloadFault)
 }
 
-// judge completes a row whose arrival has been set.
-func (r *Rules) judge(row *Row, payload []member, payloadFault Fault) *Row {
+// judgeFields completes a row whose arrival has been set.
+func (r *RowRules) judgeFields(row *Row, payload []member, payloadFault Fault) *Row {
 	c := r.c
 	if payloadFault != "" {
 		row.Reasons = append(row.Reasons, string(payloadFault)+":"+c.Source.Payload)
@@ -107,9 +126,9 @@ func (r *Rules) judge(row *Row, payload []member, payloadFault Fault) *Row {
 }
 
 // applyRules completes a row whose values have been read, with these faults.
-func (r *Rules) applyRules(row *Row, faults []Fault, payloadFault Fault) *Row {
+func (r *RowRules) applyRules(row *Row, faults []Fault, payloadFault Fault) *Row {
 	c := r.c
-	row.Delete = len(c.Delivery.DeleteWhen) > 0 && r.Meets(row, c.Delivery.DeleteWhen)
+	row.Delete = len(c.Delivery.DeleteWhen) > 0 && !slices.ContainsFunc(c.Delivery.DeleteWhen, func(clause contract.Clause) bool { return !r.meets(row, clause) })
 	row.Excluded = !r.isInput(row, row.Delete)
 	for i, f := range c.Fields {
 		switch {
@@ -150,7 +169,20 @@ func (r *Row) record(f *contract.Field, faults ...Fault) {
 	}
 }
 
-func (r *Rules) meetsPayloadWhere(raw Raw) bool {
+// isInput reports whether a row meets source.where. A clause lets a stored row pass
+// whose value for it may never have been stored.
+func (r *RowRules) isInput(row *Row, isDelete bool) bool {
+	for _, clause := range r.c.Source.Where {
+		f := clause.Field
+		isUnknown := row.stored != nil && r.Value(row, f) == nil && (r.c.Source.Mutable || row.stored.unknown[f.Name] || isDelete && !r.keptInMarker(f))
+		if !isUnknown && !r.meets(row, clause) {
+			return false
+		}
+	}
+	return row.stored != nil && row.stored.values != nil || r.meetsPayloadWhere(row.Raw)
+}
+
+func (r *RowRules) meetsPayloadWhere(raw Raw) bool {
 	clause := r.c.Source.PayloadWhere
 	if clause == nil {
 		return true
@@ -162,21 +194,21 @@ func (r *Rules) meetsPayloadWhere(raw Raw) bool {
 	return isAmong(text, clause.Values) != clause.Not
 }
 
-func (r *Rules) dayOf(event contract.Value) contract.Day {
+func (r *RowRules) dayOf(event contract.Value) contract.Day {
 	if t, ok := event.(time.Time); ok {
 		return DateIn(t, r.c.Time.Zone)
 	}
 	return event.(contract.Day)
 }
 
-func (r *Rules) keptInMarker(f *contract.Field) bool {
+func (r *RowRules) keptInMarker(f *contract.Field) bool {
 	return slices.Contains(r.c.Grain.Key, f) || slices.Contains(r.c.Delivery.Sequence, f) ||
 		r.c.Delivery.SameDay && f == r.c.Time.Event ||
 		slices.ContainsFunc(r.c.Delivery.DeleteWhen, func(clause contract.Clause) bool { return clause.Field == f })
 }
 
 // check returns the rules that a readable or missing value breaks.
-func (r *Rules) check(f *contract.Field, value contract.Value, row *Row) (faults []Fault) {
+func (r *RowRules) check(f *contract.Field, value contract.Value, row *Row) (faults []Fault) {
 	c := r.c
 	inForce := f.Since == nil || row.ArrivalDate >= *f.Since
 	if value == nil {
@@ -195,7 +227,7 @@ func (r *Rules) check(f *contract.Field, value contract.Value, row *Row) (faults
 }
 
 // Breaches returns which of min, max, values and pattern a value breaks.
-func (r *Rules) Breaches(f *contract.Field, value contract.Value) (faults []Fault) {
+func (r *RowRules) Breaches(f *contract.Field, value contract.Value) (faults []Fault) {
 	if f.Min != nil && Compare(value, f.Min) < 0 || f.Max != nil && Compare(value, f.Max) > 0 {
 		faults = append(faults, BadRange)
 	}
@@ -209,7 +241,7 @@ func (r *Rules) Breaches(f *contract.Field, value contract.Value) (faults []Faul
 }
 
 // plausible reports whether an event lies between time.earliest and time.max_ahead.
-func (r *Rules) plausible(event contract.Value, row *Row) bool {
+func (r *RowRules) plausible(event contract.Value, row *Row) bool {
 	latest := r.latestArrival(row).Add(r.c.Time.MaxAhead)
 	if t, ok := event.(time.Time); ok {
 		return !t.Before(r.earliest) && (!row.Arrived || !t.After(latest))
@@ -218,6 +250,7 @@ func (r *Rules) plausible(event contract.Value, row *Row) bool {
 	return day >= r.c.Time.Earliest && (!row.Arrived || day <= DateIn(latest, r.c.Time.Zone))
 }
 
+// isAmong reports whether a value, which may be null, is listed.
 func isAmong(value contract.Value, values []contract.Value) bool {
 	return slices.ContainsFunc(values, func(v contract.Value) bool { return Compare(value, v) == 0 })
 }

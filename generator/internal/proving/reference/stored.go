@@ -11,20 +11,6 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-// stored is all that an intake holds of a row, which is less than the source had.
-// Its maps are by the name of a field, and outlast that field's removal.
-type stored struct {
-	// values is nil unless the row is valid, or once was.
-	values map[string]contract.Value
-	// raws and payload are those of a row that has always been quarantined.
-	raws    map[string]any
-	payload any
-	// unreadable says that some of those were masked, or blanked by keep_for.
-	unreadable bool
-	// unknown has the fields that were added when the source no longer had the row.
-	unknown map[string]bool
-}
-
 // holds returns what the intake holds of one of its rows.
 func (in *Intake) holds(row *Row) *stored {
 	r, held := in.rules, &stored{raws: map[string]any{}, unknown: map[string]bool{}}
@@ -107,7 +93,7 @@ func (r *Rules) judgeStored(in, after *Intake, old *Row) *Row {
 		row.Reasons, row.Key = old.Reasons, r.Group(row, c.Grain.Key)
 	default:
 		_, payloadFault := r.payload(Raw{c.Source.Payload: held.payload})
-		if r.judge(row, nil, payloadFault); row.Valid() {
+		if r.judgeFields(row, nil, payloadFault); row.Valid() {
 			row.stored = nil
 			row.stored = (&Intake{rules: r}).holds(row)
 			row.stored.unknown = held.unknown
@@ -144,19 +130,6 @@ func reread(f *contract.Field, value contract.Value) contract.Value {
 		}
 	}
 	return value
-}
-
-// isInput reports whether a row meets source.where. A clause lets a stored row pass
-// whose value for it may never have been stored.
-func (r *Rules) isInput(row *Row, isDelete bool) bool {
-	for _, clause := range r.c.Source.Where {
-		f := clause.Field
-		isUnknown := row.stored != nil && r.Value(row, f) == nil && (r.c.Source.Mutable || row.stored.unknown[f.Name] || isDelete && !r.keptInMarker(f))
-		if !isUnknown && !r.Meets(row, contract.Condition{clause}) {
-			return false
-		}
-	}
-	return row.stored != nil && row.stored.values != nil || r.meetsPayloadWhere(row.Raw)
 }
 
 // applyRulesAgain judges a row by the typed values that the intake holds.

@@ -2,7 +2,6 @@ package reference
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
@@ -40,17 +39,6 @@ func (r *Rules) arrivalColumn() []target.Column {
 		return []target.Column{column(clocks.Arrival, contract.Date)}
 	}
 	return []target.Column{column(r.c.Time.Arrival, contract.Timestamp)}
-}
-
-// arrivalValue returns a row's value for arrivalColumn.
-func (r *Rules) arrivalValue(row *Row) []contract.Value {
-	switch clocks := r.c.Time; {
-	case clocks.Arrival == "":
-		return nil
-	case clocks.ArrivalIsDate:
-		return []contract.Value{row.ArrivalDate}
-	}
-	return []contract.Value{row.Arrival}
 }
 
 func (r *Rules) rowValues(row *Row, more ...contract.Value) []contract.Value {
@@ -101,19 +89,6 @@ func RawType(f *contract.Field) target.Type {
 	return target.Type(f.Type)
 }
 
-// RawValue returns a field's raw value as c_quarantine shows it: nil if it is
-// missing, and masked if the field is sensitive or holds one that is.
-func (r *Rules) RawValue(row *Row, f *contract.Field) any {
-	payload, _ := r.payload(row.Raw)
-	raw := asText(rawValue(f, row, payload))
-	if raw != nil && r.c.Masks(f) {
-		return mask
-	}
-	return raw
-}
-
-const mask = "***"
-
 // Quarantine returns c_quarantine. A missing raw value is nil, and a typed one
 // is as in Raw. in is the intake that the rows are from, or nil.
 func (b *Rebuild) Quarantine(in *Intake) Table {
@@ -128,34 +103,20 @@ func (b *Rebuild) Quarantine(in *Intake) Table {
 	if c.Source.Payload != "" {
 		table.Columns = append(table.Columns, column(c.Source.Payload, contract.String))
 	}
+	raws := len(table.Columns)
 	table.Columns = append(append(table.Columns, b.arrivalColumn()...),
 		column("_arrival_date", contract.Date), column("_reasons", contract.String))
 
-	// A payload may repeat a sensitive field that has a column of its own.
-	hasSecret := slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return f.Sensitive })
 	for _, row := range b.Quarantined {
-		var values []contract.Value
-		show := func(raw any, secret bool) {
-			keepFor := c.OnViolation.KeepFor
-			switch {
-			case raw == nil, raw == "", keepFor > 0 && int(b.CutoffDate()-row.ArrivalDate) > keepFor:
-				raw = nil
-			case secret:
-				raw = mask
+		names, values := b.Rules.Quarantined(row)
+		for i, name := range names[:raws] {
+			if keepFor := c.OnViolation.KeepFor; keepFor > 0 && int(b.CutoffDate()-row.ArrivalDate) > keepFor {
+				values[i] = nil
+			} else if values[i] != nil && in.staysMasked(name, row) {
+				values[i] = mask
 			}
-			values = append(values, asText(raw))
 		}
-		payload, _ := b.payload(row.Raw)
-		for _, f := range c.Fields {
-			show(rawValue(f, row, payload), c.Masks(f) || in.staysMasked(f.Name, row))
-		}
-		secretPayload := hasSecret || in.staysMasked(c.Source.Payload, row)
-		if c.Source.Payload != "" && row.stored != nil {
-			show(row.stored.payload, secretPayload)
-		} else if c.Source.Payload != "" {
-			show(row.Raw[c.Source.Payload], secretPayload)
-		}
-		table.Rows = append(table.Rows, append(append(values, b.arrivalValue(row)...), row.ArrivalDate, strings.Join(row.Reasons, ",")))
+		table.Rows = append(table.Rows, values)
 	}
 	return table
 }
@@ -172,4 +133,17 @@ func (b *Rebuild) AuditTable() Table {
 		table.Rows = append(table.Rows, []contract.Value{date, t.Input, t.Accepted, t.Quarantined, t.Duplicates, held})
 	}
 	return table
+}
+
+// ArrivalType returns the type of the source's arrival column.
+func ArrivalType(clocks contract.Time) target.Type {
+	switch {
+	case clocks.ArrivalAsText:
+		return "string"
+	case clocks.ArrivalEpoch != 0:
+		return "integer"
+	case clocks.ArrivalIsDate:
+		return "date"
+	}
+	return "timestamp"
 }

@@ -1,3 +1,4 @@
+// Package typed reads, compares and spells the values of fields, as docs/rules.md defines them.
 package reference
 
 import (

@@ -87,20 +87,21 @@ func around(f *contract.Field, literal contract.Value) []contract.Value {
 	return []contract.Value{step(f, value, -1, false), value, step(f, value, 1, false)}
 }
 
-func (st *story) isTime(f *contract.Field) bool {
-	return f == st.c.Time.Event || f == contract.DayField
+// isTime reports whether a field is the event or its day.
+func (v *inventor) isTime(f *contract.Field) bool {
+	return f == v.c.Time.Event || f == contract.DayField
 }
 
 // holdsFor reports whether a clause holds for a row's values, of which the event must be one.
-func (st *story) holdsFor(values Values, clause contract.Clause) bool {
+func (v *inventor) holdsFor(values Values, clause contract.Clause) bool {
 	values = maps.Clone(values)
-	values[contract.DayField] = values[st.c.Time.Event]
-	if t, ok := values[st.c.Time.Event].(time.Time); ok {
-		values[contract.DayField] = st.date(t)
+	values[contract.DayField] = values[v.c.Time.Event]
+	if t, ok := values[v.c.Time.Event].(time.Time); ok {
+		values[contract.DayField] = v.date(t)
 	}
 	evaluate := func(e *contract.Expr) contract.Value {
 		// An overflow counts as null, and such a row is set aside later.
-		value, _ := reference.Evaluate(e.Tree, st.c.Time.Zone, func(name string) contract.Value {
+		value, _ := reference.Evaluate(e.Tree, v.c.Time.Zone, func(name string) contract.Value {
 			return values[e.Fields[slices.Index(contract.FieldNames(e.Fields), name)]]
 		})
 		return value
@@ -118,30 +119,30 @@ func (st *story) holdsFor(values Values, clause contract.Clause) bool {
 
 // meet changes an event's values until a condition holds, as far as a short search
 // can. It leaves the event's time alone unless it may move it into the past.
-func (st *story) meet(e *event, condition contract.Condition, mayMove bool) *event {
+func (v *inventor) meet(e *event, condition contract.Condition, mayMove bool) *event {
 	const attempts = 200
 	parts := conjuncts(condition)
 	failing := func(e *event) []contract.Clause {
-		return slices.DeleteFunc(slices.Clone(parts), func(part contract.Clause) bool { return st.holdsFor(e.values, part) })
+		return slices.DeleteFunc(slices.Clone(parts), func(part contract.Clause) bool { return v.holdsFor(e.values, part) })
 	}
 	unmet := failing(e)
 	for attempt := 0; attempt < attempts && len(unmet) > 0; attempt++ {
 		other, changed := &event{values: maps.Clone(e.values)}, false
-		for _, f := range restsOn(pick(st.Rand, unmet...)) {
+		for _, f := range restsOn(pick(v.Rand, unmet...)) {
 			switch {
-			case st.isTime(f) && mayMove:
-				st.happened(other, e.arrival.Add(-time.Duration(st.Int64N(int64(attempt+1)*int64(2*day)))).Truncate(time.Minute))
-			case st.isTime(f), f.Expr != nil, slices.ContainsFunc(st.c.Delivery.DeleteWhen, func(own contract.Clause) bool { return own.Field == f }):
+			case v.isTime(f) && mayMove:
+				v.happened(other, e.arrival.Add(-time.Duration(v.Int64N(int64(attempt+1)*int64(2*day)))).Truncate(time.Minute))
+			case v.isTime(f), f.Expr != nil, slices.ContainsFunc(v.c.Delivery.DeleteWhen, func(own contract.Clause) bool { return own.Field == f }):
 				continue
 			default:
-				other.values[f] = st.anyValue(f)
+				other.values[f] = v.anyValue(f)
 			}
 			changed = true
 		}
 		if !changed && len(unmet) == 1 {
 			break
 		}
-		if left := failing(other); len(left) < len(unmet) && (!mayMove || st.mayHappen(other.values[st.c.Time.Event])) {
+		if left := failing(other); len(left) < len(unmet) && (!mayMove || v.mayHappen(other.values[v.c.Time.Event])) {
 			e.values, unmet = other.values, left
 		}
 	}
@@ -149,34 +150,34 @@ func (st *story) meet(e *event, condition contract.Condition, mayMove bool) *eve
 }
 
 // anyValue returns a valid value of any size. One that identifies a row is new.
-func (st *story) anyValue(f *contract.Field) contract.Value {
+func (v *inventor) anyValue(f *contract.Field) contract.Value {
 	const mostDigits = 7
-	value := st.candidate(f, int(math.Pow10(st.IntN(mostDigits))))
-	if named := st.named(f); len(named) > 0 && !st.oneIn(3) {
-		value = pick(st.Rand, named...)
+	value := v.candidate(f, int(math.Pow10(v.IntN(mostDigits))))
+	if named := v.named(f); len(named) > 0 && !v.oneIn(3) {
+		value = pick(v.Rand, named...)
 	}
-	identifies := slices.Contains(st.c.Grain.Key, f) || slices.Contains(st.c.Grain.Unique, f)
+	identifies := slices.Contains(v.c.Grain.Key, f) || slices.Contains(v.c.Grain.Unique, f)
 	switch {
-	case !identifies && !f.Required && !slices.Contains(st.c.Delivery.Sequence, f) && st.oneIn(10):
+	case !identifies && !f.Required && !slices.Contains(v.c.Delivery.Sequence, f) && v.oneIn(10):
 		return nil
-	case !st.allows(f, value), identifies && contains(st.used[f], value):
-		return st.fresh(f)
+	case !v.allows(f, value), identifies && contains(v.used[f], value):
+		return v.fresh(f)
 	case identifies:
-		st.used[f] = append(st.used[f], value)
+		v.used[f] = append(v.used[f], value)
 	}
 	return value
 }
 
 // mayHappen reports whether the contract's limits allow an event at a time or on a date.
-func (st *story) mayHappen(event contract.Value) bool {
-	return st.dateOf(event) >= st.c.Time.Earliest && len(st.rules.Breaches(st.c.Time.Event, event)) == 0
+func (v *inventor) mayHappen(event contract.Value) bool {
+	return v.dateOf(event) >= v.c.Time.Earliest && len(v.rules.Breaches(v.c.Time.Event, event)) == 0
 }
 
 // meetSome makes most events meet the conditions of some measure or model, if
 // those are indirect. Values from their lists are enough for the others.
-func (st *story) meetSome(e *event) *event {
+func (v *inventor) meetSome(e *event) *event {
 	var conditions []contract.Condition
-	for _, m := range st.c.Models {
+	for _, m := range v.c.Models {
 		conditions = append(conditions, m.Where)
 		for _, measure := range m.Measures {
 			if len(measure.Where)+len(measure.NegateWhen) > 0 {
@@ -185,27 +186,18 @@ func (st *story) meetSome(e *event) *event {
 		}
 	}
 	conditions = slices.DeleteFunc(conditions, func(c contract.Condition) bool { return !slices.ContainsFunc(c, isIndirect) })
-	if len(conditions) == 0 || st.oneIn(5) {
+	if len(conditions) == 0 || v.oneIn(5) {
 		return e
 	}
-	return st.meet(e, pick(st.Rand, conditions...), false)
-}
-
-// atTheRightTime adds a row for each model whose where rests on the time of the event.
-func (st *story) atTheRightTime() {
-	for _, m := range st.c.Models {
-		if slices.ContainsFunc(contract.Closure(m.Where.Fields()...), st.isTime) && slices.ContainsFunc(m.Where, isIndirect) {
-			st.meet(st.onTime(), m.Where, true)
-		}
-	}
+	return v.meet(e, pick(v.Rand, conditions...), false)
 }
 
 // startWithinConditions returns a later date to start on, where a model takes only the events from some date on.
-func (st *story) startWithinConditions(start contract.Day) contract.Day {
+func (v *inventor) startWithinConditions(start contract.Day) contract.Day {
 	holdsOn := func(date contract.Day, part contract.Clause) bool {
-		return st.holdsFor(st.happened(&event{values: Values{}}, date.Start(st.c.Time.Zone)).values, part)
+		return v.holdsFor(v.happened(&event{values: Values{}}, date.Start(v.c.Time.Zone)).values, part)
 	}
-	for _, m := range st.c.Models {
+	for _, m := range v.c.Models {
 		for _, part := range conjuncts(m.Where) {
 			for _, literal := range literals(part) {
 				t, isTime := literal.(time.Time)

@@ -1,3 +1,4 @@
+// Package derive writes scenarios from a contract: one for each thing that it promises, and random ones.
 package scenario
 
 import (
@@ -10,9 +11,6 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
-
-// unknownName is a column or key that no contract is expected to know.
-const unknownName = "tidemark_surprise"
 
 // themes holds what a contract is put through. A theme that does not apply adds no run.
 var themes = []struct {

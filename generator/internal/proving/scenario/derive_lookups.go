@@ -10,19 +10,6 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
-// fate is what becomes of the row that an event matches, in each lookup. Its
-// times are those of runs, and a zero time means that the thing does not happen.
-type fate struct {
-	added, deleted time.Time
-	// changes are made to the row's values at the time changed.
-	changed time.Time
-	changes Values
-	// The row has a duplicate from doubled until repaired.
-	doubled, repaired time.Time
-	// validUntil is the time of another event, at which the row's validity ends.
-	validUntil contract.Value
-}
-
 func (st *story) lookedUpFields() []*contract.Field {
 	return slices.DeleteFunc(st.c.Derived(), func(f *contract.Field) bool { return f.Lookup == nil })
 }

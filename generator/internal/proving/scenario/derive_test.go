@@ -85,11 +85,11 @@ func TestDerivedScenariosSurviveBeingSaved(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%v\n%s", err, text)
 		}
-		derive := func() []*scenario.Scenario {
+		draw := func() []*scenario.Scenario {
 			return append(scenario.Derive(c, models, seed), scenario.Random(c, models, seed, 5))
 		}
-		again := derive()
-		for i, s := range derive() {
+		again := draw()
+		for i, s := range draw() {
 			saved, err := s.YAML(c)
 			if err != nil {
 				t.Fatal(err)

@@ -11,8 +11,8 @@ import (
 )
 
 // encode returns an event as a row of the source table.
-func (st *story) encode(e *event) reference.Raw {
-	c, row, payload := st.c, reference.Raw{}, reference.Raw{}
+func (v *inventor) encode(e *event) reference.Raw {
+	c, row, payload := v.c, reference.Raw{}, reference.Raw{}
 	put := func(origin contract.Origin, raw any) {
 		if raw != nil && origin.InPayload {
 			reference.Place(payload, origin, raw)
@@ -23,27 +23,27 @@ func (st *story) encode(e *event) reference.Raw {
 	for _, f := range c.Fields {
 		raw, given := e.raws[f]
 		if !given {
-			raw = st.form(f, e.values[f])
+			raw = v.form(f, e.values[f])
 		}
 		origin := f.Origin
-		if former := f.RenamedFrom; former != nil && (e.formerNames || st.date(e.arrival) < former.Until && st.oneIn(2)) {
+		if former := f.RenamedFrom; former != nil && (e.formerNames || v.date(e.arrival) < former.Until && v.oneIn(2)) {
 			origin = former.Origin
 		}
 		// A fallback that is another field's place keeps that field's value.
 		if f.Fallback != nil && !isOwnPlace(c, *f.Fallback) {
-			switch st.IntN(3) {
+			switch v.IntN(3) {
 			case 0:
-				put(origin, st.none(f))
+				put(origin, v.none(f))
 				origin = *f.Fallback
 			case 1:
 				// This value must lose to the one in the first place.
 				if raw != nil && !given {
-					put(*f.Fallback, st.form(f, st.common(f)))
+					put(*f.Fallback, v.form(f, v.common(f)))
 				}
 			}
 		}
 		if raw == nil {
-			raw = st.none(f)
+			raw = v.none(f)
 		}
 		put(origin, raw)
 	}
@@ -55,10 +55,10 @@ func (st *story) encode(e *event) reference.Raw {
 		row[c.Source.Payload] = string(text)
 	}
 	if c.Time.Arrival != "" {
-		row[c.Time.Arrival] = st.arrivalForm(e.arrival)
+		row[c.Time.Arrival] = v.arrivalForm(e.arrival)
 	}
 	if p := c.Source.Partition; p != nil && !isFieldColumn(c, p.Column) {
-		row[p.Column] = pick[any](st.Rand, nil, partitionValue(p, e.arrival.Add(-p.Within)), partitionValue(p, e.arrival.Add(p.Within)))
+		row[p.Column] = pick[any](v.Rand, nil, partitionValue(p, e.arrival.Add(-p.Within)), partitionValue(p, e.arrival.Add(p.Within)))
 		if c.Time.ArrivalIsDate || c.Time.ArrivalEpoch != 0 {
 			// The column has lost part of the time, and the margin counts from what it holds.
 			delete(row, p.Column)
@@ -105,8 +105,8 @@ func (v *inventor) arrivalForm(t time.Time) any {
 
 // readableFrom returns when an event's row can first be read. Where the source
 // does not say at what time a row arrived, the scenario has to.
-func (st *story) readableFrom(e *event) time.Time {
-	if clocks := st.c.Time; e.readable.IsZero() && (clocks.ArrivalIsDate || clocks.Arrival == "") {
+func (v *inventor) readableFrom(e *event) time.Time {
+	if clocks := v.c.Time; e.readable.IsZero() && (clocks.ArrivalIsDate || clocks.Arrival == "") {
 		return e.arrival
 	}
 	return e.readable
@@ -114,12 +114,12 @@ func (st *story) readableFrom(e *event) time.Time {
 
 // inPartition reports whether a row keeps the promise of source.partition,
 // which is in doubt only where that column is also a field.
-func (st *story) inPartition(values reference.Raw) bool {
-	p := st.c.Source.Partition
+func (v *inventor) inPartition(values reference.Raw) bool {
+	p := v.c.Source.Partition
 	if p == nil {
 		return true
 	}
 	value, hasValue := values[p.Column].(time.Time)
-	row := st.rules.Judge(values)
+	row := v.rules.Judge(values)
 	return !hasValue || !row.Arrived || !value.Before(partitionValue(p, row.Arrival.Add(-p.Within))) && !value.After(row.Arrival.Add(p.Within))
 }

@@ -32,14 +32,17 @@ func TestMistakesInMishaps(t *testing.T) {
 }
 
 func TestWhenASourceKeepsItsPromise(t *testing.T) {
-	c := parseContract(t, `
+	c, problems := contract.Parse("c.yml", []byte(`
 name: plain
 version: 1
 source: {ref: events}
 grain: {key: [id]}
 time: {event: at_time, arrival: loaded_at, zone: UTC, safety: 10m}
 fields: [{name: id, type: string}, {name: at_time, type: timestamp}]
-`)
+`), nil)
+	if problems.HasErrors() {
+		t.Fatal(problems)
+	}
 	for _, test := range []struct {
 		row, run string
 		kept     bool

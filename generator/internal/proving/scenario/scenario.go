@@ -1,8 +1,9 @@
 // Package scenario describes a source table over time and the dbt runs that
-// read it. Scenarios come from a user's files or are derived from a contract.
+// read it. It is the format of a user's scenario files.
 package scenario
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
@@ -130,4 +131,19 @@ type Expect struct {
 	Passes []string
 	// Refused is a text in the error with which a model must stop.
 	Refused string
+}
+
+// clone returns a copy whose rows and runs can be removed without changing the original.
+func (s *Scenario) clone() *Scenario {
+	other := *s
+	other.Rows, other.Runs, other.Against = slices.Clone(s.Rows), slices.Clone(s.Runs), slices.Clone(s.Against)
+	other.Lookups = map[string][]Row{}
+	for name, rows := range s.Lookups {
+		other.Lookups[name] = slices.Clone(rows)
+	}
+	other.Inputs = nil
+	for _, input := range s.Inputs {
+		other.Inputs = append(other.Inputs, input.clone())
+	}
+	return &other
 }

@@ -1,3 +1,4 @@
+// Package shrink makes a failing scenario as small as it can.
 package scenario
 
 import (
@@ -37,20 +38,6 @@ func Shrink(s *Scenario, fails func(*Scenario) bool) *Scenario {
 		k.simplify()
 	}
 	return k.best
-}
-
-func (s *Scenario) clone() *Scenario {
-	other := *s
-	other.Rows, other.Runs, other.Against = slices.Clone(s.Rows), slices.Clone(s.Runs), slices.Clone(s.Against)
-	other.Lookups = map[string][]Row{}
-	for name, rows := range s.Lookups {
-		other.Lookups[name] = slices.Clone(rows)
-	}
-	other.Inputs = nil
-	for _, input := range s.Inputs {
-		other.Inputs = append(other.Inputs, input.clone())
-	}
-	return &other
 }
 
 type shrinker struct {

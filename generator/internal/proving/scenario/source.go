@@ -186,3 +186,16 @@ func (s *Scenario) AgainstInput(against *contract.Against) target.Input {
 	}
 	return input
 }
+
+// ColumnAt returns the column or member at an origin, or nil.
+func ColumnAt(columns []target.Column, origin contract.Origin) (column *target.Column) {
+	for _, step := range origin.Steps() {
+		name, _ := step.(string) // the element of an array has no name
+		at := indexOf(columns, name)
+		if at < 0 || origin.InPayload {
+			return nil
+		}
+		column, columns = &columns[at], columns[at].Members
+	}
+	return column
+}

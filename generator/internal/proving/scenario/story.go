@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -10,14 +9,10 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
 
-const day = 24 * time.Hour
-
-var usualStart = time.Date(2026, 5, 1, 0, 0, 0, 0, time.UTC)
-
 // story writes a scenario from start to end: each move adds rows that arrive
 // at its clock, and each run takes in what has arrived.
 type story struct {
-	inventor
+	*inventor
 	Scenario
 	models []string
 	clock  time.Time
@@ -28,60 +23,14 @@ type story struct {
 	endsInOverflow bool
 }
 
-// event is a row in the making.
-type event struct {
-	values           map[*contract.Field]contract.Value
-	raws             map[*contract.Field]any // stored in place of a value
-	columns          reference.Raw           // replaces whole columns
-	arrival          time.Time
-	readable, erased time.Time
-	formerNames      bool
-	unknownKey       bool
-	fate             *fate // of its matches in the lookups; nil: they never change
-}
-
 func newStory(c *contract.Contract, models []string, seed uint64) *story {
-	v := inventor{
-		Rand: rand.New(rand.NewPCG(seed, 0)), c: c, rules: reference.New(c),
-		used: map[*contract.Field][]contract.Value{}, namedValues: map[*contract.Field][]contract.Value{},
-	}
-	st := &story{inventor: v, models: models}
+	st := &story{inventor: newInventor(c, seed), models: models}
 	st.Lookups = map[string][]Row{}
-	start := st.startWithinConditions(max(contract.DayOf(usualStart), c.Time.Earliest+30))
-	for _, m := range c.Models {
-		// Only the days from there on are built, and late rows try those before.
-		if m.Inherit != nil && m.Inherit.Before.UTC().Year() < FarFuture-10 {
-			start = max(start, m.Inherit.Before)
-		}
-	}
-	if event := c.Time.Event; event.Min != nil {
-		start = max(start, st.dateOf(event.Min)+3)
-	}
-	if event := c.Time.Event; event.Max != nil {
-		start = min(start, st.dateOf(event.Max)-30)
-	}
-	st.startOn(start)
+	st.startOn(st.firstDay())
 	return st
 }
 
-func (st *story) date(t time.Time) contract.Day { return reference.DateIn(t, st.c.Time.Zone) }
-func (st *story) today() contract.Day           { return st.date(st.clock) }
-
-// dateOf returns the date of a time, or a date itself.
-func (st *story) dateOf(event contract.Value) contract.Day {
-	if t, ok := event.(time.Time); ok {
-		return st.date(t)
-	}
-	return event.(contract.Day)
-}
-
-// eventAt returns a time as the event field holds it.
-func (st *story) eventAt(t time.Time) contract.Value {
-	if st.c.Time.Event.Type == contract.Date {
-		return st.date(t)
-	}
-	return t
-}
+func (st *story) today() contract.Day { return st.date(st.clock) }
 
 func (st *story) startOn(date contract.Day) { st.clock = date.Start(st.c.Time.Zone).Add(9 * time.Hour) }
 
@@ -103,12 +52,6 @@ func (st *story) add(values map[*contract.Field]contract.Value) *event {
 	return e
 }
 
-// happened sets an event's time.
-func (st *story) happened(e *event, t time.Time) *event {
-	e.values[st.c.Time.Event] = st.eventAt(t)
-	return e
-}
-
 // invent returns the values of a new key: valid, and no delete marker.
 func (st *story) invent() map[*contract.Field]contract.Value {
 	c, values := st.c, st.lookedUpValues()
@@ -125,18 +68,6 @@ func (st *story) invent() map[*contract.Field]contract.Value {
 		st.arrange(values, pick(st.Rand, c.Delivery.DeleteWhen...), false)
 	}
 	return values
-}
-
-// arrange makes a clause hold, or fail, if a valid value can do that.
-func (st *story) arrange(values map[*contract.Field]contract.Value, clause contract.Clause, hold bool) {
-	if hold != clause.Not {
-		values[clause.Field] = pick(st.Rand, clause.Values...)
-	}
-	for attempt := 0; attempt < 20 && hold == clause.Not && contains(clause.Values, values[clause.Field]); attempt++ {
-		if values[clause.Field] = st.fresh(clause.Field); attempt == 19 && !clause.Field.Required {
-			values[clause.Field] = nil
-		}
-	}
 }
 
 // late adds a new key whose event was some days ago.
@@ -283,6 +214,15 @@ func (st *story) inventTotals() {
 		if st.oneIn(2) {
 			at := 1 + st.IntN(len(row)-1)
 			row[at] = step(nil, furthestTolerated(st.c.Reconcile.Against, asDecimal(row[at])), pick[int64](st.Rand, 0, 1), true)
+		}
+	}
+}
+
+// atTheRightTime adds a row for each model whose where rests on the time of the event.
+func (st *story) atTheRightTime() {
+	for _, m := range st.c.Models {
+		if slices.ContainsFunc(contract.Closure(m.Where.Fields()...), st.isTime) && slices.ContainsFunc(m.Where, isIndirect) {
+			st.meet(st.onTime(), m.Where, true)
 		}
 	}
 }

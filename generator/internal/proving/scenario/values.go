@@ -1,3 +1,4 @@
+// Package rowmaker makes up the values of a contract's rows, and stores them as its source would.
 package scenario
 
 import (
@@ -28,10 +29,41 @@ type inventor struct {
 	namedValues map[*contract.Field][]contract.Value
 }
 
+// newInventor returns an inventor whose choices a seed fixes.
+func newInventor(c *contract.Contract, seed uint64) *inventor {
+	return &inventor{
+		Rand: rand.New(rand.NewPCG(seed, 0)), c: c, rules: reference.New(c),
+		used: map[*contract.Field][]contract.Value{}, namedValues: map[*contract.Field][]contract.Value{},
+	}
+}
+
+var usualStart = time.Date(2026, 5, 1, 0, 0, 0, 0, time.UTC)
+
+// firstDay returns a date around which the contract allows events, and its models take them.
+func (v *inventor) firstDay() contract.Day {
+	start := v.startWithinConditions(max(contract.DayOf(usualStart), v.c.Time.Earliest+30))
+	for _, m := range v.c.Models {
+		// Only the days from there on are built, and late rows try those before.
+		if m.Inherit != nil && m.Inherit.Before.UTC().Year() < FarFuture-10 {
+			start = max(start, m.Inherit.Before)
+		}
+	}
+	if event := v.c.Time.Event; event.Min != nil {
+		start = max(start, v.dateOf(event.Min)+3)
+	}
+	if event := v.c.Time.Event; event.Max != nil {
+		start = min(start, v.dateOf(event.Max)-30)
+	}
+	return start
+}
+
+// pick returns any one of the items.
 func pick[T any](r *rand.Rand, items ...T) T { return items[r.IntN(len(items))] }
 
+// oneIn is true with a chance of one in n.
 func (v *inventor) oneIn(n int) bool { return v.IntN(n) == 0 }
 
+// contains reports whether a value, which may be null, is listed.
 func contains(values []contract.Value, value contract.Value) bool {
 	return slices.ContainsFunc(values, func(other contract.Value) bool { return reference.Compare(value, other) == 0 })
 }

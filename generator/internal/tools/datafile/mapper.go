@@ -200,7 +200,7 @@ func shapeOf(origin contract.Origin) string {
 // arrival returns a value as the source's arrival column would hold it.
 func (m *Mapper) arrival(value any, line int) (any, error) {
 	text := Text(value)
-	typed := func(t contract.Type, what, example string) (any, error) {
+	readAs := func(t contract.Type, what, example string) (any, error) {
 		read, fault := reference.ReadText(t, text, nil)
 		if fault != "" {
 			return nil, m.r.fail(line, fmt.Sprintf("%.40q in the arrival column %s is not %s", text, m.c.Time.Arrival, what), example)
@@ -214,9 +214,9 @@ func (m *Mapper) arrival(value any, line int) (any, error) {
 	case clocks.ArrivalAsText:
 		return text, nil
 	case clocks.ArrivalEpoch != 0:
-		return typed(contract.Integer, "a whole number", "if the source's column is text, add stored_as: text to time.arrival")
+		return readAs(contract.Integer, "a whole number", "if the source's column is text, add stored_as: text to time.arrival")
 	case clocks.ArrivalIsDate:
-		return typed(contract.Date, "a date", "write it as 2026-05-01, or leave the column out")
+		return readAs(contract.Date, "a date", "write it as 2026-05-01, or leave the column out")
 	}
 	t, fault := reference.ReadText(contract.Timestamp, text, nil)
 	if fault != "" {
@@ -224,7 +224,7 @@ func (m *Mapper) arrival(value any, line int) (any, error) {
 			return nil, m.r.fail(line, fmt.Sprintf("%.40q in the arrival column %s is not a time", text, m.c.Time.Arrival),
 				"write it as 2026-05-01T10:00:00+09:00, or leave the column out")
 		}
-		if _, typed := value.(LocalTime); !typed {
+		if _, isLocal := value.(LocalTime); !isLocal {
 			m.r.note(diag.Warning, line, fmt.Sprintf("times in %s have no offset, and were read as UTC", m.c.Time.Arrival),
 				"if they are local times, add the offset")
 		}
@@ -274,12 +274,12 @@ func payloadValue(f *contract.Field, value any) any {
 	if t == contract.String || t == contract.Date || t == contract.Timestamp {
 		return text
 	}
-	typed, fault := reference.ReadValue(&contract.Field{Type: t, AsText: true, Round: f.Round}, text)
+	read, fault := reference.ReadValue(&contract.Field{Type: t, AsText: true, Round: f.Round}, text)
 	switch {
 	case fault != "":
 		return text
 	case t == contract.JSON || (t == contract.Float || f.Round != nil) && json.Valid([]byte(text)):
 		return JSON(strings.TrimSpace(text))
 	}
-	return typed
+	return read
 }

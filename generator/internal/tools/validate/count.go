@@ -15,7 +15,7 @@ import (
 // counter takes judged rows in the order of the file, and builds the report.
 type counter struct {
 	c        *contract.Contract
-	rules    *reference.Rules
+	rules    *reference.RowRules
 	options  Options
 	report   *Report
 	keys     *keys
@@ -26,7 +26,7 @@ type counter struct {
 	unknown  map[string]*UnknownField
 }
 
-func newCounter(c *contract.Contract, rules *reference.Rules, options Options) *counter {
+func newCounter(c *contract.Contract, rules *reference.RowRules, options Options) *counter {
 	n := &counter{
 		c: c, rules: rules, options: options, report: &Report{Contract: c.Name, c: c},
 		dates: map[contract.Day]*reference.Tally{}, reasons: map[string]*Reason{}, unknown: map[string]*UnknownField{},
@@ -113,13 +113,9 @@ func (n *counter) add(row *reference.Row, line int) error {
 }
 
 // quarantine returns the row as c_quarantine shows it when it arrives, masks included.
-func quarantine(rules *reference.Rules, row *reference.Row) datafile.Object {
-	table := rules.Rebuild([]*reference.Row{row}, row.Arrival).Quarantine(nil)
-	shown := datafile.Object{Values: table.Rows[0]}
-	for _, column := range table.Columns {
-		shown.Names = append(shown.Names, column.Name)
-	}
-	return shown
+func quarantine(rules *reference.RowRules, row *reference.Row) datafile.Object {
+	names, values := rules.Quarantined(row)
+	return datafile.Object{Names: names, Values: values}
 }
 
 func (n *counter) newReason(reason string, row *reference.Row) *Reason {

@@ -28,7 +28,7 @@ type keys struct {
 	repeats Found
 }
 
-func newKeys(c *contract.Contract, rules *reference.Rules, duplicate func(*version)) *keys {
+func newKeys(c *contract.Contract, rules *reference.RowRules, duplicate func(*version)) *keys {
 	return &keys{
 		packer: newPacker(c, rules), duplicate: duplicate,
 		slots: make([]string, 1024), seed: maphash.MakeSeed(), runs: map[string][]*version{},

@@ -24,7 +24,7 @@ type version struct {
 // packer turns a version into a short string and back.
 type packer struct {
 	c      *contract.Contract
-	rules  *reference.Rules
+	rules  *reference.RowRules
 	fields []int
 	buffer []byte
 }
@@ -37,7 +37,7 @@ const (
 // newPacker keeps only the values that can change the report. Of two copies
 // with one sequence and arrival, it matters which wins only if they differ in
 // grain.unique or delete_when, so the field order is needed just that far.
-func newPacker(c *contract.Contract, rules *reference.Rules) packer {
+func newPacker(c *contract.Contract, rules *reference.RowRules) packer {
 	deciding := 0
 	for i, f := range c.Fields {
 		marks := slices.ContainsFunc(c.Delivery.DeleteWhen, func(clause contract.Clause) bool { return clause.Field == f })

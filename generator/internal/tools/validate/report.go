@@ -122,7 +122,7 @@ func newHold(c *contract.Contract, date contract.Day, t reference.Tally, breaksG
 		alone := *c
 		rule.MinRows = c.OnViolation.MinRows
 		alone.OnViolation = rule
-		return reference.New(&alone).Exceeds(t)
+		return reference.NewRowRules(&alone).Exceeds(t)
 	}
 	if above := c.OnViolation.HoldAbove; exceedsOnly(contract.OnViolation{HoldAbove: above}) {
 		because("hold_above", "%s of its rows are quarantined (%s of %s), above hold_above of %s%%",

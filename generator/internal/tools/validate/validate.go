@@ -49,7 +49,7 @@ type batch struct {
 
 // Run reads the file to its end.
 func Run(ctx context.Context, c *contract.Contract, file *datafile.Reader, options Options) (*Report, error) {
-	rules, mapper := reference.New(c), datafile.NewMapper(c, file)
+	rules, mapper := reference.NewRowRules(c), datafile.NewMapper(c, file)
 	now := options.Now.In(c.Time.Zone)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -110,7 +110,7 @@ func readBatch(file *datafile.Reader, mapper *datafile.Mapper, arrival string, n
 	return b
 }
 
-func (b *batch) judge(rules *reference.Rules, today contract.Day) {
+func (b *batch) judge(rules *reference.RowRules, today contract.Day) {
 	defer close(b.judged)
 	b.rows, b.unknown = make([]*reference.Row, len(b.raws)), make([][]string, len(b.raws))
 	for i, raw := range b.raws {

@@ -1,0 +1,19 @@
+// Package reference states the rules of docs/rules.md in plain Go. It sees a
+// contract and rows, never SQL, and is what the generated SQL is held to.
+package reference
+
+import "github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+
+// Rules applies one contract. It is safe for concurrent use.
+type Rules struct {
+	*RowRules
+	c       *contract.Contract
+	lookups Lookups
+	origin  *Rules // the rules that WithLookups copied
+}
+
+// New returns the rules of a loaded contract.
+func New(c *contract.Contract) *Rules { return &Rules{RowRules: NewRowRules(c), c: c} }
+
+// Input returns the rows that meet source.where.
+func Input(rows []*Row) []*Row { return filter(rows, func(row *Row) bool { return !row.Excluded }) }
