@@ -53,14 +53,14 @@
             {% set batch.rows = batch.rows ~ '\nand _arrived_at > ' ~ tidemark_time(start.at[1]) %}
         {% endif %}
 
-        {% set reach = tidemark_batch_reach(state.cutoff_day, state.cutoff, held_from) %}
+        {% set position = tidemark_batch_position(state.cutoff_day, state.cutoff, held_from) %}
         {% set batch.mark = [
             tidemark_iso_date(state.cutoff_day),
             tidemark_pad(state.cutoff, 16),
             tidemark_pad(state.read, 8),
             tidemark_iso_date(held_from),
             past.lineage,
-            tidemark_past_digest(past, reach.day, reach.time)
+            tidemark_past_digest(past, position.day, position.time)
         ] | join(' ') %}
     {% endif %}
 
@@ -181,7 +181,7 @@
     {{ return('' if not marks[1] or (marks[0] == marks[1] and marks[1].endswith(' part')) else marks[1]) }}
 {% endmacro %}
 
-{% macro tidemark_batch_reach(cutoff_day, cutoff, held_from) %}
+{% macro tidemark_batch_position(cutoff_day, cutoff, held_from) %}
     {% if held_from != tidemark_never() %}
         {{ return({'day': held_from, 'time': 0}) }}
     {% endif %}
@@ -196,18 +196,18 @@
     {% endif %}
     {% set parts = mark.split(' ') %}
     {% set read = parts[2] | int %}
-    {% set reach = tidemark_batch_reach(
+    {% set position = tidemark_batch_position(
         tidemark_day_of(parts[0]), parts[1] | int, tidemark_day_of(parts[3])
     ) %}
-    {% set reread = tidemark_past_digest(past, reach.day, reach.time) != parts[5] %}
-    {% set withdrawn = reach.day > past.held_from
-        or (reach.day == past.held_from and reach.time > 0) %}
+    {% set reread = tidemark_past_digest(past, position.day, position.time) != parts[5] %}
+    {% set withdrawn = position.day > past.held_from
+        or (position.day == past.held_from and position.time > 0) %}
     {% if not reread and not withdrawn %}
-        {{ return({'day': reach.day, 'time': reach.time, 'past_changed': false}) }}
+        {{ return({'day': position.day, 'time': position.time, 'past_changed': false}) }}
     {% elif replaceable or (reread and (parts[4] != past.lineage or read >= state.read)) %}
         {{ return({'day': tidemark_earliest_day(), 'time': 0, 'past_changed': true}) }}
     {% endif %}
-    {% set first = namespace(day=reach.day) %}
+    {% set first = namespace(day=position.day) %}
     {% if reread %}
         {% set first.day = [first.day, tidemark_rewritten_since(state, read)] | min %}
     {% endif %}

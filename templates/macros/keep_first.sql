@@ -5,7 +5,7 @@
     {% set redelivery = contract.redelivery -%}
     {% if run.redone -%}
     {% set columns = tidemark_carried_columns(contract, run.retired) -%}
-    {% set reach = tidemark_reach(contract) -%}
+    {% set span = tidemark_verdict_span(contract) -%}
     -- The stored rows near the dates that are redone can have new copies, or have lost one.
     all_rows as (
         select
@@ -17,8 +17,8 @@
         from {{ this }}
         where
             {{ tidemark_arrivals_from(run.first_day) }}
-            {%- if reach is not none %}
-            and {{ tidemark_within('_arrival_date', tidemark_ranges(run.redone + [run.start], reach, reach)) }}
+            {%- if span is not none %}
+            and {{ tidemark_within('_arrival_date', tidemark_ranges(run.redone + [run.start], span, span)) }}
             {%- endif %}
             and {{ run.kept }}
             and _checksum is not null

@@ -112,15 +112,15 @@
     {% set never = tidemark_never() %}
     {% set redone = run.rejudged + run.earlier %}
     {% set first_day = tidemark_earliest_day() if run.is_total else (redone + [run.start]) | min %}
-    {% set reach = tidemark_reach(contract) %}
+    {% set span = tidemark_verdict_span(contract) %}
     {% set reads_from = (run.earlier + [run.start]) | min if run.after is none else none %}
     {% set conditions = {
         'reads_from': reads_from,
         'removes_from': tidemark_earliest_day() if run.sifts or run.kind == 'mutable recheck' else never if reads_from is none else reads_from,
         'first_day': first_day,
         'redone': redone,
-        'rewrote': [[first_day, never]] if run.is_total or reach is none
-            else tidemark_ranges(redone, after=reach) + [[run.start, never]]
+        'rewrote': [[first_day, never]] if run.is_total or span is none
+            else tidemark_ranges(redone, after=span) + [[run.start, never]]
     } %}
     {% if run.kind == 'mutable recheck' or run.after is not none %}
         {% set all = '_arrival_date < ' ~ tidemark_date(never) %}
@@ -152,7 +152,7 @@
 {% endmacro %}
 
 {# Over how many later dates a row can change the verdicts of others, or none for all. #}
-{% macro tidemark_reach(contract) %}
+{% macro tidemark_verdict_span(contract) %}
     {% if contract.redelivery is none or contract.per_fields %}
         {{ return(none) }}
     {% endif %}

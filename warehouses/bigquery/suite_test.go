@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 

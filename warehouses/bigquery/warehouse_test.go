@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/analyzer"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/emulator"
 )

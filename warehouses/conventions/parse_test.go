@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 const duckDB = "{type: duckdb, path: lint.duckdb, config_options: {autoinstall_known_extensions: false}}"

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 

@@ -3,7 +3,7 @@ package duckdb
 import (
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 

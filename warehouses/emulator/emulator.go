@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 )
 
 // Start runs a program of this folder in the named environment until the test

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/cost/nights"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/nights"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 )
 
 var loggedDuration = regexp.MustCompile(`duration: ([0-9.]+) ms`)

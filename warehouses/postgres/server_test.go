@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 )
 
 // start runs a server on a socket of its own until the test ends. Its collation

@@ -9,8 +9,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/warehouses/suite"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 const changing = `

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/upgrade"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/upgrade"
 )
 
 // Case is one entry of the corpus.

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/agreement"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/agreement"
 )
 
 // addExpressions adds models of random expressions to a project's files.

@@ -3,8 +3,8 @@ package suite
 import (
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 const shelved = `

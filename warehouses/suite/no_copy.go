@@ -3,7 +3,7 @@ package suite
 import (
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 const copied = `

@@ -9,8 +9,8 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/tidwall/gjson"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -22,7 +22,7 @@ func roundingProbe(name string, kind target.Type, text string, rows []target.Row
 	} {
 		jinja := fmt.Sprintf("tidemark_exact_%s(tidemark_round('digits', %d))", f.Type, *f.Round)
 		p.checks = append(p.checks, check{jinja, target.Type(f.Type), func(row target.Row) any {
-			value, _ := reference.ReadValue(f, row[0])
+			value, _ := typed.ReadValue(f, row[0])
 			return value
 		}})
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -165,7 +165,7 @@ func documentKeys() []string {
 // readAs is what the evaluator reads from a row's first value, or nil.
 func readAs(kind contract.Type) func(target.Row) any {
 	return func(row target.Row) any {
-		value, fault := reference.ReadValue(&contract.Field{Type: kind}, row[0])
+		value, fault := typed.ReadValue(&contract.Field{Type: kind}, row[0])
 		if day, ok := value.(contract.Day); ok && fault == "" {
 			return day.UTC()
 		} else if fault != "" {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -51,7 +51,7 @@ func averageProbe() probe {
 		p.rows = append(p.rows, target.Row{decimal.RequireFromString(pair.total), pair.count})
 	}
 	p.checks = []check{{"tidemark_average(tidemark_cast('total', 'decimal'), 'n')", "decimal", func(row target.Row) any {
-		return row[0].(decimal.Decimal).DivRound(decimal.NewFromInt(row[1].(int64)), reference.Scale)
+		return row[0].(decimal.Decimal).DivRound(decimal.NewFromInt(row[1].(int64)), typed.Scale)
 	}}}
 	return p
 }
@@ -98,7 +98,7 @@ func timeProbe() probe {
 				return contract.DayOf(at.In(zone)).UTC()
 			})},
 			check{fmt.Sprintf("tidemark_from_local('micros', '%s')", name), "timestamp", of(func(at time.Time) any {
-				if value, fault := reference.ReadValue(&contract.Field{Type: contract.Timestamp, Zone: zone}, at); fault == "" {
+				if value, fault := typed.ReadValue(&contract.Field{Type: contract.Timestamp, Zone: zone}, at); fault == "" {
 					return value
 				}
 				return nil

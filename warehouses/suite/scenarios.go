@@ -6,10 +6,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // Project returns the suite's contracts and scenarios. Runs are slow on most
@@ -49,7 +50,7 @@ func written(p replay.Project, c *contract.Contract, s *scenario.Scenario) func(
 func derived(p replay.Project, c *contract.Contract) func(*testing.T, Engine) {
 	return func(t *testing.T, e Engine) {
 		t.Helper()
-		for _, s := range scenario.Derive(c, replay.Models(t, e.Warehouse, p.Files(t, c)), 1) {
+		for _, s := range derive.Scenarios(c, replay.Models(t, e.Warehouse, p.Files(t, c)), 1) {
 			// Spark's plain Parquet tables have no delete or update to damage them with.
 			if !s.DamagesTables() || e.Name != "spark" {
 				t.Run(s.Name, func(t *testing.T) { written(p, c, s)(t, e) })

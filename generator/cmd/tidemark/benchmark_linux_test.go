@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 )
 
 // manyContracts writes a project with that many copies of the example contracts, in turn.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/cli"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 )
 
 const repository = "../../.."

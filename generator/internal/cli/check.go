@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/output"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/proof"
 )
 
 // check is one run of the check command. A step that fails does not stop the
@@ -72,9 +73,9 @@ func (c *check) run(ctx context.Context, p *project.Project, selected []*contrac
 		c.record("diff", outcome{}, err)
 	} else {
 		c.record("diff", differences(p, plan, c.brief), nil)
-		options := defaultVerifyOptions
+		options := proof.Defaults
 		if !named {
-			options.against = c.against
+			options.Against = c.against
 		}
 		c.verify(ctx, p, selected, plan, options)
 	}
@@ -89,7 +90,7 @@ func (c *check) run(ctx context.Context, p *project.Project, selected []*contrac
 
 // verify leaves out the contracts whose dbt files differ: that has failed the
 // check already, and old files would only disagree with the new contract.
-func (c *check) verify(ctx context.Context, p *project.Project, selected []*contract.Contract, plan *output.Plan, options verifyOptions) {
+func (c *check) verify(ctx context.Context, p *project.Project, selected []*contract.Contract, plan *output.Plan, options proof.Options) {
 	differs := map[string]bool{}
 	for _, change := range plan.Changes {
 		if !change.Removes() && !strings.HasPrefix(change.Path, p.Settings.GoldenDir+"/") {
@@ -101,10 +102,10 @@ func (c *check) verify(ctx context.Context, p *project.Project, selected []*cont
 		return isOutdated(c) || slices.ContainsFunc(c.Partners(), isOutdated)
 	})
 	if len(current) > 0 {
-		found, err := options.verify(ctx, p, current, c.progress.show)
+		found, err := options.Verify(ctx, p, current, c.progress.show)
 		c.record("verify", outcome(found), err)
 		if err == nil && c.against != "" {
-			found, c.tried, err = tryDeployments(ctx, p, current, c.against, c.progress.show)
+			found, c.tried, err = proof.TryDeployments(ctx, p, current, c.against, c.progress.show)
 			c.record("deployment", outcome(found), err)
 		}
 		c.progress.clear()

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/golden"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/golden"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 

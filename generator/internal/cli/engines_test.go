@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/translated"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/translated/translatedtest"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/translatedtest"
 )
 
 // These scripts need git, or play many scenarios.

@@ -12,8 +12,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/eject"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/golden"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/output"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/golden"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
@@ -56,7 +56,7 @@ func (a *app) generateCommand() *cobra.Command {
 func compareWithDisk(p *project.Project, selected []*contract.Contract) (*output.Plan, error) {
 	request := output.Request{Dir: p.Dir, Files: map[string]output.File{}, Generated: p.Generated}
 	all := len(p.Contracts)
-	if p = narrowedTo(p, selected); len(selected) < all {
+	if p = project.NarrowedTo(p, selected); len(selected) < all {
 		// Shared files have no origin. Their leftovers could define a macro twice.
 		request.Only = []string{""}
 		for _, c := range p.Contracts {

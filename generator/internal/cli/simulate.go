@@ -15,8 +15,9 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/proof"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/simulate"
 )
 
@@ -139,7 +140,7 @@ func (a *app) withSelects(ctx context.Context, c *contract.Contract, argument st
 		c = chosen[0]
 		for _, m := range c.ModelsOfKind(contract.SQL) {
 			// A select that DuckDB still cannot read fails in the simulation, which notes the reason.
-			_ = makeReadable(ctx, p, c, m)
+			_ = proof.MakeReadable(ctx, p, c, m)
 		}
 	}
 	return c, nil

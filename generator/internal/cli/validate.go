@@ -17,9 +17,9 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/validate"
 )
 

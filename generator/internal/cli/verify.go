@@ -4,10 +4,12 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/tools/proof"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	options := defaultVerifyOptions
+	options := proof.Defaults
 	command := &cobra.Command{
 		Use:   "verify [CONTRACT...]",
 		Short: "Run the generated files, run after run, against the reference evaluator",
@@ -22,12 +24,12 @@ func (a *app) verifyCommand() *cobra.Command {
 			}
 			progress := a.newProgress()
 			defer progress.clear()
-			found, err := options.verify(ctx, p, selected, progress.show)
+			found, err := options.Verify(ctx, p, selected, progress.show)
 			return outcome(found), err
 		}),
 	}
-	command.Flags().Uint64Var(&options.seed, "seed", options.seed, "the seed of the derived and random scenarios")
-	command.Flags().Uint16Var(&options.random, "random", 0, "also run this many random scenarios for each contract")
-	command.Flags().StringVar(&options.only, "scenario", "", "run only the scenarios whose names contain this text")
+	command.Flags().Uint64Var(&options.Seed, "seed", options.Seed, "the seed of the derived and random scenarios")
+	command.Flags().Uint16Var(&options.Random, "random", 0, "also run this many random scenarios for each contract")
+	command.Flags().StringVar(&options.Only, "scenario", "", "run only the scenarios whose names contain this text")
 	return command
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/mention"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 )
 
 // This file reads a project's files, and tells which contracts each goes with.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/warehouse"
 	"github.com/tidemark-dev/tidemark/templates"
 )

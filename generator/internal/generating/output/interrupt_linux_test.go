@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 )
 
 const dirToUpdate = "TIDEMARK_TEST_DIR"

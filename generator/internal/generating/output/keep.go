@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 )
 
 // KeepCalledMacros returns the generated files of the contracts that the request leaves

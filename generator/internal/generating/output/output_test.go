@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 )
 
 func must(t *testing.T, err error) {

@@ -11,7 +11,7 @@ import (
 	"strconv"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 )
 
 // Write makes every change or none. Unless forced, it refuses to touch a file

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/rowmaker"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // draft writes a scenario from start to end. It leaves out any row that would
@@ -36,7 +37,7 @@ func (p *prober) running() *draft {
 }
 
 // deliver adds a row that arrives at a time, and reports whether the contract allows it.
-func (d *draft) deliver(values scenario.Values, arrival time.Time) bool {
+func (d *draft) deliver(values rowmaker.Values, arrival time.Time) bool {
 	row := d.maker.Row(values, arrival)
 	tooOld := d.retention > 0 && d.start.Sub(arrival) > d.retention-4*day
 	if !d.read(row).valid || tooOld && arrival.Before(d.start) {
@@ -47,7 +48,7 @@ func (d *draft) deliver(values scenario.Values, arrival time.Time) bool {
 }
 
 // add adds a new key. It returns nil if the contract does not allow that row.
-func (d *draft) add(template scenario.Values, event, arrival time.Time) scenario.Values {
+func (d *draft) add(template rowmaker.Values, event, arrival time.Time) rowmaker.Values {
 	values := d.values(template, d.made, event)
 	d.made++
 	key := d.read(d.maker.Row(values, arrival)).key
@@ -68,13 +69,13 @@ func (d *draft) late(by time.Duration) {
 	d.add(d.latecomer, now.Add(-by), now)
 }
 
-func (d *draft) onTime() scenario.Values {
+func (d *draft) onTime() rowmaker.Values {
 	now := d.tick()
 	return d.add(d.template, now, now)
 }
 
 // past adds a row that arrived on time, some while before the start.
-func (d *draft) past(ago time.Duration) scenario.Values {
+func (d *draft) past(ago time.Duration) rowmaker.Values {
 	return d.add(d.template, d.start.Add(-ago), d.start.Add(-ago))
 }
 
@@ -105,10 +106,10 @@ func (p *prober) another(field *contract.Field, n int) contract.Value {
 }
 
 // stranger returns the template with other values wherever the SQL asks for none in particular.
-func (p *prober) stranger() scenario.Values {
+func (p *prober) stranger() rowmaker.Values {
 	values := maps.Clone(p.template)
 	for _, field := range p.varied() {
-		if len(field.Values) == 0 && field.Type != contract.Boolean && reference.Compare(values[field], p.nth(field, 0)) == 0 {
+		if len(field.Values) == 0 && field.Type != contract.Boolean && typed.Compare(values[field], p.nth(field, 0)) == 0 {
 			values[field] = p.nth(field, 1)
 		}
 	}
@@ -118,7 +119,7 @@ func (p *prober) stranger() scenario.Values {
 var changeStamp = regexp.MustCompile(`(?i)updat|modif|chang|sync|load|ingest|insert|extract`)
 
 // correct delivers a later version of a key, after edit has changed its values.
-func (d *draft) correct(values scenario.Values, edit func(scenario.Values)) {
+func (d *draft) correct(values rowmaker.Values, edit func(rowmaker.Values)) {
 	if values == nil {
 		return
 	}

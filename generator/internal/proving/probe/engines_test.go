@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/translated/translatedtest"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/translatedtest"
 )
 
 const repository = "../../../.."

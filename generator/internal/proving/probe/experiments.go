@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/rowmaker"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
@@ -117,7 +118,7 @@ func (p *prober) tryCorrections() {
 		return
 	}
 	d := p.running()
-	var stored []scenario.Values
+	var stored []rowmaker.Values
 	fields := slices.DeleteFunc(p.varied(), func(field *contract.Field) bool { return slices.Contains(p.c.Grain.Key, field) })
 	for range fields {
 		stored = append(stored, d.onTime())
@@ -125,7 +126,7 @@ func (p *prober) tryCorrections() {
 	d.run()
 	from := len(d.Rows)
 	for i, field := range fields {
-		d.correct(stored[i], func(values scenario.Values) { values[field] = p.another(field, 0); p.makeOrdinary(values) })
+		d.correct(stored[i], func(values rowmaker.Values) { values[field] = p.another(field, 0); p.makeOrdinary(values) })
 	}
 	d.run()
 	p.experiment("a corrected value", d, from)
@@ -136,7 +137,7 @@ func (p *prober) tryCorrections() {
 	d.run()
 	from = len(d.Rows)
 	event := p.c.Time.Event
-	d.correct(moved, func(values scenario.Values) { values[event] = p.timeValue(event, d.clock) })
+	d.correct(moved, func(values rowmaker.Values) { values[event] = p.timeValue(event, d.clock) })
 	d.run()
 	p.experiment("an event corrected to another day", d, from)
 
@@ -146,7 +147,7 @@ func (p *prober) tryCorrections() {
 		deleted := d.onTime()
 		d.run()
 		from = len(d.Rows)
-		d.correct(deleted, func(values scenario.Values) {
+		d.correct(deleted, func(values rowmaker.Values) {
 			for _, clause := range marker {
 				p.maker.Arrange(values, clause, true)
 			}
@@ -196,7 +197,7 @@ func (p *prober) tryLateRows() (counted, kept []time.Duration) {
 	p.latecomer = p.template
 	// A model may well ignore old events altogether. Only rows that a rebuild counts say anything.
 	// One that keeps the newest row of each group counts them only in a group of their own.
-	counts := func(values scenario.Values) bool {
+	counts := func(values rowmaker.Values) bool {
 		p.latecomer = values
 		s, late := p.lateRows(delays[len(delays)-1:], false)
 		return p.matter(s, late, lastRun(s))
@@ -205,7 +206,7 @@ func (p *prober) tryLateRows() (counted, kept []time.Duration) {
 		delays = delays[:len(delays)-1]
 	}
 	// A row of today can make the model recompute a whole group, late rows and all.
-	for _, p.latecomer = range []scenario.Values{p.latecomer, p.stranger()} {
+	for _, p.latecomer = range []rowmaker.Values{p.latecomer, p.stranger()} {
 		s, _ := p.lateRows(delays, false)
 		if finding, _ := p.judge(s); finding != nil {
 			return delays, p.findLimit(delays)

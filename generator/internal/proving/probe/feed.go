@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/rowmaker"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -21,7 +23,7 @@ import (
 type feed struct {
 	c     *contract.Contract
 	rules *reference.Rules
-	maker *scenario.Maker
+	maker *rowmaker.Maker
 	// choices holds values for each field that rows may share, the likeliest first.
 	choices map[*contract.Field][]contract.Value
 	// shared lists those fields, starting with the ones that the model itself names.
@@ -39,7 +41,7 @@ func newFeed(original *contract.Contract, code []string, fixed []target.Input) *
 	// No row expires here, or a full refresh would rightly lack it.
 	c := *original
 	c.Source.Retention = 0
-	f := &feed{c: &c, rules: reference.New(&c), maker: scenario.NewMaker(&c), choices: map[*contract.Field][]contract.Value{}}
+	f := &feed{c: &c, rules: reference.New(&c), maker: rowmaker.NewMaker(&c), choices: map[*contract.Field][]contract.Value{}}
 	f.retention = original.Source.Retention
 	hasFew := func(field *contract.Field) bool { return len(field.Values) > 0 || field.Type == contract.Boolean }
 	for _, fields := range [][]*contract.Field{c.Grain.Key, c.Grain.Unique, c.Delivery.Sequence} {
@@ -88,7 +90,7 @@ var literal = regexp.MustCompile(`(?i)` + literalPattern)
 // those that a seed or fixture has under its name, and then ordinary ones.
 func (f *feed) choose(field *contract.Field, sql string, fixed []target.Input) (values []contract.Value) {
 	add := func(value contract.Value) {
-		if !slices.ContainsFunc(values, func(other contract.Value) bool { return reference.Compare(other, value) == 0 }) {
+		if !slices.ContainsFunc(values, func(other contract.Value) bool { return typed.Compare(other, value) == 0 }) {
 			values = append(values, value)
 		}
 	}
@@ -114,7 +116,7 @@ func (f *feed) choose(field *contract.Field, sql string, fixed []target.Input) (
 			at := slices.IndexFunc(input.Columns, func(column target.Column) bool { return joins(field.Name, input.Name, column.Name) })
 			for i := 0; at >= 0 && i < min(len(input.Rows), 3); i++ {
 				if value := input.Rows[i][at]; value != nil {
-					addText(reference.Text(value))
+					addText(typed.Text(value))
 				}
 			}
 		}
@@ -137,7 +139,7 @@ func joins(field, table, column string) bool {
 
 // valid returns the value that a text spells, or nil if the field cannot have it.
 func (f *feed) valid(field *contract.Field, text string) contract.Value {
-	value, fault := reference.ReadText(field.Type, text, time.UTC)
+	value, fault := typed.ReadText(field.Type, text, time.UTC)
 	if text == "" || fault != "" || len(f.rules.Breaches(field, value)) > 0 || slices.Contains(field.MissingValues, text) {
 		return nil
 	}
@@ -167,18 +169,18 @@ func (f *feed) nth(field *contract.Field, n int) contract.Value {
 }
 
 // templates returns sets of shared values, the likeliest to pass a filter first.
-func (f *feed) templates() (templates []scenario.Values) {
+func (f *feed) templates() (templates []rowmaker.Values) {
 	const inStep, most = 4, 40
 	random := rand.New(rand.NewPCG(1, 0))
 	for k := range most {
-		template := scenario.Values{}
+		template := rowmaker.Values{}
 		for _, field := range f.shared {
 			choices := f.choices[field]
 			if template[field] = choices[min(k, len(choices)-1)]; k >= inStep {
 				template[field] = choices[random.IntN(len(choices))*random.IntN(2)]
 			}
 		}
-		if !slices.ContainsFunc(templates, func(other scenario.Values) bool { return maps.Equal(other, template) }) {
+		if !slices.ContainsFunc(templates, func(other rowmaker.Values) bool { return maps.Equal(other, template) }) {
 			templates = append(templates, template)
 		}
 	}
@@ -186,7 +188,7 @@ func (f *feed) templates() (templates []scenario.Values) {
 }
 
 // values returns the nth key's values, for an event at a time.
-func (f *feed) values(template scenario.Values, n int, event time.Time) scenario.Values {
+func (f *feed) values(template rowmaker.Values, n int, event time.Time) rowmaker.Values {
 	values := maps.Clone(template)
 	for _, field := range f.own {
 		if values[field] = (withEvent{}); !isTime(field) {
@@ -204,7 +206,7 @@ func (f *feed) values(template scenario.Values, n int, event time.Time) scenario
 }
 
 // makeOrdinary sees to it that a row is input, and no delete marker.
-func (f *feed) makeOrdinary(values scenario.Values) {
+func (f *feed) makeOrdinary(values rowmaker.Values) {
 	for _, clause := range f.c.Source.Where {
 		f.maker.Arrange(values, clause, true)
 	}
@@ -215,14 +217,14 @@ func (f *feed) makeOrdinary(values scenario.Values) {
 
 func (f *feed) timeValue(field *contract.Field, t time.Time) contract.Value {
 	if field.Type == contract.Date {
-		return reference.DateIn(t, f.c.Time.Zone)
+		return typed.DateIn(t, f.c.Time.Zone)
 	}
 	return t.UTC()
 }
 
 // fact is what a source row says.
 type fact struct {
-	values         scenario.Values
+	values         rowmaker.Values
 	key            string
 	event, arrival time.Time // an event that is a date is at the time of day of its arrival
 	valid          bool
@@ -230,7 +232,7 @@ type fact struct {
 
 func (f *feed) read(row scenario.Row) fact {
 	judged := f.rules.Judge(row.Values)
-	read := fact{values: scenario.Values{}, key: judged.Key, arrival: row.Readable, valid: judged.Valid()}
+	read := fact{values: rowmaker.Values{}, key: judged.Key, arrival: row.Readable, valid: judged.Valid()}
 	if read.arrival.IsZero() {
 		read.arrival = judged.Arrival
 	}
@@ -241,7 +243,7 @@ func (f *feed) read(row scenario.Row) fact {
 	case time.Time:
 		read.event = event
 	case contract.Day:
-		read.event = read.arrival.Add(time.Duration(event-reference.DateIn(read.arrival, f.c.Time.Zone)) * day)
+		read.event = read.arrival.Add(time.Duration(event-typed.DateIn(read.arrival, f.c.Time.Zone)) * day)
 	default:
 		read.event = read.arrival
 	}
@@ -261,7 +263,7 @@ func (f *feed) partners(other *feed, rows []scenario.Row) (partners []scenario.R
 				// Two tables that both have an id are seldom joined on it.
 				joined := joins(field.Name, other.table(), their.Name) || joins(their.Name, f.table(), field.Name)
 				if value := theirs.values[their]; joined && value != nil && !isTime(field) && (field.Name != "id" || their.Name != "id") {
-					if value = f.valid(field, reference.Text(value)); value != nil {
+					if value = f.valid(field, typed.Text(value)); value != nil {
 						values[field] = value
 					}
 				}

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -111,7 +111,7 @@ func readCell(t target.Type, text string) (value any, ok bool) {
 	if t == "datetime" {
 		t = "timestamp"
 	}
-	value, fault := reference.ReadText(contract.Type(t), text, time.UTC)
+	value, fault := typed.ReadText(contract.Type(t), text, time.UTC)
 	if day, ok := value.(contract.Day); ok {
 		value = day.UTC()
 	}

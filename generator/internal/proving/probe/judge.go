@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/rowmaker"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/shrink"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/translated"
 )
 
@@ -17,8 +19,8 @@ import (
 type prober struct {
 	*player
 	options   Options
-	template  scenario.Values // with which a row passes the model's filters
-	latecomer scenario.Values // with which a late row makes a difference
+	template  rowmaker.Values // with which a row passes the model's filters
+	latecomer rowmaker.Values // with which a late row makes a difference
 	start     time.Time       // when the experiments begin
 	// fromArrival names the columns that follow the arrival time, in which copies of a row may differ.
 	fromArrival []string
@@ -86,10 +88,10 @@ func (p *prober) byArrival(rows []scenario.Row) []scenario.Row {
 
 // withoutCopies drops each row that only repeats the one before it of its key.
 func (p *prober) withoutCopies(rows []scenario.Row) (distinct []scenario.Row) {
-	latest := map[string]scenario.Values{}
+	latest := map[string]rowmaker.Values{}
 	for _, row := range p.byArrival(rows) {
 		read := p.read(row)
-		if !maps.EqualFunc(latest[read.key], read.values, func(a, b any) bool { return reference.Compare(a, b) == 0 }) {
+		if !maps.EqualFunc(latest[read.key], read.values, func(a, b any) bool { return typed.Compare(a, b) == 0 }) {
 			distinct, latest[read.key] = append(distinct, row), read.values
 		}
 	}
@@ -241,7 +243,7 @@ func (p *prober) shrink(finding *Finding) *Finding {
 	}
 	if finding.tentative {
 		// Among fewer rows a difference often has a name. The last run stays, as it shows that the difference lasts.
-		smallest := scenario.Shrink(original, func(s *scenario.Scenario) bool {
+		smallest := shrink.Scenario(original, func(s *scenario.Scenario) bool {
 			if !lastRun(s).At.Equal(lastRun(original).At) || !comparable(s) {
 				return false
 			}
@@ -271,7 +273,7 @@ func (p *prober) shrink(finding *Finding) *Finding {
 	if sooner := withoutLastRun(finding.scenario); len(sooner.Runs) > 0 {
 		showsIt(sooner)
 	}
-	scenario.Shrink(finding.scenario, showsIt)
+	shrink.Scenario(finding.scenario, showsIt)
 	if len(p.c.Fields) > mostFields {
 		showsIt(p.narrowed(finding.scenario))
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )

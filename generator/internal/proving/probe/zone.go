@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // tryMidnights moves one event around the midnight that starts a month, so that
@@ -50,7 +50,7 @@ var datePattern = regexp.MustCompile(`^(20\d\d)[-/]?([01]\d)(?:[-/]?([0-3]\d))?(
 // right if any of them changes at midnight and at no other time.
 func (p *prober) judgeMidnight(s *scenario.Scenario) (finding *Finding, hasDays bool) {
 	row, run, zone := p.read(s.Rows[0]), lastRun(s), p.c.Time.Zone
-	date := reference.DateIn(row.event.Add(day/2), zone)
+	date := typed.DateIn(row.event.Add(day/2), zone)
 	moved := func(event time.Time) []scenario.Row {
 		values := maps.Clone(row.values)
 		for field, value := range values {

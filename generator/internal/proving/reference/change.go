@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // This file follows an intake from one version of its contract to the next.
@@ -23,7 +25,7 @@ func meaning(c *contract.Contract) string {
 		for _, clause := range condition {
 			var values []string
 			for _, value := range clause.Values {
-				values = append(values, identity(value))
+				values = append(values, typed.Identity(value))
 			}
 			if slices.Sort(values); clause.Field != nil {
 				values = append(values, clause.Field.Name)
@@ -86,8 +88,8 @@ func (r *Rules) maskedTo(in *Intake, today contract.Day) map[string]contract.Day
 // adopt returns an intake with its rows judged under these rules. A row that the
 // source still has on an unexpired date is judged as it stands there, and any
 // other from what the intake holds of it. It reports whether an expired value does not fit its new type.
-func (r *Rules) adopt(in, after *Intake, source []*Row) (_ *Intake, losesValue bool) {
-	inSource := map[int]*Row{}
+func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row) (_ *Intake, losesValue bool) {
+	inSource := map[int]*rowrules.Row{}
 	for _, row := range source {
 		inSource[row.Number] = row
 	}
@@ -100,7 +102,7 @@ func (r *Rules) adopt(in, after *Intake, source []*Row) (_ *Intake, losesValue b
 		}
 		if row == nil || !after.isUnexpired(row) {
 			row = r.judgeStored(in, after, old)
-			losesValue = losesValue || row.losesValue && !after.isUnexpired(row)
+			losesValue = losesValue || row.LosesValue && !after.isUnexpired(row)
 		}
 		if !row.Excluded {
 			adopted.Rows = append(adopted.Rows, row)
@@ -112,13 +114,13 @@ func (r *Rules) adopt(in, after *Intake, source []*Row) (_ *Intake, losesValue b
 // PartlyHealed returns what else an intake may hold after a catch-up, if its
 // source has broken its promise. A catch-up reads only the dates that the change
 // can affect, so each date that has drifted is either healed or left as it is.
-func (r *Rules) PartlyHealed(in *Intake, source []*Row) (others []*Intake) {
+func (r *Rules) PartlyHealed(in *Intake, source []*rowrules.Row) (others []*Intake) {
 	if !in.Redefined {
 		return nil
 	}
 	source = r.input(in, source)
 	drift, all := r.Drift(in, source), []*Intake{in}
-	for _, rows := range groups(drift, func(row *Row) string { return row.ArrivalDate.String() }) {
+	for _, rows := range groups(drift, func(row *rowrules.Row) string { return row.ArrivalDate.String() }) {
 		for _, unhealed := range all {
 			healed := *unhealed
 			healed.Rows = difference(unhealed.Rows, rows)

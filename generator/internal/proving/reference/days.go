@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // Days returns the days of a model's accepted and published rows, and whether
@@ -64,7 +66,7 @@ func (b *Rebuild) ChangedDays(m *contract.Model, earlier *Rebuild) func(contract
 // dependency is a row that a day of a model is built from, with what it takes from other rows.
 type dependency struct {
 	day     contract.Day
-	row     *Row
+	row     *rowrules.Row
 	context string
 }
 
@@ -82,11 +84,11 @@ func (b *Rebuild) dependencies(m *contract.Model) map[dependency]bool {
 		return all
 	}
 	published := b.publishedFor(m)
-	contexts := map[*Row]string{}
+	contexts := map[*rowrules.Row]string{}
 	for _, f := range b.c.Fields {
 		if len(f.Per) > 0 {
 			for row := range b.owners(live(b.Published), f) {
-				contexts[row] += identity(f.Name)
+				contexts[row] += typed.Identity(f.Name)
 			}
 		}
 	}
@@ -108,7 +110,7 @@ func (b *Rebuild) dependencies(m *contract.Model) map[dependency]bool {
 	for _, row := range published {
 		for _, l := range lookups {
 			if found, _ := b.derive(row).match(l); found != nil {
-				contexts[row] += identity(l.Name) + identity(found.values...)
+				contexts[row] += typed.Identity(l.Name) + typed.Identity(found.values...)
 			}
 		}
 		all[dependency{modelDay(m, row), row, contexts[row]}] = true
@@ -128,19 +130,19 @@ func (b *Rebuild) LastFinalDay() contract.Day {
 // MayDefer reports whether a day of a model has changed since an earlier
 // rebuild, and only by late rows whose keys have no other version.
 func (b *Rebuild) MayDefer(m *contract.Model, day contract.Day, earlier *Rebuild, lookback int) bool {
-	ofDay := func(rows []*Row) []*Row {
-		return b.Select(m, filter(rows, func(row *Row) bool { return row.Day == day }))
+	ofDay := func(rows []*rowrules.Row) []*rowrules.Row {
+		return b.Select(m, filter(rows, func(row *rowrules.Row) bool { return row.Day == day }))
 	}
 	changed := difference(ofDay(b.Published), ofDay(earlier.Published))
-	return len(changed) > 0 && !slices.ContainsFunc(changed, func(row *Row) bool {
+	return len(changed) > 0 && !slices.ContainsFunc(changed, func(row *rowrules.Row) bool {
 		return int(row.ArrivalDate-day) <= lookback || b.hasOtherVersion(row)
 	})
 }
 
 // hasOtherVersion reports whether a row may have replaced another. Under plain
 // keep: first, later copies are repeats and not versions.
-func (b *Rebuild) hasOtherVersion(row *Row) bool {
-	return b.replaces() && slices.ContainsFunc(b.Rows, func(other *Row) bool {
+func (b *Rebuild) hasOtherVersion(row *rowrules.Row) bool {
+	return b.replaces() && slices.ContainsFunc(b.Rows, func(other *rowrules.Row) bool {
 		return other != row && other.Key == row.Key && other.Valid() && b.ByFields(other, row) != 0 && b.beforeHold(other)
 	})
 }

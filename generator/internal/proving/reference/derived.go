@@ -4,25 +4,28 @@ import (
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // derivation works out the computed and looked-up fields of one valid row, each
 // when it is first needed.
 type derivation struct {
 	*Rules
-	row   *Row
+	row   *rowrules.Row
 	known map[*contract.Field]contract.Value
 	// overflowed is the first expression that overflowed. Its value then counts as null.
 	overflowed *contract.Expr
 }
 
-func (r *Rules) derive(row *Row) *derivation { return &derivation{Rules: r, row: row} }
+func (r *Rules) derive(row *rowrules.Row) *derivation { return &derivation{Rules: r, row: row} }
 
 // Value returns a row's value of a field of any kind.
-func (r *Rules) Value(row *Row, f *contract.Field) contract.Value { return r.derive(row).value(f) }
+func (r *Rules) Value(row *rowrules.Row, f *contract.Field) contract.Value {
+	return r.derive(row).value(f)
+}
 
 // Meets reports whether a condition holds for a row.
-func (r *Rules) Meets(row *Row, condition contract.Condition) bool {
+func (r *Rules) Meets(row *rowrules.Row, condition contract.Condition) bool {
 	return r.derive(row).meets(condition)
 }
 
@@ -68,7 +71,7 @@ func (d *derivation) evaluate(e *contract.Expr) contract.Value {
 func (d *derivation) meets(condition contract.Condition) bool {
 	for _, clause := range condition {
 		if clause.Expr != nil && d.evaluate(clause.Expr) != true ||
-			clause.Expr == nil && isAmong(d.value(clause.Field), clause.Values) == clause.Not {
+			clause.Expr == nil && rowrules.IsAmong(d.value(clause.Field), clause.Values) == clause.Not {
 			return false
 		}
 	}
@@ -77,7 +80,7 @@ func (d *derivation) meets(condition contract.Condition) bool {
 
 // MayOverflow reports whether any expression over fields overflows for one of
 // the valid rows. A run may then stop, whether or not a model needs that value.
-func (r *Rules) MayOverflow(rows []*Row) bool {
+func (r *Rules) MayOverflow(rows []*rowrules.Row) bool {
 	var conditions []contract.Condition
 	for _, m := range r.c.Models {
 		conditions = append(conditions, m.Where)
@@ -85,7 +88,7 @@ func (r *Rules) MayOverflow(rows []*Row) bool {
 			conditions = append(conditions, measure.Where, measure.NegateWhen)
 		}
 	}
-	return slices.ContainsFunc(live(filter(rows, (*Row).Valid)), func(row *Row) bool {
+	return slices.ContainsFunc(live(filter(rows, (*rowrules.Row).Valid)), func(row *rowrules.Row) bool {
 		d := r.derive(row)
 		d.values(r.c.Computed)
 		for _, condition := range conditions {

@@ -6,21 +6,23 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // Drift returns the rows of unexpired dates in which an intake and its source
 // differ: those that were not read though they count, and those that were read
 // and then erased. A source that keeps its promise leaves none.
-func (r *Rules) Drift(in *Intake, source []*Row) []*Row {
+func (r *Rules) Drift(in *Intake, source []*rowrules.Row) []*rowrules.Row {
 	source = r.input(in, source)
 	counted := in.within(source)
-	erased := filter(Without(in.Rows, counted), func(row *Row) bool { return !r.c.Source.Mutable || !isOverwritten(row, source) })
+	erased := filter(Without(in.Rows, counted), func(row *rowrules.Row) bool { return !r.c.Source.Mutable || !isOverwritten(row, source) })
 	return filter(append(erased, Without(counted, in.Rows)...), in.isUnexpired)
 }
 
 // isOverwritten reports whether the source has a later version of a row's key.
-func isOverwritten(row *Row, source []*Row) bool {
-	return row.Key != "" && slices.ContainsFunc(source, func(update *Row) bool {
+func isOverwritten(row *rowrules.Row, source []*rowrules.Row) bool {
+	return row.Key != "" && slices.ContainsFunc(source, func(update *rowrules.Row) bool {
 		return update.Key == row.Key && update.Arrived && update.Arrival.After(row.Arrival)
 	})
 }
@@ -28,10 +30,10 @@ func isOverwritten(row *Row, source []*Row) bool {
 // differingDates returns the dates of the drift on which the intake surely has
 // another count or checksum than the source. A row that was swapped for an
 // identical one is drift, but changes neither.
-func (b *Rebuild) differingDates(in *Intake, source, drift []*Row) (dates []contract.Day) {
-	content := func(rows []*Row, date contract.Day) (texts []string) {
-		for _, row := range filter(rows, func(row *Row) bool { return row.ArrivalDate == date }) {
-			texts = append(texts, identity(b.rowValues(row, strings.Join(row.Reasons, ","))...))
+func (b *Rebuild) differingDates(in *Intake, source, drift []*rowrules.Row) (dates []contract.Day) {
+	content := func(rows []*rowrules.Row, date contract.Day) (texts []string) {
+		for _, row := range filter(rows, func(row *rowrules.Row) bool { return row.ArrivalDate == date }) {
+			texts = append(texts, typed.Identity(b.rowValues(row, strings.Join(row.Reasons, ","))...))
 		}
 		slices.Sort(texts)
 		return texts
@@ -51,7 +53,7 @@ func (b *Rebuild) differingDates(in *Intake, source, drift []*Row) (dates []cont
 	})
 }
 
-func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
+func (b *Rebuild) conservation(s TestInputs, drift []*rowrules.Row) (test Prediction) {
 	differing := b.differingDates(s.Intake, s.Source, drift)
 	oldest, hasRows := b.oldestUnexpiredDate(s.Intake)
 	test.Repairs = map[contract.Day]int{}
@@ -75,7 +77,7 @@ func (b *Rebuild) conservation(s TestInputs, drift []*Row) (test Prediction) {
 
 // isUnstampedAndOld reports whether a row has no arrival, and is in a partition before
 // the recent ones. No test reads it there, so the count of all rows takes it for a missed one.
-func (b *Rebuild) isUnstampedAndOld(row *Row) bool {
+func (b *Rebuild) isUnstampedAndOld(row *rowrules.Row) bool {
 	partition := b.c.Source.Partition
 	if partition == nil || row.Arrived {
 		return false
@@ -85,22 +87,22 @@ func (b *Rebuild) isUnstampedAndOld(row *Row) bool {
 }
 
 // NoticedDrift returns the drift that c_conservation must notice, and its repair mend.
-func (b *Rebuild) NoticedDrift(in *Intake, source []*Row) []*Row {
+func (b *Rebuild) NoticedDrift(in *Intake, source []*rowrules.Row) []*rowrules.Row {
 	source = b.input(in, source)
 	drift := b.Drift(in, source)
 	differing := b.differingDates(in, source, drift)
 	if b.seesOldDrift(in, source, differing) || slices.Contains(differing, b.firstRecentDate()) {
 		return drift
 	}
-	return filter(drift, func(row *Row) bool { return b.recent(row) && slices.Contains(differing, row.ArrivalDate) })
+	return filter(drift, func(row *rowrules.Row) bool { return b.recent(row) && slices.Contains(differing, row.ArrivalDate) })
 }
 
 // seesOldDrift reports whether c_conservation must notice drift without regard to
 // its age, and so print a repair that rereads all history.
-func (b *Rebuild) seesOldDrift(in *Intake, source []*Row, differing []contract.Day) bool {
+func (b *Rebuild) seesOldDrift(in *Intake, source []*rowrules.Row, differing []contract.Day) bool {
 	if b.c.Source.Mutable {
-		return len(differing) > 0 || slices.ContainsFunc(b.Rows, func(row *Row) bool {
-			return row.Key != "" && in.isUnexpired(row) && !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
+		return len(differing) > 0 || slices.ContainsFunc(b.Rows, func(row *rowrules.Row) bool {
+			return row.Key != "" && in.isUnexpired(row) && !slices.ContainsFunc(source, func(other *rowrules.Row) bool { return other.Key == row.Key })
 		})
 	}
 	oldest, hasRows := b.oldestUnexpiredDate(in)
@@ -108,7 +110,7 @@ func (b *Rebuild) seesOldDrift(in *Intake, source []*Row, differing []contract.D
 }
 
 // countDiffers reports whether the tests count the source's unexpired rows, and find another number than was read.
-func (b *Rebuild) countDiffers(in *Intake, source []*Row) bool {
+func (b *Rebuild) countDiffers(in *Intake, source []*rowrules.Row) bool {
 	unexpired := in.isUnexpired
 	counts := in.firstDate == beforeAnyArrival && b.c.Time.Arrival != "" && len(b.c.Source.Where) == 0 && b.c.Source.PayloadWhere == nil
 	return counts && len(filter(b.Rows, unexpired)) != len(filter(in.within(source), unexpired))
@@ -122,7 +124,7 @@ func (b *Rebuild) oldestUnexpiredDate(in *Intake) (date contract.Day, hasRows bo
 	return slices.MinFunc(stored, b.ByArrival).ArrivalDate, true
 }
 
-func (b *Rebuild) conservationHistory(s TestInputs, drift []*Row) (test Prediction) {
+func (b *Rebuild) conservationHistory(s TestInputs, drift []*rowrules.Row) (test Prediction) {
 	if !s.FullHistory {
 		return test
 	}
@@ -133,7 +135,7 @@ func (b *Rebuild) conservationHistory(s TestInputs, drift []*Row) (test Predicti
 	return test
 }
 
-func (b *Rebuild) reconciliation(m *contract.Model, s TestInputs, drift []*Row) (test Prediction) {
+func (b *Rebuild) reconciliation(m *contract.Model, s TestInputs, drift []*rowrules.Row) (test Prediction) {
 	c, truth := b.c, b
 	if len(drift) > 0 {
 		// The test sees a window of the source, under the stored hold. Only
@@ -170,7 +172,7 @@ func DifferingDays(a, b Table) (days []contract.Day) {
 	for i, table := range []Table{a, b} {
 		for _, values := range table.Rows {
 			day, _ := values[0].(contract.Day)
-			surplus[row{day, identity(values...)}] += 1 - 2*i
+			surplus[row{day, typed.Identity(values...)}] += 1 - 2*i
 		}
 	}
 	for row, count := range surplus {
@@ -184,9 +186,9 @@ func DifferingDays(a, b Table) (days []contract.Day) {
 
 // WithoutOverwritten returns an intake less the versions of some dates that a mutable source
 // has overwritten. Once the intake has lost them, nothing can bring them back.
-func (r *Rules) WithoutOverwritten(in *Intake, source []*Row, from, to contract.Day) *Intake {
+func (r *Rules) WithoutOverwritten(in *Intake, source []*rowrules.Row, from, to contract.Day) *Intake {
 	rest, input := *in, r.input(in, source)
-	rest.Rows = filter(in.Rows, func(row *Row) bool {
+	rest.Rows = filter(in.Rows, func(row *rowrules.Row) bool {
 		return row.ArrivalDate < from || row.ArrivalDate > to || !isOverwritten(row, input)
 	})
 	return &rest
@@ -194,7 +196,7 @@ func (r *Rules) WithoutOverwritten(in *Intake, source []*Row, from, to contract.
 
 // Rereads returns what an intake becomes if it is read again from each date on
 // which it has drifted. A run that recovers from a mishap may read that much.
-func (r *Rules) Rereads(in *Intake, source []*Row) (rereads []*Intake) {
+func (r *Rules) Rereads(in *Intake, source []*rowrules.Row) (rereads []*Intake) {
 	if r.c.Source.Mutable {
 		return nil // a reread would lose versions
 	}

@@ -5,12 +5,14 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // This file says which arrival dates the source has expired, declared or not.
 
 // isUnexpired reports whether a row arrived on a date that the source should still have.
-func (in *Intake) isUnexpired(row *Row) bool { return arrivedFrom(in.unexpiredFrom)(row) }
+func (in *Intake) isUnexpired(row *rowrules.Row) bool { return arrivedFrom(in.unexpiredFrom)(row) }
 
 // declaredUnexpired returns the first arrival date that source.retention leaves by the run of a cutoff.
 func (r *Rules) declaredUnexpired(cutoff time.Time) contract.Day {
@@ -23,7 +25,7 @@ func (r *Rules) declaredUnexpired(cutoff time.Time) contract.Day {
 // expire sets the first unexpired date after a run. It never moves back, unless the
 // loss is allowed and nothing stored is kept. A run under a changed contract, or one that
 // judges all rows again, also takes the dates that the source has pruned for expired.
-func (r *Rules) expire(before, after *Intake, source []*Row, run Run) {
+func (r *Rules) expire(before, after *Intake, source []*rowrules.Row, run Run) {
 	after.unexpiredFrom = r.declaredUnexpired(after.Cutoff)
 	if before == nil || run.AllowHistoryLoss && (run.FullRefresh || r.c.Source.NoCopy) {
 		return
@@ -42,24 +44,26 @@ func (r *Rules) expire(before, after *Intake, source []*Row, run Run) {
 // pruned returns the last unexpired date with stored rows from before the source's earliest,
 // unless the source has replaced those rows. It is not certain of one row among others
 // that are there or replaced, if none has expired before, since that is what a delete looks like.
-func (r *Rules) pruned(before, after *Intake, source []*Row) (last contract.Day, isCertain bool) {
-	var arrived []*Row
+func (r *Rules) pruned(before, after *Intake, source []*rowrules.Row) (last contract.Day, isCertain bool) {
+	var arrived []*rowrules.Row
 	for _, row := range source {
-		if row = r.asOf(after, row); row.Arrived && row.ArrivalDate < afterAnyCutoff {
+		if row = r.asOf(after, row); row.Arrived && row.ArrivalDate < rowrules.AfterAnyCutoff {
 			arrived = append(arrived, row)
 		}
 	}
 	if len(arrived) == 0 {
 		return beforeAnyArrival, false
 	}
-	first := slices.MinFunc(arrived, func(a, b *Row) int { return a.Arrival.Compare(b.Arrival) })
-	dateOf := func(row *Row) contract.Day {
+	first := slices.MinFunc(arrived, func(a, b *rowrules.Row) int { return a.Arrival.Compare(b.Arrival) })
+	dateOf := func(row *rowrules.Row) contract.Day {
 		if r.c.Time.ArrivalIsDate || r.c.Time.Arrival == "" {
 			return row.ArrivalDate
 		}
 		return r.date(row.Arrival)
 	}
-	isGone := func(row *Row) bool { return row.Arrival.Before(first.Arrival) && dateOf(row) >= after.unexpiredFrom }
+	isGone := func(row *rowrules.Row) bool {
+		return row.Arrival.Before(first.Arrival) && dateOf(row) >= after.unexpiredFrom
+	}
 	if !slices.ContainsFunc(before.Rows, isGone) {
 		return beforeAnyArrival, false
 	}
@@ -89,18 +93,18 @@ func (r *Rules) pruned(before, after *Intake, source []*Row) (last contract.Day,
 }
 
 // comeBack counts the stored rows whose values in some fields a row of the source has too.
-func (r *Rules) comeBack(in *Intake, stored, source []*Row, fields []*contract.Field) int {
+func (r *Rules) comeBack(in *Intake, stored, source []*rowrules.Row, fields []*contract.Field) int {
 	older := in.rules
 	fields = slices.DeleteFunc(slices.Clone(fields), func(f *contract.Field) bool { return older.c.Field(f.Name) == nil })
-	return len(filter(stored, func(old *Row) bool {
-		return len(fields) > 0 && slices.ContainsFunc(source, func(row *Row) bool {
+	return len(filter(stored, func(old *rowrules.Row) bool {
+		return len(fields) > 0 && slices.ContainsFunc(source, func(row *rowrules.Row) bool {
 			return !slices.ContainsFunc(fields, func(f *contract.Field) bool {
 				var value contract.Value
 				if row.Valid() || r.c.Source.Mutable && slices.Contains(r.c.Grain.Key, f) {
 					value = r.Value(row, f)
 				}
 				was := older.c.Field(f.Name)
-				return identity(value) != identity(older.Value(old, was)) || value != nil && was.Type != f.Type
+				return typed.Identity(value) != typed.Identity(older.Value(old, was)) || value != nil && was.Type != f.Type
 			})
 		})
 	}))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/expression"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // ErrOverflow says that a number in an expression does not fit its type.
@@ -137,7 +138,7 @@ func (e *evaluation) apply(op expression.Op, args []contract.Value) contract.Val
 	case expression.Concat:
 		var text strings.Builder
 		for _, arg := range args {
-			text.WriteString(Text(arg))
+			text.WriteString(typed.Text(arg))
 		}
 		return text.String()
 	case expression.Lower, expression.Upper, expression.Trim, expression.Length, expression.Substr:
@@ -168,7 +169,7 @@ func compareOperands(a, b contract.Value) int {
 		y, _ := asExact(b)
 		return x.Cmp(y)
 	}
-	return Compare(a, b)
+	return typed.Compare(a, b)
 }
 
 // relate gives the result of a comparison.
@@ -200,7 +201,7 @@ func calculate(op expression.Op, a, b decimal.Decimal) contract.Value {
 	case expression.Subtract:
 		return a.Sub(b)
 	case expression.Multiply:
-		return a.Mul(b).Round(Scale)
+		return a.Mul(b).Round(typed.Scale)
 	case expression.Negate:
 		return a.Neg()
 	case expression.Abs:
@@ -211,7 +212,7 @@ func calculate(op expression.Op, a, b decimal.Decimal) contract.Value {
 	if b.IsZero() {
 		return nil
 	}
-	return a.DivRound(b, Scale)
+	return a.DivRound(b, typed.Scale)
 }
 
 func onText(op expression.Op, text string, numbers []contract.Value) contract.Value {

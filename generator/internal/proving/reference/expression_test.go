@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/expression"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // evaluated spells the result of an expression, in which `none` is a null integer and `ts` is at.
@@ -28,7 +29,7 @@ func evaluated(t *testing.T, text, zoneName string, at time.Time) string {
 	case value == nil:
 		return "null"
 	}
-	return Text(value)
+	return typed.Text(value)
 }
 
 // The results are worked out from docs/expressions.md.

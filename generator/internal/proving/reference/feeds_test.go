@@ -11,10 +11,12 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // outcome spells a row's reasons, or else its last value and its warnings.
-func outcome(row *reference.Row) string {
+func outcome(row *rowrules.Row) string {
 	switch value := row.Values[len(row.Values)-1]; {
 	case row.Excluded:
 		return "excluded"
@@ -23,7 +25,7 @@ func outcome(row *reference.Row) string {
 	case value == nil:
 		return strings.TrimSpace("null " + strings.Join(row.Warnings, ","))
 	default:
-		return strings.TrimSpace(reference.Text(value) + " " + strings.Join(row.Warnings, ","))
+		return strings.TrimSpace(typed.Text(value) + " " + strings.Join(row.Warnings, ","))
 	}
 }
 
@@ -71,7 +73,7 @@ func TestRoundingMissingValuesAndWarnings(t *testing.T) {
 		{"integer, on_violation: warn, min: 1, since: 2026-05-02", int64(0), "0"},
 	} {
 		c := load(t, "", "{name: x, type: "+test.field+"}")
-		row := reference.New(c).Judge(reference.Raw{"id": "a", "at": noon, "loaded_at": noon, "x": test.raw})
+		row := reference.New(c).Judge(rowrules.Raw{"id": "a", "at": noon, "loaded_at": noon, "x": test.raw})
 		if got := outcome(row); got != test.want {
 			t.Errorf("%s from %v: got %s, want %s", test.field, test.raw, got, test.want)
 		}
@@ -94,13 +96,13 @@ func TestWhereAValueIsFound(t *testing.T) {
 		`"c":[[0,9]]`:                          "excluded",
 		`"a":[0,{"b":2}],"trailing":"comma",,`: "format:data",
 	} {
-		row := rules.Judge(reference.Raw{"data": `{"id":"a","at":"2026-05-01T00:00:00Z",` + members + "}", "loaded_at": noon})
+		row := rules.Judge(rowrules.Raw{"data": `{"id":"a","at":"2026-05-01T00:00:00Z",` + members + "}", "loaded_at": noon})
 		if got := outcome(row); got != want {
 			t.Errorf("%s: got %s, want %s", members, got, want)
 		}
 	}
-	tombstone := rules.Judge(reference.Raw{"data": "", "loaded_at": noon})
-	if rebuild := rules.Rebuild([]*reference.Row{tombstone}, noon); !tombstone.Excluded || len(rebuild.Audit) > 0 {
+	tombstone := rules.Judge(rowrules.Raw{"data": "", "loaded_at": noon})
+	if rebuild := rules.Rebuild([]*rowrules.Row{tombstone}, noon); !tombstone.Excluded || len(rebuild.Audit) > 0 {
 		t.Errorf("an empty payload is input: %v", rebuild.Audit)
 	}
 }
@@ -138,8 +140,8 @@ func TestReadingTheArrival(t *testing.T) {
 		{"type: date", nil, "none"},
 	} {
 		got := "none"
-		if row := inTokyo(t, "arrival: {column: l, "+test.form+"}").Judge(reference.Raw{"l": test.raw}); row.Arrived {
-			got = reference.Text(row.Arrival)
+		if row := inTokyo(t, "arrival: {column: l, "+test.form+"}").Judge(rowrules.Raw{"l": test.raw}); row.Arrived {
+			got = typed.Text(row.Arrival)
 		}
 		if got != test.want {
 			t.Errorf("%s from %v: got %s, want %s", test.form, test.raw, got, test.want)
@@ -150,7 +152,7 @@ func TestReadingTheArrival(t *testing.T) {
 func TestAnEventMayHappenUntilItsArrivalDateEnds(t *testing.T) {
 	rules := inTokyo(t, "arrival: {column: l, type: date}")
 	for at, want := range map[string]string{"2026-05-01T23:59:59.999999+09:00": "", "2026-05-02T00:00:00+09:00": "range:at"} {
-		row := rules.Judge(reference.Raw{"id": "a", "at": at, "l": "2026-05-01"})
+		row := rules.Judge(rowrules.Raw{"id": "a", "at": at, "l": "2026-05-01"})
 		if got := strings.Join(row.Reasons, ","); got != want {
 			t.Errorf("%s: got %q, want %q", at, got, want)
 		}
@@ -168,7 +170,7 @@ func TestWithNoArrivalTheEventsDayStandsIn(t *testing.T) {
 		"soon":                 "2026-05-01 format:at",
 		"":                     "2026-05-01 missing:at",
 	} {
-		row := rules.Rebuild([]*reference.Row{rules.Judge(reference.Raw{"id": "a", "at": at})}, noon).Rows[0]
+		row := rules.Rebuild([]*rowrules.Row{rules.Judge(rowrules.Raw{"id": "a", "at": at})}, noon).Rows[0]
 		if got := row.ArrivalDate.String() + " " + strings.Join(row.Reasons, ","); got != want {
 			t.Errorf("%q: got %q, want %q", at, got, want)
 		}

@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // history returns the rows of a model of kind history.
-func (w *modelBuild) history(rows []*Row) (result [][]contract.Value) {
-	for _, versions := range groups(filter(rows, (*Row).Valid), func(row *Row) string { return row.Key }) {
+func (w *modelBuild) history(rows []*rowrules.Row) (result [][]contract.Value) {
+	for _, versions := range groups(filter(rows, (*rowrules.Row).Valid), func(row *rowrules.Row) string { return row.Key }) {
 		slices.SortFunc(versions, w.ByVersion)
-		versions = slices.CompactFunc(versions, func(a, b *Row) bool { return w.ByFields(a, b) == 0 })
+		versions = slices.CompactFunc(versions, func(a, b *rowrules.Row) bool { return w.ByFields(a, b) == 0 })
 		starts := make([]time.Time, len(versions))
 		for i, row := range versions {
 			if starts[i] = w.start(row); i > 0 && starts[i].Before(starts[i-1]) {
@@ -32,7 +33,7 @@ func (w *modelBuild) history(rows []*Row) (result [][]contract.Value) {
 }
 
 // start returns when a version says that it starts.
-func (w *modelBuild) start(row *Row) time.Time {
+func (w *modelBuild) start(row *rowrules.Row) time.Time {
 	if w.m.ValidFrom != nil {
 		if start, ok := w.Value(row, w.m.ValidFrom).(time.Time); ok {
 			return start

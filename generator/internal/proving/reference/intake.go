@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // beforeAnyArrival is a date before any arrival.
@@ -35,7 +37,7 @@ type Run struct {
 
 // Intake is the rows that the runs so far have read.
 type Intake struct {
-	Rows   []*Row
+	Rows   []*rowrules.Row
 	Cutoff time.Time
 	// Redefined says that the latest run found the rows of another definition.
 	Redefined bool
@@ -50,11 +52,11 @@ type Intake struct {
 	maskedTo map[string]contract.Day
 	// asOf keeps the rows that AsOf has moved to a cutoff's date, so that each is the
 	// same *Row whenever it is read on that date. The intakes of a scenario share it.
-	asOf map[rowOnDate]*Row
+	asOf map[rowOnDate]*rowrules.Row
 }
 
 type rowOnDate struct {
-	row  *Row
+	row  *rowrules.Row
 	date contract.Day
 }
 
@@ -64,8 +66,8 @@ type rowOnDate struct {
 // While the source keeps its promise, the answer is simply the source up to the
 // cutoff. Where a run resumes matters only for expired dates, and for what a run
 // misses of a source that broke its promise.
-func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
-	after := &Intake{Cutoff: truncate(run.Now.Add(-r.c.Time.Safety)), rules: r, firstDate: beforeAnyArrival, asOf: map[rowOnDate]*Row{}}
+func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, error) {
+	after := &Intake{Cutoff: typed.Truncate(run.Now.Add(-r.c.Time.Safety)), rules: r, firstDate: beforeAnyArrival, asOf: map[rowOnDate]*rowrules.Row{}}
 	if before != nil && !run.FullRefresh && before.Cutoff.After(after.Cutoff) {
 		after.Cutoff = before.Cutoff
 	}
@@ -79,7 +81,7 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 	if err != nil {
 		return nil, err
 	}
-	var stored []*Row
+	var stored []*rowrules.Row
 	lastPruned, isPruned := beforeAnyArrival, false
 	if before != nil {
 		lastPruned, isPruned = r.pruned(before, after, source)
@@ -129,7 +131,7 @@ func (r *Rules) Read(before *Intake, source []*Row, run Run) (*Intake, error) {
 
 // resume returns the stored rows that a run keeps, the source's that it reads, and
 // the first date on which it would give up a stored row that the source lacks.
-func (r *Rules) resume(before, after *Intake, source []*Row, run Run) (kept, added []*Row, from contract.Day) {
+func (r *Rules) resume(before, after *Intake, source []*rowrules.Row, run Run) (kept, added []*rowrules.Row, from contract.Day) {
 	counted, mutable := after.within(source), r.c.Source.Mutable
 	if mutable && after.Redefined { // a catch-up keeps the overwritten versions, whatever else is asked
 		run.RereadDays = nil
@@ -146,7 +148,7 @@ func (r *Rules) resume(before, after *Intake, source []*Row, run Run) (kept, add
 		kept, added = surviving(before.Rows, filter(source, compared), compared), filter(counted, compared)
 	case mutable:
 		watermark := r.watermark(before)
-		kept, added, from = before.Rows, filter(counted, func(row *Row) bool { return row.Arrival.After(watermark) }), afterAnyCutoff
+		kept, added, from = before.Rows, filter(counted, func(row *rowrules.Row) bool { return row.Arrival.After(watermark) }), rowrules.AfterAnyCutoff
 	default:
 		from = r.firstReplacedDate(before, after, counted, run)
 		kept, added = filter(before.Rows, not(arrivedFrom(from))), filter(counted, arrivedFrom(from))
@@ -159,21 +161,21 @@ func (r *Rules) resume(before, after *Intake, source []*Row, run Run) (kept, add
 
 // surviving returns the stored versions of a mutable source that outlast a
 // comparison with its rows on some arrival dates.
-func surviving(stored, source []*Row, compared func(*Row) bool) []*Row {
-	gone := filter(Without(filter(stored, compared), source), func(row *Row) bool {
+func surviving(stored, source []*rowrules.Row, compared func(*rowrules.Row) bool) []*rowrules.Row {
+	gone := filter(Without(filter(stored, compared), source), func(row *rowrules.Row) bool {
 		// The source still has a row while it has one that is the same in every column.
-		return !isOverwritten(row, source) && !slices.ContainsFunc(source, func(twin *Row) bool { return reflect.DeepEqual(twin.Raw, row.Raw) })
+		return !isOverwritten(row, source) && !slices.ContainsFunc(source, func(twin *rowrules.Row) bool { return reflect.DeepEqual(twin.Raw, row.Raw) })
 	})
 	vanished := map[string]bool{}
 	for _, row := range gone {
-		vanished[row.Key] = row.Key != "" && !slices.ContainsFunc(source, func(other *Row) bool { return other.Key == row.Key })
+		vanished[row.Key] = row.Key != "" && !slices.ContainsFunc(source, func(other *rowrules.Row) bool { return other.Key == row.Key })
 	}
-	return filter(Without(stored, gone), func(row *Row) bool { return !vanished[row.Key] })
+	return filter(Without(stored, gone), func(row *rowrules.Row) bool { return !vanished[row.Key] })
 }
 
 // input returns the source's rows that meet source.where, as a run with the
 // intake's cutoff reads them.
-func (r *Rules) input(in *Intake, source []*Row) []*Row {
+func (r *Rules) input(in *Intake, source []*rowrules.Row) []*rowrules.Row {
 	rows := Input(source)
 	for i, row := range rows {
 		rows[i] = r.asOf(in, row)
@@ -182,7 +184,7 @@ func (r *Rules) input(in *Intake, source []*Row) []*Row {
 }
 
 // asOf is AsOf for the intake's cutoff, and returns the same *Row every time.
-func (r *Rules) asOf(in *Intake, row *Row) *Row {
+func (r *Rules) asOf(in *Intake, row *rowrules.Row) *rowrules.Row {
 	if r.c.Time.Arrival != "" {
 		return row
 	}
@@ -193,15 +195,17 @@ func (r *Rules) asOf(in *Intake, row *Row) *Row {
 	return in.asOf[key]
 }
 
-func arrivedFrom(date contract.Day) func(*Row) bool {
-	return func(row *Row) bool { return row.Arrived && row.ArrivalDate >= date }
+func arrivedFrom(date contract.Day) func(*rowrules.Row) bool {
+	return func(row *rowrules.Row) bool { return row.Arrived && row.ArrivalDate >= date }
 }
 
-func not(is func(*Row) bool) func(*Row) bool { return func(row *Row) bool { return !is(row) } }
+func not(is func(*rowrules.Row) bool) func(*rowrules.Row) bool {
+	return func(row *rowrules.Row) bool { return !is(row) }
+}
 
 // within returns the rows that count under the intake's cutoff.
-func (in *Intake) within(rows []*Row) []*Row {
-	return filter(rows, func(row *Row) bool {
+func (in *Intake) within(rows []*rowrules.Row) []*rowrules.Row {
+	return filter(rows, func(row *rowrules.Row) bool {
 		return row.Arrived && !row.Arrival.After(in.Cutoff) && row.ArrivalDate >= in.firstDate
 	})
 }
@@ -209,7 +213,7 @@ func (in *Intake) within(rows []*Row) []*Row {
 // WithoutDates returns the intake after the rows of some arrival dates were erased from it.
 func (in *Intake) WithoutDates(from, to contract.Day) *Intake {
 	rest := *in
-	rest.Rows = filter(in.Rows, func(row *Row) bool { return row.ArrivalDate < from || row.ArrivalDate > to })
+	rest.Rows = filter(in.Rows, func(row *rowrules.Row) bool { return row.ArrivalDate < from || row.ArrivalDate > to })
 	return &rest
 }
 
@@ -227,7 +231,7 @@ func (r *Rules) watermark(in *Intake) time.Time {
 }
 
 // firstReplacedDate returns the first arrival date that a run reads again.
-func (r *Rules) firstReplacedDate(before, after *Intake, source []*Row, run Run) contract.Day {
+func (r *Rules) firstReplacedDate(before, after *Intake, source []*rowrules.Row, run Run) contract.Day {
 	usual, today := r.date(before.Cutoff), r.date(after.Cutoff)
 	unexpired := after.unexpiredFrom
 	start := r.date(r.watermark(before))
@@ -245,16 +249,16 @@ func (r *Rules) firstReplacedDate(before, after *Intake, source []*Row, run Run)
 	return min(usual, max(start, unexpired))
 }
 
-func (r *Rules) date(t time.Time) contract.Day { return DateIn(t, r.c.Time.Zone) }
+func (r *Rules) date(t time.Time) contract.Day { return typed.DateIn(t, r.c.Time.Zone) }
 
 // Without returns the rows that are not among others.
-func Without(rows, others []*Row) []*Row {
-	among := make(map[*Row]bool, len(others))
+func Without(rows, others []*rowrules.Row) []*rowrules.Row {
+	among := make(map[*rowrules.Row]bool, len(others))
 	for _, row := range others {
 		among[row] = true
 	}
-	return filter(rows, func(row *Row) bool { return !among[row] })
+	return filter(rows, func(row *rowrules.Row) bool { return !among[row] })
 }
 
 // difference returns the rows that only one of the lists has.
-func difference(a, b []*Row) []*Row { return append(Without(a, b), Without(b, a)...) }
+func difference(a, b []*rowrules.Row) []*rowrules.Row { return append(Without(a, b), Without(b, a)...) }

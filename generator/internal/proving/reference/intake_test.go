@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // TestWhatASecondRunHolds reads a source ten days after noon, and again a day later.
@@ -34,13 +35,13 @@ func TestWhatASecondRunHolds(t *testing.T) {
 			c := load(t, test.contract)
 			c.Time.Recheck = test.recheck
 			rules := reference.New(c)
-			rows, names := map[string]*reference.Row{}, map[*reference.Row]string{}
+			rows, names := map[string]*rowrules.Row{}, map[*rowrules.Row]string{}
 			var intake *reference.Intake
 			for i, written := range [][]string{test.first, test.second} {
-				var source []*reference.Row
+				var source []*rowrules.Row
 				for _, name := range written {
 					if rows[name] == nil {
-						rows[name] = rules.Judge(reference.Raw{"id": name[:1], "at": noon, "loaded_at": noon.AddDate(0, 0, int(name[1]-'0'))})
+						rows[name] = rules.Judge(rowrules.Raw{"id": name[:1], "at": noon, "loaded_at": noon.AddDate(0, 0, int(name[1]-'0'))})
 					}
 					source, names[rows[name]] = append(source, rows[name]), name
 				}

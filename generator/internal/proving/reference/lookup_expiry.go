@@ -8,6 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // Following returns the copy that a run makes when it finds this in the relation, and has the
@@ -68,7 +69,7 @@ func (row lookupRow) leftBy(others []lookupRow) (lookupRow, bool) {
 	for _, other := range others {
 		switch {
 		case row.expired && !other.endsAfter(row.from):
-		case Compare(other.from, row.from) <= 0:
+		case typed.Compare(other.from, row.from) <= 0:
 			return row, false
 		case row.endsAfter(other.from):
 			row.to = other.from
@@ -92,9 +93,9 @@ func (c *LookupCopy) span(row lookupRow) lookupRow {
 
 func (c *LookupCopy) undatedKey(row lookupRow) string {
 	if c.timeMatch < 0 {
-		return identity(row.key...)
+		return typed.Identity(row.key...)
 	}
-	return identity(slices.Delete(slices.Clone(row.key), c.timeMatch, c.timeMatch+1)...)
+	return typed.Identity(slices.Delete(slices.Clone(row.key), c.timeMatch, c.timeMatch+1)...)
 }
 
 // lookupColumns describes the relation's columns that a lookup reads, each with its type.

@@ -8,6 +8,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // LookupCopy is a lookup's relation as one run found it, and after Following also the rows that have expired.
@@ -29,19 +31,21 @@ type lookupRow struct {
 }
 
 func (row lookupRow) holdsAt(moment contract.Value) bool {
-	return Compare(row.from, moment) <= 0 && row.endsAfter(moment)
+	return typed.Compare(row.from, moment) <= 0 && row.endsAfter(moment)
 }
 
 // endsAfter takes a nil moment for the beginning of time.
 func (row lookupRow) endsAfter(moment contract.Value) bool {
-	return row.to == nil || Compare(moment, row.to) < 0
+	return row.to == nil || typed.Compare(moment, row.to) < 0
 }
 
 // content is equal exactly for rows of a key that agree in every declared column.
-func (row lookupRow) content() string { return identity(row.from, row.to) + identity(row.values...) }
+func (row lookupRow) content() string {
+	return typed.Identity(row.from, row.to) + typed.Identity(row.values...)
+}
 
 // CopyLookup reads the rows of a lookup's relation, whose values are typed as in Raw.
-func CopyLookup(c *contract.Contract, l *contract.Lookup, relation []Raw) *LookupCopy {
+func CopyLookup(c *contract.Contract, l *contract.Lookup, relation []rowrules.Raw) *LookupCopy {
 	copied := &LookupCopy{Lookup: l, timeMatch: c.TimeMatch(l), byKey: map[string][]lookupRow{}}
 	for _, raw := range relation {
 		var row lookupRow
@@ -62,7 +66,7 @@ func CopyLookup(c *contract.Contract, l *contract.Lookup, relation []Raw) *Looku
 }
 
 func (c *LookupCopy) add(row lookupRow) {
-	key := identity(row.key...)
+	key := typed.Identity(row.key...)
 	c.byKey[key] = append(c.byKey[key], row)
 }
 
@@ -75,13 +79,13 @@ func lookupValue(t contract.Type, raw any) contract.Value {
 	case raw == nil, raw == "":
 		return nil
 	case t == contract.String:
-		return Text(raw)
+		return typed.Text(raw)
 	case t == contract.Decimal:
-		if number, err := decimal.NewFromString(Text(raw)); err == nil {
-			return number.Round(Scale)
+		if number, err := decimal.NewFromString(typed.Text(raw)); err == nil {
+			return number.Round(typed.Scale)
 		}
 	}
-	value, _ := ReadValue(&contract.Field{Type: t}, raw)
+	value, _ := typed.ReadValue(&contract.Field{Type: t}, raw)
 	return value
 }
 
@@ -142,7 +146,7 @@ func (d *derivation) match(l *contract.Lookup) (found *lookupRow, hasKey bool) {
 	if l.Valid != nil && l.Valid.Type == contract.Timestamp {
 		moment = d.value(d.c.Time.Event)
 	}
-	for _, row := range copied.byKey[identity(key...)] {
+	for _, row := range copied.byKey[typed.Identity(key...)] {
 		if row.holdsAt(moment) {
 			return &row, true
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -31,8 +32,8 @@ func (r *Rules) Columns(m *contract.Model) []target.Column {
 
 // Select returns the rows that a model takes: those that meet its where, and
 // for a batch also the delete markers.
-func (r *Rules) Select(m *contract.Model, rows []*Row) []*Row {
-	return filter(rows, func(row *Row) bool {
+func (r *Rules) Select(m *contract.Model, rows []*rowrules.Row) []*rowrules.Row {
+	return filter(rows, func(row *rowrules.Row) bool {
 		if row.Delete {
 			return m.Kind == contract.Batch
 		}
@@ -53,14 +54,14 @@ func (w *modelBuild) note(overflowed *contract.Expr) {
 	}
 }
 
-func (w *modelBuild) values(row *Row, fields ...*contract.Field) []contract.Value {
+func (w *modelBuild) values(row *rowrules.Row, fields ...*contract.Field) []contract.Value {
 	d := w.derive(row)
 	values := d.values(fields)
 	w.note(d.overflowed)
 	return values
 }
 
-func (w *modelBuild) meets(row *Row, condition contract.Condition) bool {
+func (w *modelBuild) meets(row *rowrules.Row, condition contract.Condition) bool {
 	d := w.derive(row)
 	met := d.meets(condition)
 	w.note(d.overflowed)
@@ -68,7 +69,7 @@ func (w *modelBuild) meets(row *Row, condition contract.Condition) bool {
 }
 
 // shown returns a row as a model of rows shows it.
-func (w *modelBuild) shown(row *Row) []contract.Value {
+func (w *modelBuild) shown(row *rowrules.Row) []contract.Value {
 	return append([]contract.Value{row.Day}, w.rowValues(row, w.values(row, w.c.ShownDerived(w.m)...)...)...)
 }
 
@@ -104,7 +105,7 @@ func (b *Rebuild) ModelOrOverflow(m *contract.Model) (Table, *contract.Expr) {
 }
 
 // Batch returns a batch model that holds some of the published rows.
-func (r *Rules) Batch(m *contract.Model, rows []*Row) Table {
+func (r *Rules) Batch(m *contract.Model, rows []*rowrules.Row) Table {
 	table := Table{Columns: r.Columns(m)}
 	for _, row := range r.Select(m, rows) {
 		var day contract.Value
@@ -117,12 +118,12 @@ func (r *Rules) Batch(m *contract.Model, rows []*Row) Table {
 }
 
 // OfDay returns the published rows of a batch that is pinned to a day.
-func (b *Rebuild) OfDay(day contract.Day) []*Row {
-	return filter(live(b.Published), func(row *Row) bool { return row.Day == day })
+func (b *Rebuild) OfDay(day contract.Day) []*rowrules.Row {
+	return filter(live(b.Published), func(row *rowrules.Row) bool { return row.Day == day })
 }
 
 // Between returns the rows of a batch that is pinned to a span of arrivals.
-func (b *Rebuild) Between(from, to time.Time) []*Row {
-	published, _ := b.deduplicate(filter(b.Rows, func(row *Row) bool { return row.Arrival.Before(to) && b.beforeHold(row) }))
-	return filter(published, func(row *Row) bool { return !row.Arrival.Before(from) })
+func (b *Rebuild) Between(from, to time.Time) []*rowrules.Row {
+	published, _ := b.deduplicate(filter(b.Rows, func(row *rowrules.Row) bool { return row.Arrival.Before(to) && b.beforeHold(row) }))
+	return filter(published, func(row *rowrules.Row) bool { return !row.Arrival.Before(from) })
 }

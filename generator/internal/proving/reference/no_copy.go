@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // afterDeployment returns a run as it goes where source.copy is false under the
 // intake's contract or under this one. Turning the copy off or on reads every date
 // again, and so does a change that totals alone cannot follow. Such a run is refused
 // if the source has fewer rows than were read on a date that it would otherwise keep.
-func (r *Rules) afterDeployment(before, after *Intake, source []*Row, run Run) (Run, error) {
+func (r *Rules) afterDeployment(before, after *Intake, source []*rowrules.Row, run Run) (Run, error) {
 	if before == nil || !r.readsAllAgain(before.rules.c, run) {
 		return run, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // shareCopyFindings divides the findings about copies between their own tests and
@@ -37,8 +38,8 @@ func (b *Rebuild) shareCopyFindings(predictions map[string]Prediction) {
 
 // hasRecentCopyBefore reports whether a key with several valid rows has a recent one before a date.
 func (b *Rebuild) hasRecentCopyBefore(date contract.Day) bool {
-	for _, copies := range b.groupsBy(filter(b.Rows, (*Row).Valid), b.c.Grain.Key) {
-		if len(copies) > 1 && len(filter(copies, func(row *Row) bool { return b.recent(row) && row.ArrivalDate < date })) > 0 {
+	for _, copies := range b.groupsBy(filter(b.Rows, (*rowrules.Row).Valid), b.c.Grain.Key) {
+		if len(copies) > 1 && len(filter(copies, func(row *rowrules.Row) bool { return b.recent(row) && row.ArrivalDate < date })) > 0 {
 			return true
 		}
 	}

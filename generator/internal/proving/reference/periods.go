@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // PeriodOf returns the first and the last day of a model's period that contains a day.
@@ -22,7 +23,7 @@ func PeriodOf(m *contract.Model, day contract.Day) (first, last contract.Day) {
 }
 
 // modelDay returns the day under which a model shows a row.
-func modelDay(m *contract.Model, row *Row) contract.Day {
+func modelDay(m *contract.Model, row *rowrules.Row) contract.Day {
 	first, _ := PeriodOf(m, row.Day)
 	return first
 }
@@ -33,26 +34,28 @@ func feeds(m *contract.Model, from, day contract.Day) bool {
 }
 
 // beforeHold reports whether a row arrived before the hold, if there is one.
-func (b *Rebuild) beforeHold(row *Row) bool { return b.Hold == nil || row.ArrivalDate < *b.Hold }
+func (b *Rebuild) beforeHold(row *rowrules.Row) bool {
+	return b.Hold == nil || row.ArrivalDate < *b.Hold
+}
 
 // reported returns the rows from which a model with as_of is built. Each period
 // takes them from a rebuild of its own, over those of the rows that came by its limit.
-func (r *Rules) reported(m *contract.Model, rows []*Row) (accepted []*Row) {
+func (r *Rules) reported(m *contract.Model, rows []*rowrules.Row) (accepted []*rowrules.Row) {
 	seen := map[contract.Day]bool{}
-	for _, row := range live(filter(rows, (*Row).Valid)) {
+	for _, row := range live(filter(rows, (*rowrules.Row).Valid)) {
 		first, last := PeriodOf(m, row.Day)
 		if seen[first] {
 			continue
 		}
 		seen[first] = true
-		byLimit, _ := r.deduplicate(filter(rows, func(row *Row) bool { return row.ArrivalDate <= last+contract.Day(*m.AsOf) }))
-		accepted = append(accepted, filter(live(byLimit), func(row *Row) bool { return modelDay(m, row) == first })...)
+		byLimit, _ := r.deduplicate(filter(rows, func(row *rowrules.Row) bool { return row.ArrivalDate <= last+contract.Day(*m.AsOf) }))
+		accepted = append(accepted, filter(live(byLimit), func(row *rowrules.Row) bool { return modelDay(m, row) == first })...)
 	}
 	return accepted
 }
 
 // publishedFor returns the rows that a model of days is built from, before its where.
-func (b *Rebuild) publishedFor(m *contract.Model) []*Row {
+func (b *Rebuild) publishedFor(m *contract.Model) []*rowrules.Row {
 	if m.AsOf != nil {
 		return b.reported(m, filter(b.Rows, b.beforeHold))
 	}

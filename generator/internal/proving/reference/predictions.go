@@ -8,6 +8,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -31,7 +33,7 @@ type Prediction struct {
 
 func (p *Prediction) name(subject any) {
 	p.Fires = true
-	if text := Text(subject); !slices.Contains(p.Names, text) {
+	if text := typed.Text(subject); !slices.Contains(p.Names, text) {
 		p.Names = append(p.Names, text)
 	}
 }
@@ -40,7 +42,7 @@ func (p *Prediction) name(subject any) {
 type TestInputs struct {
 	Now     time.Time
 	Intake  *Intake
-	Source  []*Row
+	Source  []*rowrules.Row
 	Columns []string // of the source
 	// Models holds each day model as it stands, and Stale its stale days.
 	Models map[*contract.Model]Table
@@ -68,7 +70,7 @@ func (b *Rebuild) PredictTests(s TestInputs) map[string]Prediction {
 			stale.name(day)
 		}
 	}
-	grain.Fires = slices.ContainsFunc(b.GrainBreaks, func(row *Row) bool {
+	grain.Fires = slices.ContainsFunc(b.GrainBreaks, func(row *rowrules.Row) bool {
 		return !slices.Contains(c.OnViolation.Waived, row.ArrivalDate)
 	})
 	drift := b.Drift(s.Intake, s.Source)
@@ -107,7 +109,7 @@ func (b *Rebuild) firstRecentDate() contract.Day {
 	return b.CutoffDate() - contract.Day(b.c.Reconcile.Days)
 }
 
-func (b *Rebuild) recent(row *Row) bool { return row.ArrivalDate >= b.firstRecentDate() }
+func (b *Rebuild) recent(row *rowrules.Row) bool { return row.ArrivalDate >= b.firstRecentDate() }
 
 func (b *Rebuild) quarantined() (test Prediction) {
 	for _, row := range filter(b.Quarantined, b.recent) {
@@ -125,10 +127,10 @@ func (b *Rebuild) quarantined() (test Prediction) {
 
 func (b *Rebuild) warnings() (test Prediction) {
 	// A value that could not be read is stored as null, so its warning lasts only until a change affects its date.
-	test.MayFire = slices.ContainsFunc(b.Accepted, func(row *Row) bool { return row.stored != nil && b.recent(row) })
-	warned := filter(b.Accepted, func(row *Row) bool { return len(row.Warnings) > 0 && b.recent(row) })
-	for _, rows := range groups(warned, func(row *Row) string { return row.ArrivalDate.String() }) {
-		if test.name(rows[0].ArrivalDate); len(rows) == 1 && rows[0].stored == nil {
+	test.MayFire = slices.ContainsFunc(b.Accepted, func(row *rowrules.Row) bool { return row.Stored != nil && b.recent(row) })
+	warned := filter(b.Accepted, func(row *rowrules.Row) bool { return len(row.Warnings) > 0 && b.recent(row) })
+	for _, rows := range groups(warned, func(row *rowrules.Row) string { return row.ArrivalDate.String() }) {
+		if test.name(rows[0].ArrivalDate); len(rows) == 1 && rows[0].Stored == nil {
 			test.Details = append(test.Details, rows[0].Warnings...)
 		}
 	}
@@ -147,7 +149,7 @@ func (b *Rebuild) arrivalTimes(s TestInputs) (test Prediction) {
 
 func (b *Rebuild) unknownFields(s TestInputs) (test Prediction) {
 	if b.c.Source.Payload == "" {
-		columns := Raw{}
+		columns := rowrules.Raw{}
 		for _, name := range s.Columns {
 			columns[name] = nil
 		}
@@ -169,14 +171,14 @@ func (b *Rebuild) unknownFields(s TestInputs) (test Prediction) {
 	return test
 }
 
-func (b *Rebuild) copies() [][]*Row {
-	return groups(filter(b.Rows, (*Row).Valid), func(row *Row) string { return row.Key })
+func (b *Rebuild) copies() [][]*rowrules.Row {
+	return groups(filter(b.Rows, (*rowrules.Row).Valid), func(row *rowrules.Row) string { return row.Key })
 }
 
 func (b *Rebuild) differingCopies() (test Prediction) {
-	unranked := func(x, y *Row) bool {
+	unranked := func(x, y *rowrules.Row) bool {
 		if sequence := b.c.Delivery.Sequence; sequence != nil {
-			return !slices.ContainsFunc(sequence, func(f *contract.Field) bool { return Compare(b.Value(x, f), b.Value(y, f)) != 0 })
+			return !slices.ContainsFunc(sequence, func(f *contract.Field) bool { return typed.Compare(b.Value(x, f), b.Value(y, f)) != 0 })
 		}
 		return !b.replaces() || x.Arrival.Equal(y.Arrival)
 	}
@@ -194,14 +196,14 @@ func (b *Rebuild) differingCopies() (test Prediction) {
 }
 
 func (b *Rebuild) finalDays() (test Prediction) {
-	versions := map[string][]*Row{}
+	versions := map[string][]*rowrules.Row{}
 	for _, row := range b.Rows {
 		if b.replaces() && row.Key != "" {
 			versions[row.Key] = append(versions[row.Key], row)
 		}
 	}
 	// changes reports whether the arrival of cause changed the day of row after it was final.
-	changes := func(cause, row *Row) bool {
+	changes := func(cause, row *rowrules.Row) bool {
 		return b.recent(cause) && !row.Delete && int(cause.ArrivalDate-row.Day) > b.c.Time.FinalAfter &&
 			!b.isOrdinaryUpdate(cause, versions[cause.Key])
 	}
@@ -211,14 +213,14 @@ func (b *Rebuild) finalDays() (test Prediction) {
 		}
 		// With only two versions it is plain that one day lost a row.
 		if pair := versions[row.Key]; len(pair) == 2 {
-			if lost := Without(pair, []*Row{row})[0]; lost.Valid() && lost.ArrivalDate < row.ArrivalDate && changes(row, lost) {
+			if lost := Without(pair, []*rowrules.Row{row})[0]; lost.Valid() && lost.ArrivalDate < row.ArrivalDate && changes(row, lost) {
 				test.name(lost.Day)
 			}
 		}
 	}
 	for _, rows := range versions {
-		for _, row := range filter(rows, (*Row).Valid) {
-			test.MayFire = test.MayFire || len(rows) > 1 && slices.ContainsFunc(rows, func(cause *Row) bool { return changes(cause, row) })
+		for _, row := range filter(rows, (*rowrules.Row).Valid) {
+			test.MayFire = test.MayFire || len(rows) > 1 && slices.ContainsFunc(rows, func(cause *rowrules.Row) bool { return changes(cause, row) })
 		}
 	}
 	return test
@@ -226,18 +228,18 @@ func (b *Rebuild) finalDays() (test Prediction) {
 
 // isOrdinaryUpdate reports whether a version of a mutable source's row leaves its
 // key on the day where the version before it was.
-func (b *Rebuild) isOrdinaryUpdate(version *Row, versions []*Row) bool {
-	earlier := filter(versions, func(other *Row) bool { return other.Arrival.Before(version.Arrival) })
+func (b *Rebuild) isOrdinaryUpdate(version *rowrules.Row, versions []*rowrules.Row) bool {
+	earlier := filter(versions, func(other *rowrules.Row) bool { return other.Arrival.Before(version.Arrival) })
 	if !b.c.Source.Mutable || len(earlier) == 0 {
 		return false
 	}
 	previous := newest(earlier)
-	return !slices.ContainsFunc(versions, func(other *Row) bool {
+	return !slices.ContainsFunc(versions, func(other *rowrules.Row) bool {
 		return (other.Arrival.Equal(previous) || other.Arrival.Equal(version.Arrival)) && (!other.Valid() || other.Delete || other.Day != version.Day)
 	})
 }
 
-func (r *Rules) repeats(accepted []*Row) bool {
+func (r *Rules) repeats(accepted []*rowrules.Row) bool {
 	return len(r.groupsBy(accepted, r.c.Grain.Key)) < len(accepted)
 }
 
@@ -269,7 +271,7 @@ func (b *Rebuild) silence() Prediction {
 }
 
 // AgainstRows returns our side of reconcile.against: a day, then each measure.
-func (r *Rules) AgainstRows(published []*Row) [][]contract.Value {
+func (r *Rules) AgainstRows(published []*rowrules.Row) [][]contract.Value {
 	against := r.c.Reconcile.Against
 	byDay := &contract.Model{Kind: contract.Daily, Where: against.Model.Where}
 	for _, pair := range against.Measures {

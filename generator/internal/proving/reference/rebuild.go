@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // Rebuild is a rebuild from scratch over the rows that arrived up to a cutoff.
@@ -12,25 +14,25 @@ type Rebuild struct {
 	*Rules
 	Cutoff time.Time
 	// Rows is the input. Accepted, Quarantined and Duplicates divide it.
-	Rows, Accepted, Quarantined, Duplicates []*Row
-	Audit                                   map[contract.Day]*Tally
+	Rows, Accepted, Quarantined, Duplicates []*rowrules.Row
+	Audit                                   map[contract.Day]*rowrules.Tally
 	// GrainBreaks holds the accepted rows that break the grain, waived or not.
-	GrainBreaks []*Row
+	GrainBreaks []*rowrules.Row
 	Hold        *contract.Day
 	// Published, like Accepted, includes the delete markers that won.
-	Published []*Row
+	Published []*rowrules.Row
 }
 
 // Rebuild deduplicates judged rows and decides the hold.
-func (r *Rules) Rebuild(rows []*Row, cutoff time.Time) *Rebuild {
-	b := &Rebuild{Rules: r, Cutoff: cutoff, Audit: map[contract.Day]*Tally{}}
+func (r *Rules) Rebuild(rows []*rowrules.Row, cutoff time.Time) *Rebuild {
+	b := &Rebuild{Rules: r, Cutoff: cutoff, Audit: map[contract.Day]*rowrules.Tally{}}
 	cutoffDate := b.CutoffDate()
 	for _, row := range rows {
 		if row = r.AsOf(row, cutoffDate); !row.Excluded && row.Arrived && !row.Arrival.After(cutoff) {
 			b.Rows = append(b.Rows, row)
 		}
 	}
-	b.Quarantined = filter(b.Rows, func(row *Row) bool { return !row.Valid() })
+	b.Quarantined = filter(b.Rows, func(row *rowrules.Row) bool { return !row.Valid() })
 	b.Accepted, b.Duplicates = r.deduplicate(b.Rows)
 	b.count()
 	b.GrainBreaks = r.grainBreaks(b.Accepted)
@@ -56,14 +58,14 @@ func (r *Rules) Rebuild(rows []*Row, cutoff time.Time) *Rebuild {
 }
 
 // CutoffDate returns the date of the cutoff.
-func (b *Rebuild) CutoffDate() contract.Day { return DateIn(b.Cutoff, b.c.Time.Zone) }
+func (b *Rebuild) CutoffDate() contract.Day { return typed.DateIn(b.Cutoff, b.c.Time.Zone) }
 
 func (b *Rebuild) count() {
 	weighed := b.c.OnViolation.HoldAmount != nil
 	for _, row := range b.Rows {
 		tally := b.Audit[row.ArrivalDate]
 		if tally == nil {
-			tally = &Tally{}
+			tally = &rowrules.Tally{}
 			b.Audit[row.ArrivalDate] = tally
 		}
 		tally.Input++
@@ -85,9 +87,9 @@ func (b *Rebuild) count() {
 }
 
 // deduplicate divides the valid rows.
-func (r *Rules) deduplicate(rows []*Row) (accepted, duplicates []*Row) {
-	for _, versions := range groups(rows, func(row *Row) string { return row.Key }) {
-		copies := filter(versions, (*Row).Valid)
+func (r *Rules) deduplicate(rows []*rowrules.Row) (accepted, duplicates []*rowrules.Row) {
+	for _, versions := range groups(rows, func(row *rowrules.Row) string { return row.Key }) {
+		copies := filter(versions, (*rowrules.Row).Valid)
 		slices.SortFunc(copies, r.ByVersion)
 		if r.c.Delivery.Keep == contract.KeepLatest {
 			slices.Reverse(copies)
@@ -105,11 +107,11 @@ func (r *Rules) deduplicate(rows []*Row) (accepted, duplicates []*Row) {
 	return accepted, duplicates
 }
 
-func newest(rows []*Row) time.Time {
-	return slices.MaxFunc(rows, func(a, b *Row) int { return a.Arrival.Compare(b.Arrival) }).Arrival
+func newest(rows []*rowrules.Row) time.Time {
+	return slices.MaxFunc(rows, func(a, b *rowrules.Row) int { return a.Arrival.Compare(b.Arrival) }).Arrival
 }
 
-func (r *Rules) grainBreaks(accepted []*Row) (breaks []*Row) {
+func (r *Rules) grainBreaks(accepted []*rowrules.Row) (breaks []*rowrules.Row) {
 	if len(r.c.Grain.Unique) == 0 {
 		return nil
 	}
@@ -125,9 +127,11 @@ func (r *Rules) grainBreaks(accepted []*Row) (breaks []*Row) {
 }
 
 // live leaves out the delete markers.
-func live(rows []*Row) []*Row { return filter(rows, func(row *Row) bool { return !row.Delete }) }
+func live(rows []*rowrules.Row) []*rowrules.Row {
+	return filter(rows, func(row *rowrules.Row) bool { return !row.Delete })
+}
 
-func filter(rows []*Row, keep func(*Row) bool) (kept []*Row) {
+func filter(rows []*rowrules.Row, keep func(*rowrules.Row) bool) (kept []*rowrules.Row) {
 	for _, row := range rows {
 		if keep(row) {
 			kept = append(kept, row)
@@ -138,7 +142,7 @@ func filter(rows []*Row, keep func(*Row) bool) (kept []*Row) {
 
 // groups gathers rows by name, in order of first appearance. A row with an
 // empty name is a group of its own.
-func groups(rows []*Row, name func(*Row) string) (all [][]*Row) {
+func groups(rows []*rowrules.Row, name func(*rowrules.Row) string) (all [][]*rowrules.Row) {
 	index := make(map[string]int, len(rows))
 	for _, row := range rows {
 		id := name(row)
@@ -146,12 +150,12 @@ func groups(rows []*Row, name func(*Row) string) (all [][]*Row) {
 			all[at] = append(all[at], row)
 		} else {
 			index[id] = len(all)
-			all = append(all, []*Row{row})
+			all = append(all, []*rowrules.Row{row})
 		}
 	}
 	return all
 }
 
-func (r *Rules) groupsBy(rows []*Row, fields []*contract.Field) [][]*Row {
-	return groups(rows, func(row *Row) string { return r.Group(row, fields) })
+func (r *Rules) groupsBy(rows []*rowrules.Row, fields []*contract.Field) [][]*rowrules.Row {
+	return groups(rows, func(row *rowrules.Row) string { return r.Group(row, fields) })
 }

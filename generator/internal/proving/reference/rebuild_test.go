@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // rebuild judges rows written as "id hours amount [basket]", where hours count from noon.
@@ -15,14 +16,14 @@ func rebuild(t *testing.T, rest string, rows ...string) (*contract.Contract, *re
 	t.Helper()
 	c := load(t, rest, "{name: amount, type: integer}", "{name: basket, type: string}")
 	rules := reference.New(c)
-	var judged []*reference.Row
+	var judged []*rowrules.Row
 	for _, row := range rows {
 		parts := append(strings.Fields(row), "")
 		hours, err := time.ParseDuration(parts[1] + "h")
 		if err != nil {
 			t.Fatal(err)
 		}
-		judged = append(judged, rules.Judge(reference.Raw{"id": parts[0], "at": noon, "loaded_at": noon.Add(hours), "amount": parts[2], "basket": parts[3]}))
+		judged = append(judged, rules.Judge(rowrules.Raw{"id": parts[0], "at": noon, "loaded_at": noon.Add(hours), "amount": parts[2], "basket": parts[3]}))
 	}
 	return c, rules.Rebuild(judged, noon.AddDate(1, 0, 0))
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 var noon = time.Date(2026, 5, 1, 12, 0, 0, 0, time.UTC)
@@ -99,10 +101,10 @@ func TestReadingAValue(t *testing.T) {
 		{"json, stored_as: text", "1", "type:x"},
 	} {
 		c := load(t, "", "{name: x, type: "+test.field+"}")
-		row := reference.New(c).Judge(reference.Raw{"id": "a", "at": noon, "loaded_at": noon, "x": test.raw})
+		row := reference.New(c).Judge(rowrules.Raw{"id": "a", "at": noon, "loaded_at": noon, "x": test.raw})
 		got := strings.Join(row.Reasons, ",")
 		if row.Valid() {
-			got = reference.Text(row.Values[2])
+			got = typed.Text(row.Values[2])
 		}
 		if got != test.want {
 			t.Errorf("%s from %q: got %s, want %s", test.field, test.raw, got, test.want)
@@ -132,7 +134,7 @@ func TestPayloads(t *testing.T) {
 		{`[]`, 0, "format:data"},
 		{``, 0, "missing:data"},
 	} {
-		row := rules.Judge(reference.Raw{"data": test.payload, "loaded_at": noon.AddDate(0, 0, test.days)})
+		row := rules.Judge(rowrules.Raw{"data": test.payload, "loaded_at": noon.AddDate(0, 0, test.days)})
 		if got := strings.Join(row.Reasons, ","); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.payload, got, test.want)
 		}
@@ -147,17 +149,17 @@ func BenchmarkRebuild(b *testing.B) {
 		b.Run(form, func(b *testing.B) {
 			source := map[string]string{"payload": "\nsource: {name: s, table: t, payload: data}"}[form]
 			c := load(b, model+source, "{name: campaign, type: string}", "{name: amount, type: integer, min: 0}")
-			raws := make([]reference.Raw, size)
+			raws := make([]rowrules.Raw, size)
 			for i := range raws {
 				at := noon.Add(time.Duration(i) * 4 * time.Second)
-				raws[i] = reference.Raw{"id": fmt.Sprint("e", i-i%50/49), "at": at, "campaign": fmt.Sprint("c", i%20), "amount": int64(i%1000 - 1)}
+				raws[i] = rowrules.Raw{"id": fmt.Sprint("e", i-i%50/49), "at": at, "campaign": fmt.Sprint("c", i%20), "amount": int64(i%1000 - 1)}
 				if form == "payload" {
 					text, _ := json.Marshal(raws[i])
-					raws[i] = reference.Raw{"data": string(text)}
+					raws[i] = rowrules.Raw{"data": string(text)}
 				}
 				raws[i]["loaded_at"] = at.Add(time.Minute)
 			}
-			rules, rows := reference.New(c), make([]*reference.Row, size)
+			rules, rows := reference.New(c), make([]*rowrules.Row, size)
 			var judging time.Duration
 			for b.Loop() {
 				start := time.Now()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -41,12 +42,12 @@ func (r *Rules) arrivalColumn() []target.Column {
 	return []target.Column{column(r.c.Time.Arrival, contract.Timestamp)}
 }
 
-func (r *Rules) rowValues(row *Row, more ...contract.Value) []contract.Value {
-	return slices.Concat(row.Values, r.arrivalValue(row), more)
+func (r *Rules) rowValues(row *rowrules.Row, more ...contract.Value) []contract.Value {
+	return slices.Concat(row.Values, r.ArrivalValue(row), more)
 }
 
 // Staging returns stg_c for the accepted rows, and c_published for the published.
-func (r *Rules) Staging(rows []*Row) Table {
+func (r *Rules) Staging(rows []*rowrules.Row) Table {
 	table := Table{Columns: r.rowColumns(column("_arrival_date", contract.Date), column("_day", contract.Date))}
 	rows = live(rows)
 	for _, row := range rows {
@@ -65,8 +66,8 @@ func (r *Rules) Staging(rows []*Row) Table {
 }
 
 // owners returns the rows on which a per field has its value.
-func (r *Rules) owners(rows []*Row, f *contract.Field) map[*Row]bool {
-	owners := map[*Row]bool{}
+func (r *Rules) owners(rows []*rowrules.Row, f *contract.Field) map[*rowrules.Row]bool {
+	owners := map[*rowrules.Row]bool{}
 	for _, group := range r.groupsBy(rows, f.Per) {
 		owners[slices.MinFunc(group, r.ByArrival)] = true
 	}
@@ -113,7 +114,7 @@ func (b *Rebuild) Quarantine(in *Intake) Table {
 			if keepFor := c.OnViolation.KeepFor; keepFor > 0 && int(b.CutoffDate()-row.ArrivalDate) > keepFor {
 				values[i] = nil
 			} else if values[i] != nil && in.staysMasked(name, row) {
-				values[i] = mask
+				values[i] = rowrules.Mask
 			}
 		}
 		table.Rows = append(table.Rows, values)

@@ -7,6 +7,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 func resultType(m *contract.Measure) contract.Type {
@@ -23,16 +25,16 @@ func resultType(m *contract.Measure) contract.Type {
 
 // totals returns the rows of a daily or running model. The owner of a per field is
 // found among all rows, since under as_of it may be one that its own period leaves out.
-func (w *modelBuild) totals(published, all []*Row) (result [][]contract.Value) {
-	m, owners := w.m, map[*contract.Field]map[*Row]bool{}
+func (w *modelBuild) totals(published, all []*rowrules.Row) (result [][]contract.Value) {
+	m, owners := w.m, map[*contract.Field]map[*rowrules.Row]bool{}
 	for _, f := range w.c.Fields {
 		if len(f.Per) > 0 {
 			owners[f] = w.owners(all, f)
 		}
 	}
-	taken := filter(published, func(row *Row) bool { return w.meets(row, m.Where) })
-	for _, rows := range groups(taken, func(row *Row) string { return "by " + identity(w.values(row, m.By...)...) }) {
-		slices.SortFunc(rows, func(a, b *Row) int { return cmp.Compare(a.Day, b.Day) })
+	taken := filter(published, func(row *rowrules.Row) bool { return w.meets(row, m.Where) })
+	for _, rows := range groups(taken, func(row *rowrules.Row) string { return "by " + typed.Identity(w.values(row, m.By...)...) }) {
+		slices.SortFunc(rows, func(a, b *rowrules.Row) int { return cmp.Compare(a.Day, b.Day) })
 		// The totals are of rows[first:added]. They start again whenever a row drops out of reach.
 		totals, first, added := make([]total, len(m.Measures)), 0, 0
 		for last, row := range rows {
@@ -84,7 +86,7 @@ type total struct {
 	distinct map[string]bool
 }
 
-func (w *modelBuild) add(t *total, m *contract.Measure, row *Row) {
+func (w *modelBuild) add(t *total, m *contract.Measure, row *rowrules.Row) {
 	if !w.meets(row, m.Where) {
 		return
 	}
@@ -105,11 +107,11 @@ func (w *modelBuild) add(t *total, m *contract.Measure, row *Row) {
 		t.min, t.max, t.distinct = value, value, map[string]bool{}
 	}
 	t.sum = t.sum.Add(amount(value).Mul(decimal.NewFromInt(sign)))
-	t.distinct[Text(value)] = true
-	if Compare(value, t.min) < 0 {
+	t.distinct[typed.Text(value)] = true
+	if typed.Compare(value, t.min) < 0 {
 		t.min = value
 	}
-	if Compare(value, t.max) > 0 {
+	if typed.Compare(value, t.max) > 0 {
 		t.max = value
 	}
 }
@@ -139,6 +141,6 @@ func (t *total) result(agg contract.Agg) contract.Value {
 		if t.count == 0 {
 			return nil
 		}
-		return t.sum.DivRound(decimal.NewFromInt(t.count), Scale)
+		return t.sum.DivRound(decimal.NewFromInt(t.count), typed.Scale)
 	}
 }

@@ -29,7 +29,7 @@ func ReadValue(column target.Column, text string, zone *time.Location) (contract
 	if column.Type == "string" {
 		return text, nil
 	}
-	return store(column, text, zone)
+	return Store(column, text, zone)
 }
 
 // Of returns the part of a scenario that holds a contract's rows.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
@@ -15,7 +17,7 @@ import (
 // lookups may read one relation.
 func LookupRelation(l *contract.Lookup) string { return l.Reads() }
 
-func inputName(input target.Input) string {
+func InputName(input target.Input) string {
 	if input.Source == "" {
 		return input.Name
 	}
@@ -29,11 +31,11 @@ func lookupInput(l *contract.Lookup) target.Input {
 	return target.Input{Source: l.Source, Name: l.Table}
 }
 
-// lookupInputs returns each relation that a contract's lookups read, with the
+// LookupInputs returns each relation that a contract's lookups read, with the
 // columns that any of them names and no rows.
-func lookupInputs(c *contract.Contract) (inputs []target.Input) {
+func LookupInputs(c *contract.Contract) (inputs []target.Input) {
 	for _, l := range c.Lookups {
-		at := slices.IndexFunc(inputs, func(input target.Input) bool { return inputName(input) == LookupRelation(l) })
+		at := slices.IndexFunc(inputs, func(input target.Input) bool { return InputName(input) == LookupRelation(l) })
 		if at < 0 {
 			at, inputs = len(inputs), append(inputs, lookupInput(l))
 		}
@@ -58,9 +60,9 @@ func lookupInputs(c *contract.Contract) (inputs []target.Input) {
 
 // LookupInputs returns the relations that a contract's lookups read, as they stand at a time.
 func (s *Scenario) LookupInputs(c *contract.Contract, now time.Time) []target.Input {
-	inputs := lookupInputs(c)
+	inputs := LookupInputs(c)
 	for i := range inputs {
-		input, rows := &inputs[i], s.Lookups[inputName(inputs[i])]
+		input, rows := &inputs[i], s.Lookups[InputName(inputs[i])]
 		for j, column := range input.Columns {
 			isFloat := func(row Row) bool { _, ok := row.Values[column.Name].(float64); return ok }
 			if column.Type == "decimal" && slices.ContainsFunc(rows, isFloat) {
@@ -73,7 +75,7 @@ func (s *Scenario) LookupInputs(c *contract.Contract, now time.Time) []target.In
 			}
 			values := make(target.Row, len(input.Columns))
 			for j, column := range input.Columns {
-				values[j] = asColumn(column, row.Values[column.Name])
+				values[j] = AsColumn(column, row.Values[column.Name])
 			}
 			input.Rows = append(input.Rows, values)
 		}
@@ -81,13 +83,13 @@ func (s *Scenario) LookupInputs(c *contract.Contract, now time.Time) []target.In
 	return inputs
 }
 
-// asColumn returns a value as a column holds it, or nil if it cannot. The two
+// AsColumn returns a value as a column holds it, or nil if it cannot. The two
 // differ where a row was written for another version of the contract.
-func asColumn(column target.Column, value any) any {
+func AsColumn(column target.Column, value any) any {
 	if _, isTime := value.(time.Time); value == nil || isTime && (column.Type == "date" || column.Type == "timestamp") {
 		return value
 	}
-	if stored, err := store(column, reference.Text(value), time.UTC); err == nil {
+	if stored, err := Store(column, typed.Text(value), time.UTC); err == nil {
 		return stored
 	}
 	return nil
@@ -97,16 +99,16 @@ func asColumn(column target.Column, value any) any {
 func (s *Scenario) LookupsAt(c *contract.Contract, now time.Time) reference.Lookups {
 	copies := reference.Lookups{}
 	for _, input := range s.LookupInputs(c, now) {
-		var raws []reference.Raw
+		var raws []rowrules.Raw
 		for _, row := range input.Rows {
-			raw := reference.Raw{}
+			raw := rowrules.Raw{}
 			for i, column := range input.Columns {
 				raw[column.Name] = row[i]
 			}
 			raws = append(raws, raw)
 		}
 		for _, l := range c.Lookups {
-			if LookupRelation(l) == inputName(input) {
+			if LookupRelation(l) == InputName(input) {
 				copies[l] = reference.CopyLookup(c, l, raws)
 			}
 		}
@@ -128,8 +130,8 @@ func (r *reader) readLookups(n *yamldoc.Node) {
 	}
 	var names []string
 	r.s.Lookups = map[string][]Row{}
-	for _, input := range lookupInputs(r.c) {
-		name := inputName(input)
+	for _, input := range LookupInputs(r.c) {
+		name := InputName(input)
 		names = append(names, name)
 		for _, item := range r.List(n.Get(name)) {
 			r.s.Lookups[name] = append(r.s.Lookups[name], r.row(item, withLongDecimals(input.Columns, item)))

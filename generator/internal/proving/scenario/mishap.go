@@ -94,7 +94,7 @@ func (r *reader) damage(n *yamldoc.Node) (damage Damage) {
 	table := n.Get(kinds[0])
 	damage.Kind, damage.Table = target.DamageKind(kinds[0]), r.String(table)
 	switch m := r.c.Model(damage.Table); {
-	case isView(r.c, damage.Table) || m != nil && m.Kind == contract.Batch || isLookupCopy(r.c, damage.Table):
+	case IsView(r.c, damage.Table) || m != nil && m.Kind == contract.Batch || isLookupCopy(r.c, damage.Table):
 		r.Errorf(table, invalid, "only the intake, the ledger, partials and models of days can be damaged, and %s is none of them", diag.Quote(damage.Table))
 	case damage.Kind == target.Rekey && damage.Table != r.c.Relations[contract.Intake].Name:
 		r.Errorf(table, invalid, "only the intake, %s, stores the key", r.c.Relations[contract.Intake].Name)
@@ -114,7 +114,7 @@ func (r *reader) damage(n *yamldoc.Node) (damage Damage) {
 	return damage
 }
 
-func isView(c *contract.Contract, model string) bool {
+func IsView(c *contract.Contract, model string) bool {
 	return slices.ContainsFunc([]contract.Role{contract.Staging, contract.Published, contract.Quarantine, contract.Audit, contract.Days},
 		func(role contract.Role) bool { return c.Relations[role].Name == model })
 }

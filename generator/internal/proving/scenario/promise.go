@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // ForRun returns the rows that a run finds in the source. The clock is the time
 // of the latest run so far, since a run with an earlier time takes no rows back.
-func (s *Source) ForRun(run Run, clock time.Time) []*reference.Row {
+func (s *Source) ForRun(run Run, clock time.Time) []*rowrules.Row {
 	switch {
 	case run.SourceEmpty:
 		return nil
@@ -26,12 +26,12 @@ func (s *Source) ForRun(run Run, clock time.Time) []*reference.Row {
 type Pruning struct{ before time.Time }
 
 // Covers reports whether the source has pruned a row by now.
-func (p *Pruning) Covers(row *reference.Row) bool {
+func (p *Pruning) Covers(row *rowrules.Row) bool {
 	return row.Arrived && !row.Arrival.IsZero() && row.Arrival.Before(p.before)
 }
 
 // Leaves returns those of a run's rows that the source has not pruned by then.
-func (p *Pruning) Leaves(c *contract.Contract, run Run, clock time.Time, rows []*reference.Row) []*reference.Row {
+func (p *Pruning) Leaves(c *contract.Contract, run Run, clock time.Time, rows []*rowrules.Row) []*rowrules.Row {
 	if run.PrunedBefore.After(p.before) {
 		p.before = run.PrunedBefore
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
@@ -297,9 +297,9 @@ func readTime(text string, zone *time.Location) (time.Time, error) {
 	if len(text) >= minutes && !strings.HasPrefix(text[minutes:], ":") {
 		full = text[:minutes] + ":00" + text[minutes:]
 	}
-	t, fault := reference.ReadText(contract.Timestamp, full, zone)
-	if fault == reference.BadRange && zone == time.UTC {
-		t, fault = reference.ReadText(contract.Timestamp, full+"Z", nil)
+	t, fault := typed.ReadText(contract.Timestamp, full, zone)
+	if fault == typed.BadRange && zone == time.UTC {
+		t, fault = typed.ReadText(contract.Timestamp, full+"Z", nil)
 	}
 	if fault != "" {
 		return time.Time{}, fmt.Errorf("%s is not a time such as 2026-05-01 10:00 or 2026-05-01T10:00:00Z", diag.Quote(text))

@@ -10,10 +10,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 const head = "format: 1\ncontract: plain\n"
@@ -92,7 +93,7 @@ func TestRowsReadAlikeFromEveryForm(t *testing.T) {
 	}
 	event := time.Date(2026, 5, 1, 1, 0, 0, 0, time.UTC)
 	want := []scenario.Row{{
-		Values: reference.Raw{"id": "010", "event_ts": event, "amount": int64(1), "note": "x", "loaded_at": event.Add(time.Minute)},
+		Values: rowrules.Raw{"id": "010", "event_ts": event, "amount": int64(1), "note": "x", "loaded_at": event.Add(time.Minute)},
 		Erased: event.Add(47 * time.Hour),
 	}}
 	for _, s := range scenarios {

@@ -17,11 +17,12 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
 )
 
 // storableDecimal is what a column of decimal(38, 9) holds. That is more than a field accepts.
@@ -50,9 +51,9 @@ func (r *reader) row(n *yamldoc.Node, columns []target.Column) Row {
 	return Row{Values: r.record(n, columns, readableKey, erasedKey), Readable: r.time(n.Get(readableKey)), Erased: r.time(n.Get(erasedKey))}
 }
 
-func (r *reader) record(n *yamldoc.Node, columns []target.Column, otherKeys ...string) reference.Raw {
+func (r *reader) record(n *yamldoc.Node, columns []target.Column, otherKeys ...string) rowrules.Raw {
 	r.Map(n, append(columnNames(columns), otherKeys...)...)
-	raw := reference.Raw{}
+	raw := rowrules.Raw{}
 	for _, column := range columns {
 		if value := n.Get(column.Name); value != nil {
 			raw[column.Name] = r.value(value, column)
@@ -78,7 +79,7 @@ func (r *reader) value(n *yamldoc.Node, column target.Column) any {
 		return toJSON(n)
 	}
 	text, ok := r.Text(n)
-	value, err := store(column, text, r.c.Time.Zone)
+	value, err := Store(column, text, r.c.Time.Zone)
 	if ok && err != nil {
 		r.Errorf(n, invalid, "%v", err)
 	}
@@ -109,8 +110,8 @@ func toJSON(n *yamldoc.Node) string {
 	}
 }
 
-// store returns the value that a column holds for a text.
-func store(column target.Column, text string, zone *time.Location) (any, error) {
+// Store returns the value that a column holds for a text.
+func Store(column target.Column, text string, zone *time.Location) (any, error) {
 	switch column.Type {
 	case "timestamp":
 		return readTime(text, zone)
@@ -129,7 +130,7 @@ func store(column target.Column, text string, zone *time.Location) (any, error) 
 			return text, nil
 		}
 	default:
-		value, fault := reference.ReadText(contract.Type(column.Type), text, nil)
+		value, fault := typed.ReadText(contract.Type(column.Type), text, nil)
 		if day, ok := value.(contract.Day); ok {
 			value = day.UTC()
 		}
@@ -242,7 +243,7 @@ func (r *reader) fileRow(mapper *datafile.Mapper, record datafile.Record) (row R
 }
 
 // storeAll turns the text and JSON that a file holds into the columns' types.
-func storeAll(raw reference.Raw, columns []target.Column) (err error) {
+func storeAll(raw rowrules.Raw, columns []target.Column) (err error) {
 	for _, column := range columns {
 		if value := raw[column.Name]; value != nil {
 			if raw[column.Name], err = storeValue(value, column); err != nil {
@@ -262,7 +263,7 @@ func storeValue(value any, column target.Column) (_ any, err error) {
 	switch value := value.(type) {
 	case nil:
 		return nil, nil
-	case reference.Raw:
+	case rowrules.Raw:
 		return value, storeAll(value, column.Members)
 	case []any:
 		for i := 0; i < len(value) && column.Type == "array" && err == nil; i++ {
@@ -277,5 +278,5 @@ func storeValue(value any, column target.Column) (_ any, err error) {
 	if value == "" {
 		return nil, nil
 	}
-	return store(column, reference.Text(value), time.UTC)
+	return Store(column, typed.Text(value), time.UTC)
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -36,7 +38,7 @@ type Scenario struct {
 
 // Row is a row of the source or of a lookup, with the span in which it can be read.
 type Row struct {
-	Values   reference.Raw
+	Values   rowrules.Raw
 	Readable time.Time // zero: from its arrival, or in a lookup from the start
 	Erased   time.Time // zero: never
 }
@@ -95,14 +97,14 @@ func Var[T any](vars Vars, name string) *T {
 
 // Invocation returns the run as a command for a target.
 func (r Run) Invocation() target.Invocation {
-	vars := map[string]any{"tidemark_now": reference.Text(r.At)}
+	vars := map[string]any{"tidemark_now": typed.Text(r.At)}
 	if r.RealClock {
 		clear(vars)
 	}
 	for name, value := range r.Vars {
 		switch value.(type) {
 		case contract.Day, time.Time:
-			value = reference.Text(value)
+			value = typed.Text(value)
 		}
 		vars[name] = value
 	}
@@ -133,8 +135,8 @@ type Expect struct {
 	Refused string
 }
 
-// clone returns a copy whose rows and runs can be removed without changing the original.
-func (s *Scenario) clone() *Scenario {
+// Clone returns a copy whose rows and runs can be removed without changing the original.
+func (s *Scenario) Clone() *Scenario {
 	other := *s
 	other.Rows, other.Runs, other.Against = slices.Clone(s.Rows), slices.Clone(s.Runs), slices.Clone(s.Against)
 	other.Lookups = map[string][]Row{}
@@ -143,7 +145,7 @@ func (s *Scenario) clone() *Scenario {
 	}
 	other.Inputs = nil
 	for _, input := range s.Inputs {
-		other.Inputs = append(other.Inputs, input.clone())
+		other.Inputs = append(other.Inputs, input.Clone())
 	}
 	return &other
 }

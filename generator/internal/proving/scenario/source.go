@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -72,7 +73,7 @@ type Source struct {
 	Columns []target.Column
 	c       *contract.Contract
 	rows    []Row
-	judged  []*reference.Row
+	judged  []*rowrules.Row
 }
 
 // Source judges the scenario's rows, once for all its runs.
@@ -86,10 +87,10 @@ func (s *Scenario) Source(c *contract.Contract, rules *reference.Rules) *Source 
 }
 
 // Row returns the row with a Number.
-func (s *Source) Row(number int) *reference.Row { return s.judged[number] }
+func (s *Source) Row(number int) *rowrules.Row { return s.judged[number] }
 
 // At returns the rows that can be read at a time.
-func (s *Source) At(now time.Time) (rows []*reference.Row) {
+func (s *Source) At(now time.Time) (rows []*rowrules.Row) {
 	written := func(i int) bool {
 		if readable := s.rows[i].Readable; !readable.IsZero() {
 			return !readable.After(now)
@@ -114,17 +115,17 @@ func (s *Source) At(now time.Time) (rows []*reference.Row) {
 
 // Input returns the source table with these rows, for a target to load. A row
 // that leaves out the partition column has its arrival there.
-func (s *Source) Input(rows []*reference.Row) target.Input {
+func (s *Source) Input(rows []*rowrules.Row) target.Input {
 	source := s.c.Source
 	input := target.Input{Source: source.Name, Name: source.Table, Columns: s.Columns}
 	if source.Ref != "" {
 		input.Source, input.Name = "", source.Ref
 	}
 	for _, row := range rows {
-		values := positional(s.Columns, row.Raw)
-		if partition := source.Partition; partition != nil && row.Arrived && !isFieldColumn(s.c, partition.Column) {
+		values := Positional(s.Columns, row.Raw)
+		if partition := source.Partition; partition != nil && row.Arrived && !IsFieldColumn(s.c, partition.Column) {
 			if _, given := row.Raw[partition.Column]; !given {
-				values[indexOf(s.Columns, partition.Column)] = partitionValue(partition, row.Arrival)
+				values[indexOf(s.Columns, partition.Column)] = PartitionValue(partition, row.Arrival)
 			}
 		}
 		input.Rows = append(input.Rows, values)
@@ -132,18 +133,18 @@ func (s *Source) Input(rows []*reference.Row) target.Input {
 	return input
 }
 
-func isFieldColumn(c *contract.Contract, name string) bool {
+func IsFieldColumn(c *contract.Contract, name string) bool {
 	return slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return !f.Origin.InPayload && f.Origin.Path[0] == name })
 }
 
-func partitionValue(partition *contract.Partition, t time.Time) time.Time {
+func PartitionValue(partition *contract.Partition, t time.Time) time.Time {
 	if partition.Type == contract.Date {
 		return contract.DayOf(t.UTC()).UTC()
 	}
 	return t
 }
 
-func positional(columns []target.Column, raw reference.Raw) target.Row {
+func Positional(columns []target.Column, raw rowrules.Raw) target.Row {
 	row := make(target.Row, len(columns))
 	for i, column := range columns {
 		row[i] = positionalValue(column, raw[column.Name])
@@ -153,8 +154,8 @@ func positional(columns []target.Column, raw reference.Raw) target.Row {
 
 func positionalValue(column target.Column, value any) any {
 	switch value := value.(type) {
-	case reference.Raw:
-		return positional(column.Members, value)
+	case rowrules.Raw:
+		return Positional(column.Members, value)
 	case []any:
 		if column.Type == "array" {
 			elements := make(target.Row, len(value))

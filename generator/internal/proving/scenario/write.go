@@ -10,14 +10,15 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
-// localLayout is a time with no offset, which a scenario reads in the contract's zone.
-const localLayout = "2006-01-02 15:04:05.999999999"
+// LocalLayout is a time with no offset, which a scenario reads in the contract's zone.
+const LocalLayout = "2006-01-02 15:04:05.999999999"
 
 // YAML returns the scenario as a file, without its expected values.
 func (s *Scenario) YAML(c *contract.Contract) (string, error) {
@@ -53,9 +54,9 @@ func (w writer) putSource(file *yaml.Node, c *contract.Contract, s *Scenario) {
 	}
 	put(file, "rows", w.rows(Columns(c, s.Columns), s.Rows))
 	lookups := &yaml.Node{Kind: yaml.MappingNode}
-	for _, input := range lookupInputs(c) {
-		if rows := s.Lookups[inputName(input)]; len(rows) > 0 {
-			put(lookups, inputName(input), w.rows(input.Columns, rows))
+	for _, input := range LookupInputs(c) {
+		if rows := s.Lookups[InputName(input)]; len(rows) > 0 {
+			put(lookups, InputName(input), w.rows(input.Columns, rows))
 		}
 	}
 	if len(lookups.Content) > 0 {
@@ -97,9 +98,9 @@ func (w writer) scalar(value any) *yaml.Node {
 		if _, offset := value.In(w.zone).Zone(); offset%60 == 0 && value.Year() > 1 && value.Year() < 9999 {
 			value = value.In(w.zone)
 		}
-		node.Value = value.Format(localLayout + "Z07:00")
+		node.Value = value.Format(LocalLayout + "Z07:00")
 	default:
-		node.Value = reference.Text(value)
+		node.Value = typed.Text(value)
 	}
 	return node
 }
@@ -119,7 +120,7 @@ func (w writer) rows(columns []target.Column, rows []Row) *yaml.Node {
 	return list
 }
 
-func (w writer) record(columns []target.Column, raw reference.Raw) *yaml.Node {
+func (w writer) record(columns []target.Column, raw rowrules.Raw) *yaml.Node {
 	node := flow(yaml.MappingNode)
 	for _, column := range columns {
 		if value, given := raw[column.Name]; given {
@@ -131,7 +132,7 @@ func (w writer) record(columns []target.Column, raw reference.Raw) *yaml.Node {
 
 func (w writer) value(column target.Column, value any) *yaml.Node {
 	switch value := value.(type) {
-	case reference.Raw:
+	case rowrules.Raw:
 		return w.record(column.Members, value)
 	case []any:
 		list := flow(yaml.SequenceNode)
@@ -144,7 +145,7 @@ func (w writer) value(column target.Column, value any) *yaml.Node {
 		case "date":
 			return w.scalar(contract.DayOf(value))
 		case "datetime":
-			return w.scalar(value.Format(localLayout))
+			return w.scalar(value.Format(LocalLayout))
 		}
 	}
 	return w.scalar(value)

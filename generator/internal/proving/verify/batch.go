@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // batchHistory is what is known of a batch model. Rows are as lines spells them.
@@ -22,12 +23,12 @@ type batchHistory struct {
 	has map[string][]string
 }
 
-func (p *playback) batchLines(m *contract.Model, rows []*reference.Row) []string {
+func (p *playback) batchLines(m *contract.Model, rows []*rowrules.Row) []string {
 	return p.lines(m.Name, p.rules.Batch(m, rows))
 }
 
 // pinnedRows returns the rows that the run's vars pin a batch to, and whether they do.
-func (p *playback) pinnedRows(want *reference.Rebuild) ([]*reference.Row, bool) {
+func (p *playback) pinnedRows(want *reference.Rebuild) ([]*rowrules.Row, bool) {
 	day := scenario.Var[contract.Day](p.run.Vars, scenario.BatchDate)
 	from, to := scenario.Var[time.Time](p.run.Vars, scenario.BatchFrom), scenario.Var[time.Time](p.run.Vars, scenario.BatchTo)
 	switch {
@@ -124,5 +125,5 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 // batch had passed. A batch then sends rows again, even if none of those is published.
 func pastChanged(before, now *reference.Rebuild) bool {
 	return len(reference.Without(before.Rows, now.Rows)) > 0 ||
-		slices.ContainsFunc(reference.Without(now.Rows, before.Rows), func(row *reference.Row) bool { return !row.Arrival.After(before.Cutoff) })
+		slices.ContainsFunc(reference.Without(now.Rows, before.Rows), func(row *rowrules.Row) bool { return !row.Arrival.After(before.Cutoff) })
 }

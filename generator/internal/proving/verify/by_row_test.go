@@ -9,13 +9,13 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // generatedForDuckDB gives the files of a project that lists DuckDB, whose current models write by row.
@@ -80,7 +80,7 @@ func TestRandomScenariosWrittenByRow(t *testing.T) {
 		t.Run(fmt.Sprint("contract ", seed), func(t *testing.T) {
 			t.Parallel()
 			open := opener(generatedForDuckDB(t, c))
-			if exact(t, c, scenario.Random(c, modelsOf(t, open), seed, 6), open); t.Failed() {
+			if exact(t, c, derive.Random(c, modelsOf(t, open), seed, 6), open); t.Failed() {
 				t.Log(text)
 			}
 		})

@@ -11,13 +11,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // ownModel stands for a user's incremental model. It gains one row in every run,
@@ -188,7 +189,7 @@ func TestRandomChanges(t *testing.T) {
 				versions = append(versions, &scenario.Version{Name: fmt.Sprint("version ", i), Contract: c, Files: files, Models: modelsOf(t, opener(files))})
 				texts = append(texts, fmt.Sprintf("# version %d\n%s", i, text))
 			}
-			s := must(scenario.RandomChanges(versions, seed, 5))(t)
+			s := must(derive.RandomChanges(versions, seed, 5))(t)
 			if watch(t, versions, s); t.Failed() {
 				t.Log(strings.Join(texts, "\n"))
 			}

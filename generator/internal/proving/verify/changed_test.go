@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 const sales = `

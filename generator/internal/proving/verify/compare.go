@@ -15,6 +15,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -147,7 +148,7 @@ func spell(value contract.Value) string {
 	case string:
 		return strconv.Quote(value)
 	}
-	return reference.Text(value)
+	return typed.Text(value)
 }
 
 // without returns the sorted lines that the sorted others do not account for.

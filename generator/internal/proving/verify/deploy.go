@@ -10,6 +10,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // deployments is what a playback knows of the changes to its contract. Each intake
@@ -50,7 +51,7 @@ func (p *playback) deploy(ctx context.Context, version *scenario.Version) error 
 	for _, m := range p.c.ModelsOfKind(contract.Batch) {
 		delete(p.days, m)
 	}
-	p.restate(func(row *reference.Row) *reference.Row { return p.source.Row(row.Number) })
+	p.restate(func(row *rowrules.Row) *rowrules.Row { return p.source.Row(row.Number) })
 	clear(p.copies)
 	return nil
 }
@@ -87,7 +88,7 @@ func byNewModels[H any](c *contract.Contract, histories map[*contract.Model]*H, 
 // restate rebuilds each earlier state of the intake under the present contract. A
 // deferred day must stand as one of those has it, so a day may go on waiting for
 // its late rows, but never with a verdict of the old contract.
-func (p *playback) restate(judged func(*reference.Row) *reference.Row) {
+func (p *playback) restate(judged func(*rowrules.Row) *rowrules.Row) {
 	for i, earlier := range p.rebuilds {
 		rows := slices.Clone(earlier.Rows)
 		for j, row := range rows {
@@ -107,11 +108,11 @@ func (p *playback) followCatchUp(context.Context) error {
 		return nil
 	}
 	p.catchingUp = false
-	held := map[int]*reference.Row{}
+	held := map[int]*rowrules.Row{}
 	for _, row := range p.want.Rows {
 		held[row.Number] = row
 	}
-	p.restate(func(row *reference.Row) *reference.Row {
+	p.restate(func(row *rowrules.Row) *rowrules.Row {
 		if same := held[row.Number]; same != nil {
 			return same
 		}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 // TestLongDerivedScenarios does to random contracts what verify does to a user's.
@@ -19,7 +19,7 @@ func TestLongDerivedScenarios(t *testing.T) {
 			t.Parallel()
 			c, text, err := cases.RandomContract(seed)
 			open := opener(generated(t, must(c, err)(t)))
-			for _, s := range scenario.Derive(c, modelsOf(t, open), seed) {
+			for _, s := range derive.Scenarios(c, modelsOf(t, open), seed) {
 				if exact(t, c, s, open); t.Failed() {
 					t.Fatal(text)
 				}

@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 // A user who has not yet found the key that their feed needs must hear of it from
@@ -92,7 +93,7 @@ func TestAThousandCartsSummedAsFloats(t *testing.T) {
 	exact(t, c, s, opener(generated(t, c)))
 
 	c.Field("amount").Round = nil
-	if lost := slices.DeleteFunc(s.Source(c, reference.New(c)).At(s.Runs[0].At), (*reference.Row).Valid); len(lost) < 200 {
+	if lost := slices.DeleteFunc(s.Source(c, reference.New(c)).At(s.Runs[0].At), (*rowrules.Row).Valid); len(lost) < 200 {
 		t.Errorf("only %d of the carts needed rounding", len(lost))
 	}
 }

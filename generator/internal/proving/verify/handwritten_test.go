@@ -10,10 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -52,14 +54,14 @@ fields:
 	files := generated(t, c)
 	files[file] = recipe(t, file)
 	open := opener(files)
-	for _, s := range scenario.Derive(c, modelsOf(t, open), 1) {
+	for _, s := range derive.Scenarios(c, modelsOf(t, open), 1) {
 		if !regexp.MustCompile("^(crashes|copies|late rows)").MatchString(s.Name) {
 			continue
 		}
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			rules, m, totals := reference.New(same), same.Models[0], 0
-			eachRun(t, open, s.Source(same, rules), s.Runs, func(db target.Target, run scenario.Run, rows []*reference.Row) {
+			eachRun(t, open, s.Source(same, rules), s.Runs, func(db target.Target, run scenario.Run, rows []*rowrules.Row) {
 				b := rules.Rebuild(rows, run.At.Add(-c.Time.Safety))
 				want := b.Model(m)
 				for _, row := range want.Rows {
@@ -76,7 +78,7 @@ fields:
 }
 
 // eachRun plays runs by hand, and calls check after each that builds everything.
-func eachRun(t *testing.T, open verify.Opener, source *scenario.Source, runs []scenario.Run, check func(target.Target, scenario.Run, []*reference.Row)) {
+func eachRun(t *testing.T, open verify.Opener, source *scenario.Source, runs []scenario.Run, check func(target.Target, scenario.Run, []*rowrules.Row)) {
 	t.Helper()
 	db := must(open())(t)
 	defer db.Close()
@@ -164,7 +166,7 @@ func TestABatchThatForgetsItsConsumerIsCaught(t *testing.T) {
 	files := generated(t, parseContract(t, strings.Replace(orders, ", consumers: [sat_orders]", "", 1)))
 	files["models/sat_orders.sql"] = verify.StandIn(c.Models[0])
 	open := opener(files)
-	scenarios := scenario.Derive(c, modelsOf(t, open), 1)
+	scenarios := derive.Scenarios(c, modelsOf(t, open), 1)
 	mismatch := must(verify.Play(t.Context(), c, scenarios[len(scenarios)-1], open))(t)
 	if mismatch == nil || mismatch.Problem != "lacks rows that have not been consumed" {
 		t.Errorf("got %v", mismatch)

@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -61,9 +62,9 @@ func (w writtenCopy) isIn(ctx context.Context, t target.Target) bool {
 		add(l.Valid.To, "_valid_to", l.Valid.Type)
 	}
 	rows, err := t.Read(ctx, l.Relation, columns)
-	raws, expired := make([]reference.Raw, len(rows)), 0
+	raws, expired := make([]rowrules.Raw, len(rows)), 0
 	for i, row := range rows {
-		raws[i] = reference.Raw{}
+		raws[i] = rowrules.Raw{}
 		for j, name := range names {
 			raws[i][name] = row[j]
 		}

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 // The tests in this file are ordinary steps that could destroy the only copy of a row.

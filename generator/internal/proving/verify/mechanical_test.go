@@ -11,6 +11,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -38,7 +39,7 @@ func newSubject(t *testing.T, name string, few int) *subject {
 	t.Helper()
 	c := testContract(t, name)
 	s := &subject{name: name, c: c, files: generated(t, c), reaches: map[*scenario.Scenario]map[string]bool{}}
-	s.scenarios = scenario.Derive(c, modelsOf(t, opener(s.files)), 1)
+	s.scenarios = derive.Scenarios(c, modelsOf(t, opener(s.files)), 1)
 	s.scenarios = s.scenarios[max(0, len(s.scenarios)-few):]
 	withLogs := maps.Clone(s.files)
 	for file, text := range s.files {

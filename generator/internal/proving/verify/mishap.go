@@ -10,6 +10,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -195,7 +196,7 @@ func (p *playback) settleMishaps() {
 func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error {
 	type played struct {
 		run    scenario.Run
-		rows   []*reference.Row
+		rows   []*rowrules.Row
 		kept   bool
 		found  reference.Lookups
 		result target.Result
@@ -229,7 +230,7 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 	if done && inner.During == p.name(contract.Intake) {
 		// The first run's intake was written last, from the source as the second found it.
 		// It was planned before the source had expired any more rows.
-		expired := slices.DeleteFunc(slices.Clone(first.rows), func(row *reference.Row) bool { return !p.pruning.Covers(row) })
+		expired := slices.DeleteFunc(slices.Clone(first.rows), func(row *rowrules.Row) bool { return !p.pruning.Covers(row) })
 		first.rows, first.kept = slices.Concat(expired, second.rows), second.kept
 		slices.Reverse(order)
 	}

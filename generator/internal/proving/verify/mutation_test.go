@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 // edit replaces text in the generated file of that name.
@@ -217,7 +217,7 @@ func TestPlantedDefectsAreCaught(t *testing.T) {
 			t.Parallel()
 			c := defect.contract(t)
 			open := opener(plant(t, generated(t, c), defect.edits))
-			for _, s := range scenario.Derive(c, modelsOf(t, open), 1) {
+			for _, s := range derive.Scenarios(c, modelsOf(t, open), 1) {
 				if !strings.HasPrefix(s.Name, defect.scenario) {
 					continue
 				}
@@ -243,7 +243,7 @@ func TestSoundFilesPass(t *testing.T) {
 				t.Parallel()
 				c := defect.contract(t)
 				open := opener(generated(t, c))
-				for _, s := range scenario.Derive(c, modelsOf(t, open), 1) {
+				for _, s := range derive.Scenarios(c, modelsOf(t, open), 1) {
 					if strings.HasPrefix(s.Name, defect.scenario) {
 						exact(t, c, s, open)
 					}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // With source.copy: false the accepted rows are read from the source. While that
@@ -13,7 +13,7 @@ import (
 // tests of its rows show the source. Whatever a run does build must still be exact.
 
 // changedRows returns the rows in which the source differs from an intake that has no copy.
-func (p *playback) changedRows() (rows []*reference.Row) {
+func (p *playback) changedRows() (rows []*rowrules.Row) {
 	for _, in := range p.intakes {
 		if in != nil && p.c.Source.NoCopy {
 			rows = append(rows, p.rules.Drift(in, p.rows)...)
@@ -25,7 +25,7 @@ func (p *playback) changedRows() (rows []*reference.Row) {
 // mayStopForChange reports whether an error names a date on which the source has changed, and the repair.
 func (p *playback) mayStopForChange(message string) bool {
 	return longestReread(message) >= 0 && strings.Contains(message, "The source has changed") &&
-		slices.ContainsFunc(p.changedRows(), func(row *reference.Row) bool { return strings.Contains(message, row.ArrivalDate.String()) })
+		slices.ContainsFunc(p.changedRows(), func(row *rowrules.Row) bool { return strings.Contains(message, row.ArrivalDate.String()) })
 }
 
 // showsChangedSource reports whether a relation or a test reads rows that the source has changed.

@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // TestRandomScenariosWithoutACopy plays random contracts with source.copy: false, first as
@@ -38,8 +39,8 @@ func TestRandomScenariosWithoutACopy(t *testing.T) {
 				versions = append(versions, &scenario.Version{Name: fmt.Sprint("version ", i), Contract: c, Files: files, Models: modelsOf(t, opener(files))})
 			}
 			plain := versions[1-seed%2]
-			exact(t, plain.Contract, scenario.Random(plain.Contract, plain.Models, seed, 3), optimizingOpener(plain.Files))
-			if exact(t, versions[0].Contract, must(scenario.RandomChanges(versions, seed, 5))(t), opener(versions[0].Files)); t.Failed() {
+			exact(t, plain.Contract, derive.Random(plain.Contract, plain.Models, seed, 3), optimizingOpener(plain.Files))
+			if exact(t, versions[0].Contract, must(derive.RandomChanges(versions, seed, 5))(t), opener(versions[0].Files)); t.Failed() {
 				t.Log(strings.Join(texts, "---\n"))
 			}
 		})
@@ -49,7 +50,7 @@ func TestRandomScenariosWithoutACopy(t *testing.T) {
 func TestDerivedScenariosWithoutACopy(t *testing.T) {
 	c := testContract(t, "no_copy")
 	open := opener(generated(t, c))
-	for _, s := range scenario.Derive(c, modelsOf(t, open), 1) {
+	for _, s := range derive.Scenarios(c, modelsOf(t, open), 1) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			exact(t, c, s, open)

@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // seeds returns the first seed and the count that a variable gives as
@@ -44,7 +44,7 @@ func TestRandomScenarios(t *testing.T) {
 			models := modelsOf(t, opener(files))
 			for seed := max(first, group*perContract); seed < min(first+count, (group+1)*perContract) && !t.Failed(); seed++ {
 				planned := [perContract]int{2, 2, 3, 4}[seed%perContract]
-				s := scenario.Random(c, models, seed, planned)
+				s := derive.Random(c, models, seed, planned)
 				// The tests cost as much as another run.
 				s.Runs[planned-1].SkipTests = seed%3 != 0
 				exact(t, c, s, [...]verify.Opener{opener(files), optimizingOpener(files)}[seed%2])

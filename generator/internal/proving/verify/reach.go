@@ -10,6 +10,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // This file holds a select to what its contract says of it: that each day of its result
@@ -29,7 +30,7 @@ func CheckReach(ctx context.Context, c *contract.Contract, m *contract.Model, s 
 	for _, input := range m.Inputs {
 		part, rules := s.Of(input.Name), reference.New(input.Contract)
 		source := part.Source(input.Contract, rules)
-		rows := make([]*reference.Row, len(part.Rows))
+		rows := make([]*rowrules.Row, len(part.Rows))
 		for i := range rows {
 			rows[i] = source.Row(i)
 		}

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 var rereadAdvice = regexp.MustCompile(scenario.RereadDays + `: ([0-9]+)`)
@@ -35,7 +35,7 @@ type advice struct {
 	// stops holds the error of each model that stopped.
 	stops map[string]string
 	// drift holds the rows that the tests have noticed, and so the repair must mend.
-	drift []*reference.Row
+	drift []*rowrules.Row
 }
 
 // readAdvice takes the repair from a run's messages. Where they give several, it

@@ -12,6 +12,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -25,7 +26,7 @@ type selectHistory struct {
 	builtFrom []selected
 }
 
-func (g *together) checkSelect(ctx context.Context, h *selectHistory) error {
+func (g *inputPlaybacks) checkSelect(ctx context.Context, h *selectHistory) error {
 	m := h.m
 	if err := g.checkErrors(m); err != nil {
 		return err
@@ -62,7 +63,7 @@ func (g *together) checkSelect(ctx context.Context, h *selectHistory) error {
 }
 
 // earliestHold returns the first arrival date that any of a model's inputs keeps back, or nil.
-func (g *together) earliestHold(m *contract.Model) (hold *contract.Day) {
+func (g *inputPlaybacks) earliestHold(m *contract.Model) (hold *contract.Day) {
 	for _, input := range m.Inputs {
 		if own := g.playbacks[input.Name].want.Hold; own != nil && (hold == nil || *own < *hold) {
 			hold = own
@@ -72,7 +73,7 @@ func (g *together) earliestHold(m *contract.Model) (hold *contract.Day) {
 }
 
 // published returns each input as it stood before that date, or nil if it is not known what one holds.
-func (g *together) published(m *contract.Model) (rebuilds []*reference.Rebuild) {
+func (g *inputPlaybacks) published(m *contract.Model) (rebuilds []*reference.Rebuild) {
 	for _, input := range m.Inputs {
 		p := g.playbacks[input.Name]
 		if p.want == nil || !p.current[p.name(contract.Ledger)] || len(p.c.Lookups) > 0 && len(g.run.Select) > 0 {
@@ -83,19 +84,19 @@ func (g *together) published(m *contract.Model) (rebuilds []*reference.Rebuild) 
 	for _, input := range m.Inputs {
 		b := g.playbacks[input.Name].want
 		if hold != nil {
-			b = b.Rebuild(slices.DeleteFunc(slices.Clone(b.Rows), func(row *reference.Row) bool { return row.ArrivalDate >= *hold }), b.Cutoff)
+			b = b.Rebuild(slices.DeleteFunc(slices.Clone(b.Rows), func(row *rowrules.Row) bool { return row.ArrivalDate >= *hold }), b.Cutoff)
 		}
 		rebuilds = append(rebuilds, b)
 	}
 	return rebuilds
 }
 
-func (g *together) read(ctx context.Context, name string, columns []target.Column) ([]target.Row, error) {
+func (g *inputPlaybacks) read(ctx context.Context, name string, columns []target.Column) ([]target.Row, error) {
 	table, err := g.playbacks[g.c.Name].fetch(ctx, name, columns)
 	return table.Rows, err
 }
 
-func (g *together) readVersions(ctx context.Context, h *selectHistory) error {
+func (g *inputPlaybacks) readVersions(ctx context.Context, h *selectHistory) error {
 	rows, err := g.read(ctx, h.m.StoredName(), []target.Column{h.columns[0], {Name: "_version", Type: "string"}})
 	before := h.versions
 	h.versions = map[contract.Day]string{}
@@ -122,7 +123,7 @@ func daysOfEither[T any](a, b map[contract.Day]T) []contract.Day {
 
 // checkRows compares the model with its select over all history. Where they differ, the
 // select itself is the likelier culprit, so it is examined first.
-func (g *together) checkRows(ctx context.Context, h *selectHistory) error {
+func (g *inputPlaybacks) checkRows(ctx context.Context, h *selectHistory) error {
 	want, err := h.run(ctx, nil)
 	if err != nil {
 		return err
@@ -185,7 +186,7 @@ func differingDays(a, b selected) []contract.Day {
 }
 
 // checkRecomputed holds a run to the days that a changed row reaches, and to those that the vars ask for.
-func (g *together) checkRecomputed(_ context.Context, h *selectHistory) error {
+func (g *inputPlaybacks) checkRecomputed(_ context.Context, h *selectHistory) error {
 	before := h.builtFrom
 	h.builtFrom = nil
 	for i, input := range h.m.Inputs {
@@ -232,7 +233,7 @@ func reachesAny(m *contract.Model, day contract.Day, days [][]contract.Day) bool
 }
 
 // checkDays compares the model's rows of c_days.
-func (g *together) checkDays(ctx context.Context, h *selectHistory) error {
+func (g *inputPlaybacks) checkDays(ctx context.Context, h *selectHistory) error {
 	p := g.playbacks[g.c.Name]
 	name := p.name(contract.Days)
 	if !p.built(name) {
@@ -271,7 +272,7 @@ func (g *together) checkDays(ctx context.Context, h *selectHistory) error {
 }
 
 // checkReconciliation holds the model's test to passing, since the model is right.
-func (g *together) checkReconciliation(_ context.Context, h *selectHistory) error {
+func (g *inputPlaybacks) checkReconciliation(_ context.Context, h *selectHistory) error {
 	name := h.m.Name + "_reconciliation"
 	if !g.run.Invocation().Tests || len(g.result.Errors) > 0 {
 		return nil
@@ -286,7 +287,7 @@ func (g *together) checkReconciliation(_ context.Context, h *selectHistory) erro
 }
 
 // expectSelected compares the model with the scenario's own rows, which take the types of the select's columns.
-func (g *together) expectSelected(ctx context.Context, h *selectHistory) error {
+func (g *inputPlaybacks) expectSelected(ctx context.Context, h *selectHistory) error {
 	expected, given := g.run.Expect.Selected[h.m.Name]
 	if !given {
 		return nil

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/shrink"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
@@ -89,7 +90,7 @@ func Shrink(ctx context.Context, c *contract.Contract, s *scenario.Scenario, fou
 	defer cancel()
 	start := *s
 	start.Runs, failure.InSmallest = s.Runs[:found.Run], found
-	smallest := scenario.Shrink(&start, func(candidate *scenario.Scenario) bool {
+	smallest := shrink.Scenario(&start, func(candidate *scenario.Scenario) bool {
 		if ctx.Err() != nil {
 			return false
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -304,7 +305,7 @@ func TestDerivedScenariosOfModelsThatInherit(t *testing.T) {
 		"weekly":   ridesContract(t, "rides", faresByDay+", period: week, inherit: {ref: fares_old, before: 2026-05-04}", ""),
 	} {
 		open := opener(generated(t, c))
-		for _, s := range scenario.Derive(c, modelsOf(t, open), 1) {
+		for _, s := range derive.Scenarios(c, modelsOf(t, open), 1) {
 			t.Run(name+"/"+s.Name, func(t *testing.T) {
 				t.Parallel()
 				exact(t, c, s, open)
@@ -319,7 +320,7 @@ func TestAModelThatInheritsNothingIsCaught(t *testing.T) {
 	const file = "macros/tidemark/tidemark_takeover.sql"
 	files[file] = strings.Replace(files[file], "where {{ values[day_column] }} <", "where false and {{ values[day_column] }} <", 1)
 	open := opener(files)
-	mismatch := must(verify.Play(t.Context(), c, scenario.Derive(c, modelsOf(t, open), 1)[0], open))(t)
+	mismatch := must(verify.Play(t.Context(), c, derive.Scenarios(c, modelsOf(t, open), 1)[0], open))(t)
 	if mismatch == nil || mismatch.Problem != "differs in the days that it inherits" {
 		t.Errorf("got %v", mismatch)
 	}

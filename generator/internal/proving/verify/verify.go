@@ -15,6 +15,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -22,7 +23,7 @@ import (
 // there is one. The error is for a scenario that could not be played.
 func Run(ctx context.Context, c *contract.Contract, s *scenario.Scenario, t target.Target) (*Mismatch, error) {
 	if s.WithSelects {
-		return runTogether(ctx, c, s, t)
+		return runWithSelects(ctx, c, s, t)
 	}
 	p := newPlayback(c, s, t)
 	for i := 0; i < len(s.Runs); i++ {
@@ -60,7 +61,7 @@ type playback struct {
 	promiseKept bool // by the source, up to the present run
 
 	clock  time.Time // the latest run so far
-	rows   []*reference.Row
+	rows   []*rowrules.Row
 	run    scenario.Run
 	result target.Result
 

@@ -11,13 +11,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/rowmaker"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
 
 // witness is a second judge of a scenario. The evaluator predicts what each run reads, and
@@ -86,7 +89,7 @@ func (w *witness) Run(ctx context.Context, invocation target.Invocation) (target
 		clear(w.shown)
 	}
 	said := fmt.Sprint(result.Log, result.Errors, result.Tests)
-	if w.secrets != nil && scenario.Mark.MatchString(said) {
+	if w.secrets != nil && rowmaker.Mark.MatchString(said) {
 		w.report("a sensitive value stands in %s", said)
 	}
 	if hasBuilt := func(role contract.Role) bool { return slices.Contains(result.Built, w.c.Relations[role].Name) }; !invocation.Empty &&
@@ -117,7 +120,7 @@ func (w *witness) keysOf(role contract.Role, columns []target.Column) map[string
 
 func spelt(values []any) (text string) {
 	for _, value := range values {
-		text += fmt.Sprintf("%q", reference.Text(value))
+		text += fmt.Sprintf("%q", typed.Text(value))
 	}
 	return text
 }
@@ -129,7 +132,7 @@ func (w *witness) seeRows(now time.Time) {
 	}
 	accepted := w.keysOf(contract.Staging, columns)
 	quarantined := w.keysOf(contract.Quarantine, []target.Column{{Name: "_arrival_date", Type: "date"}, {Name: "_reasons", Type: "string"}})
-	isRejected := func(row *reference.Row) bool {
+	isRejected := func(row *rowrules.Row) bool {
 		// A field that is added later is missing in an expired row, whatever the source once had.
 		return !row.Valid() || row.Excluded || slices.ContainsFunc(slices.Collect(maps.Keys(quarantined)), func(key string) bool {
 			return strings.HasPrefix(key, spelt([]any{row.ArrivalDate})) && strings.Contains(key, "missing:")
@@ -137,7 +140,7 @@ func (w *witness) seeRows(now time.Time) {
 	}
 	keys, arrivals, excused := make([]string, len(w.s.Rows)), make([]time.Time, len(w.s.Rows)), map[string]bool{}
 	for i, row := range w.s.Rows {
-		judged := rules.AsOf(rules.Judge(row.Values), reference.DateIn(now, w.c.Time.Zone))
+		judged := rules.AsOf(rules.Judge(row.Values), typed.DateIn(now, w.c.Time.Zone))
 		var values []any
 		for _, f := range w.c.Grain.Key {
 			values = append(values, rules.Value(judged, f))
@@ -154,7 +157,7 @@ func (w *witness) seeRows(now time.Time) {
 	}
 	isLeftOn := func(gone time.Time) func(time.Time) bool {
 		return func(other time.Time) bool {
-			return !other.Before(w.prunedBefore) && reference.DateIn(other, w.c.Time.Zone) == reference.DateIn(gone, w.c.Time.Zone)
+			return !other.Before(w.prunedBefore) && typed.DateIn(other, w.c.Time.Zone) == typed.DateIn(gone, w.c.Time.Zone)
 		}
 	}
 	var gone []string
@@ -177,11 +180,11 @@ func (w *witness) seeQuarantine(now time.Time) {
 	if !slices.ContainsFunc(w.secrets, func(name string) bool { return w.c.Field(name) == nil }) {
 		w.secretTo = now.Add(-w.c.Time.Safety)
 	}
-	query := fmt.Sprintf("select rows::text from %s as rows where _arrival_date < '%s'", w.c.Relations[contract.Quarantine].Name, reference.DateIn(w.secretTo, w.c.Time.Zone)+1)
+	query := fmt.Sprintf("select rows::text from %s as rows where _arrival_date < '%s'", w.c.Relations[contract.Quarantine].Name, typed.DateIn(w.secretTo, w.c.Time.Zone)+1)
 	if w.secrets == nil || w.secretTo.IsZero() {
 		return
 	}
-	if rows := fmt.Sprint(must(w.Query(w.t.Context(), query))(w.t).Values); scenario.Mark.MatchString(rows) {
+	if rows := fmt.Sprint(must(w.Query(w.t.Context(), query))(w.t).Values); rowmaker.Mark.MatchString(rows) {
 		w.report("a sensitive value stands in the quarantine: %s", rows)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 )
 
 // findings lists each finding in a project as "file:line severity rule".

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 )
 
 type files = map[string]string

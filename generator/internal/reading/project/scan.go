@@ -15,9 +15,9 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/mention"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/stamp"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/translated"
-	"github.com/tidemark-dev/tidemark/generator/internal/running/translated/translatedtest"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/translatedtest"
 )
 
 // Each model is built on 3 May from the first rows, and again on 4 May from the

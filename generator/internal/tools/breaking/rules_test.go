@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/grade"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
@@ -195,7 +195,7 @@ func TestCompatibleChangesRejectNoAcceptedRow(t *testing.T) {
 
 func disturbsARow(before, after *contract.Contract) bool {
 	was, is := reference.New(before), reference.New(after)
-	for _, s := range scenario.Derive(before, []string{"sales"}, 1) {
+	for _, s := range derive.Scenarios(before, []string{"sales"}, 1) {
 		for _, row := range s.Rows {
 			if old := was.Judge(row.Values); old.Valid() && old.Arrived {
 				if now := is.Judge(row.Values); !now.Valid() || now.Day != old.Day {

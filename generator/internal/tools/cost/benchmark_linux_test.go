@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/cost/nights"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/nights"
 )
 
 var duckDB = nights.Engine{

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/validate"
 )
 

@@ -16,11 +16,11 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
 )
 
 // loaderCase is a file of testdata/loaders: a sample as a loader writes it, and

@@ -10,9 +10,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // kind is the narrowest thing that one value of a sample can be.
@@ -152,7 +152,7 @@ func kindOfText(text string) kind {
 		{kindBoolean, contract.Boolean, nil}, {kindDate, contract.Date, nil}, {kindInstant, contract.Timestamp, nil},
 		{kindLocalTime, contract.Timestamp, time.UTC}, {kindJSONText, contract.JSON, nil},
 	} {
-		if _, fault := reference.ReadText(form.t, text, form.zone); fault == "" {
+		if _, fault := typed.ReadText(form.t, text, form.zone); fault == "" {
 			return form.kind
 		}
 	}

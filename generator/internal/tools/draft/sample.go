@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
 )
 
 // How much of a sample is looked at.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/yamldoc"
 	"github.com/tidemark-dev/tidemark/generator/internal/tools/draft"
 )
@@ -31,7 +31,7 @@ func (i *importer) limit(f *field, options *node, inclusiveKey, exclusiveKey str
 	if value := i.value(f, exclusive); value != nil {
 		if value = next(value, inward); value == nil {
 			i.refuse(exclusive, "no value lies within it")
-		} else if bound == nil || reference.Compare(value, bound) == inward {
+		} else if bound == nil || typed.Compare(value, bound) == inward {
 			bound, source = value, exclusive
 		}
 	}
@@ -56,7 +56,7 @@ func (i *importer) value(f *field, n *node) contract.Value {
 	if f.Type == contract.Timestamp {
 		// The standard reads a time with no offset in defaultTimezone, or else in UTC.
 		zone, err := time.LoadLocation(i.text(get(f.property, "logicalTypeOptions", "defaultTimezone")))
-		if value, fault := reference.ReadText(f.Type, text, zone); fault == "" && err == nil {
+		if value, fault := typed.ReadText(f.Type, text, zone); fault == "" && err == nil {
 			return value
 		}
 	}
@@ -77,7 +77,7 @@ func next(value contract.Value, step int) contract.Value {
 			return moved
 		}
 	case decimal.Decimal:
-		return v.Add(decimal.New(int64(step), -reference.Scale))
+		return v.Add(decimal.New(int64(step), -typed.Scale))
 	case float64:
 		return math.Nextafter(v, math.Inf(step))
 	case contract.Day:

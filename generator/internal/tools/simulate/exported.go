@@ -11,7 +11,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // Exported reads a workload from a file of the contract's source rows. It calls
@@ -75,7 +76,7 @@ func newExport(c *contract.Contract) *export {
 	}
 }
 
-func (e *export) add(raw reference.Raw, line int) {
+func (e *export) add(raw rowrules.Raw, line int) {
 	judged := e.rules.Judge(raw)
 	if !judged.Arrived || !judged.Valid() || judged.Delete {
 		e.skipped++

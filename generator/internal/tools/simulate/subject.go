@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
@@ -54,7 +54,7 @@ type unpriced struct {
 // subject is the contract that is priced, with made-up rows of its source.
 type subject struct {
 	*contract.Contract
-	traffic *scenario.Traffic
+	traffic *derive.Traffic
 	// partners are the other inputs of its selects. They are built from the same
 	// workload, and their own tables are on their own bills.
 	partners []subject
@@ -114,7 +114,7 @@ func (a *arrivals) adapted(written *contract.Contract) subject {
 	} else {
 		c.Source.Table = madeUp
 	}
-	return subject{Contract: &c, traffic: scenario.NewTraffic(&c, func(f *contract.Field) int {
+	return subject{Contract: &c, traffic: derive.NewTraffic(&c, func(f *contract.Field) int {
 		if length, isKnown := a.TextLengths[f.Name]; isKnown {
 			return length
 		} else if slices.Contains(c.Grain.Key, f) {

@@ -7,29 +7,29 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // counter takes judged rows in the order of the file, and builds the report.
 type counter struct {
 	c        *contract.Contract
-	rules    *reference.RowRules
+	rules    *rowrules.Rules
 	options  Options
 	report   *Report
 	keys     *keys
 	rows     int64
-	dates    map[contract.Day]*reference.Tally
+	dates    map[contract.Day]*rowrules.Tally
 	reasons  map[string]*Reason
 	warnings map[string]*Reason
 	unknown  map[string]*UnknownField
 }
 
-func newCounter(c *contract.Contract, rules *reference.RowRules, options Options) *counter {
+func newCounter(c *contract.Contract, rules *rowrules.Rules, options Options) *counter {
 	n := &counter{
 		c: c, rules: rules, options: options, report: &Report{Contract: c.Name, c: c},
-		dates: map[contract.Day]*reference.Tally{}, reasons: map[string]*Reason{}, unknown: map[string]*UnknownField{},
+		dates: map[contract.Day]*rowrules.Tally{}, reasons: map[string]*Reason{}, unknown: map[string]*UnknownField{},
 		warnings: map[string]*Reason{},
 	}
 	n.keys = newKeys(c, rules, func(loser *version) { n.dates[loser.ArrivalDate].Duplicates++ })
@@ -64,7 +64,7 @@ func (n *counter) addUnknown(name string, line int) {
 	n.unknown[name].add(line)
 }
 
-func (n *counter) add(row *reference.Row, line int) error {
+func (n *counter) add(row *rowrules.Row, line int) error {
 	if row.Excluded {
 		n.report.Excluded.add(line)
 		return nil
@@ -78,7 +78,7 @@ func (n *counter) add(row *reference.Row, line int) error {
 	}
 	tally := n.dates[row.ArrivalDate]
 	if tally == nil {
-		tally = &reference.Tally{}
+		tally = &rowrules.Tally{}
 		n.dates[row.ArrivalDate] = tally
 	}
 	tally.Input++
@@ -113,12 +113,12 @@ func (n *counter) add(row *reference.Row, line int) error {
 }
 
 // quarantine returns the row as c_quarantine shows it when it arrives, masks included.
-func quarantine(rules *reference.RowRules, row *reference.Row) datafile.Object {
+func quarantine(rules *rowrules.Rules, row *rowrules.Row) datafile.Object {
 	names, values := rules.Quarantined(row)
 	return datafile.Object{Names: names, Values: values}
 }
 
-func (n *counter) newReason(reason string, row *reference.Row) *Reason {
+func (n *counter) newReason(reason string, row *rowrules.Row) *Reason {
 	_, name, _ := strings.Cut(reason, ":")
 	example, _ := quarantine(n.rules, row).Get(name)
 	text := datafile.Text(example)

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // grainBreaks is what breaks grain.unique among the accepted rows.
@@ -83,7 +83,7 @@ func (b *grainBreaks) check(k *keys, accepted []string, members []member) {
 	}
 	// Those that count come first, so that waived ones cannot crowd them out.
 	at, _ := slices.BinarySearchFunc(b.listed, violation, func(x, y *GrainViolation) int {
-		return cmp.Or(reference.Compare(x.Waived, y.Waived), x.Lines[0]-y.Lines[0])
+		return cmp.Or(typed.Compare(x.Waived, y.Waived), x.Lines[0]-y.Lines[0])
 	})
 	if at == mostGrainViolations {
 		return
@@ -91,7 +91,7 @@ func (b *grainBreaks) check(k *keys, accepted []string, members []member) {
 	row := &k.unpack(accepted[members[0].index]).Row
 	violation.Values = map[string]string{}
 	for _, f := range k.c.Grain.Unique {
-		violation.Values[f.Name] = shorten(reference.Text(k.rules.Value(row, f)))
+		violation.Values[f.Name] = shorten(typed.Text(k.rules.Value(row, f)))
 		if f.Sensitive {
 			violation.Values[f.Name] = masked
 		}

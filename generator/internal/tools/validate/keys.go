@@ -6,8 +6,8 @@ import (
 	"sort"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // keys deduplicates rows that come in any order. It keeps the winner so far of
@@ -28,7 +28,7 @@ type keys struct {
 	repeats Found
 }
 
-func newKeys(c *contract.Contract, rules *reference.RowRules, duplicate func(*version)) *keys {
+func newKeys(c *contract.Contract, rules *rowrules.Rules, duplicate func(*version)) *keys {
 	return &keys{
 		packer: newPacker(c, rules), duplicate: duplicate,
 		slots: make([]string, 1024), seed: maphash.MakeSeed(), runs: map[string][]*version{},
@@ -54,7 +54,7 @@ func (k *keys) grow() {
 	}
 }
 
-func (k *keys) add(row *reference.Row, line int) {
+func (k *keys) add(row *rowrules.Row, line int) {
 	// A quarantined row matters only where it overwrites the older versions.
 	if !row.Valid() && (!k.c.Source.Mutable || row.Key == "") {
 		return

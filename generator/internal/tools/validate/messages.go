@@ -10,9 +10,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 func grouped(n int64) string { return humanize.Comma(n) }
@@ -155,7 +155,7 @@ func (r *Report) explain(reason *Reason) (message, hint string) {
 	fault, name, _ := strings.Cut(reason.Reason, ":")
 	f, value := r.c.Field(name), strconv.Quote(reason.Example)
 	switch {
-	case reference.Fault(fault) == reference.Missing:
+	case typed.Fault(fault) == typed.Missing:
 		return "there is no value", ""
 	case f == nil && strings.HasPrefix(reason.Example, "```"):
 		return "the line is a Markdown code fence, not a JSON object", "delete it"
@@ -166,16 +166,16 @@ func (r *Report) explain(reason *Reason) (message, hint string) {
 	case r.c.Masks(f):
 		value = "a sensitive value"
 	}
-	switch reference.Fault(fault) {
-	case reference.BadEnum:
+	switch typed.Fault(fault) {
+	case typed.BadEnum:
 		allowed := make([]string, len(f.Values))
 		for i, v := range f.Values {
 			allowed[i] = strings.Trim(strconv.Quote(contract.FormatValue(v)), `"`)
 		}
 		return value + " is not one of the values", diag.Suggest(reason.Example, allowed)
-	case reference.BadRange:
+	case typed.BadRange:
 		return value + " is out of range", r.limits(f)
-	case reference.BadFormat:
+	case typed.BadFormat:
 		if f.Type == contract.String {
 			return value + " does not match the pattern " + strconv.Quote(f.Pattern), ""
 		}
@@ -224,7 +224,7 @@ var forms = map[contract.Type]string{
 // formHint names the usual reasons why a value that looks right cannot be read.
 func formHint(t contract.Type, f *contract.Field, text string) string {
 	reads := func(text string) bool {
-		_, fault := reference.ReadValue(&contract.Field{Type: t, AsText: true, Zone: f.Zone, Round: f.Round}, text)
+		_, fault := typed.ReadValue(&contract.Field{Type: t, AsText: true, Zone: f.Zone, Round: f.Round}, text)
 		return fault == ""
 	}
 	isNumber := t == contract.Integer || t == contract.Decimal || t == contract.Float

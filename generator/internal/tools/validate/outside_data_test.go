@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/running/realdbt/replay"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // The figures are those published with the file.

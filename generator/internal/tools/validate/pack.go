@@ -8,14 +8,15 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // version is what is remembered of a row: its key, arrival, whether it is a
 // delete marker, and the values of packer.fields.
 type version struct {
-	reference.Row
+	rowrules.Row
 	line        int
 	last        time.Time // the latest arrival among it and the copies that it beat
 	quarantined bool
@@ -24,7 +25,7 @@ type version struct {
 // packer turns a version into a short string and back.
 type packer struct {
 	c      *contract.Contract
-	rules  *reference.RowRules
+	rules  *rowrules.Rules
 	fields []int
 	buffer []byte
 }
@@ -37,7 +38,7 @@ const (
 // newPacker keeps only the values that can change the report. Of two copies
 // with one sequence and arrival, it matters which wins only if they differ in
 // grain.unique or delete_when, so the field order is needed just that far.
-func newPacker(c *contract.Contract, rules *reference.RowRules) packer {
+func newPacker(c *contract.Contract, rules *rowrules.Rules) packer {
 	deciding := 0
 	for i, f := range c.Fields {
 		marks := slices.ContainsFunc(c.Delivery.DeleteWhen, func(clause contract.Clause) bool { return clause.Field == f })
@@ -159,7 +160,7 @@ func keyOf(packed string) string {
 
 func (p *packer) arrivalDate(packed string) contract.Day {
 	_, c := splitKey(packed)
-	return reference.DateIn(time.UnixMicro(c.number()), p.c.Time.Zone)
+	return typed.DateIn(time.UnixMicro(c.number()), p.c.Time.Zone)
 }
 
 func (p *packer) unpack(packed string) *version {
@@ -169,7 +170,7 @@ func (p *packer) unpack(packed string) *version {
 	v.Delete = packed[0]&flagDelete != 0
 	arrival := c.number()
 	v.Arrival, v.last = time.UnixMicro(arrival), time.UnixMicro(arrival+c.number())
-	v.ArrivalDate = reference.DateIn(v.Arrival, p.c.Time.Zone)
+	v.ArrivalDate = typed.DateIn(v.Arrival, p.c.Time.Zone)
 	v.line = int(c.number())
 	v.Values = make([]contract.Value, len(p.c.Fields))
 	for _, i := range p.fields {

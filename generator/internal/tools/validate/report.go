@@ -8,9 +8,9 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 // How much a report lists. Its counts are always whole.
@@ -112,7 +112,7 @@ type Hold struct {
 	why    []string
 }
 
-func newHold(c *contract.Contract, date contract.Day, t reference.Tally, breaksGrain bool) *Hold {
+func newHold(c *contract.Contract, date contract.Day, t rowrules.Tally, breaksGrain bool) *Hold {
 	hold := &Hold{Date: date.String()}
 	because := func(cause, format string, args ...any) {
 		hold.Causes, hold.why = append(hold.Causes, cause), append(hold.why, fmt.Sprintf(format, args...))
@@ -122,7 +122,7 @@ func newHold(c *contract.Contract, date contract.Day, t reference.Tally, breaksG
 		alone := *c
 		rule.MinRows = c.OnViolation.MinRows
 		alone.OnViolation = rule
-		return reference.NewRowRules(&alone).Exceeds(t)
+		return rowrules.New(&alone).Exceeds(t)
 	}
 	if above := c.OnViolation.HoldAbove; exceedsOnly(contract.OnViolation{HoldAbove: above}) {
 		because("hold_above", "%s of its rows are quarantined (%s of %s), above hold_above of %s%%",

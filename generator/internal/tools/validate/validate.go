@@ -12,9 +12,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 const (
@@ -39,17 +39,17 @@ type Options struct {
 // batch is a run of rows on its way from the reader to the counts.
 type batch struct {
 	lines   []int
-	raws    []reference.Raw
+	raws    []rowrules.Raw
 	share   float64
 	err     error // what ended the reading, io.EOF included
 	judged  chan struct{}
-	rows    []*reference.Row
+	rows    []*rowrules.Row
 	unknown [][]string
 }
 
 // Run reads the file to its end.
 func Run(ctx context.Context, c *contract.Contract, file *datafile.Reader, options Options) (*Report, error) {
-	rules, mapper := reference.NewRowRules(c), datafile.NewMapper(c, file)
+	rules, mapper := rowrules.New(c), datafile.NewMapper(c, file)
 	now := options.Now.In(c.Time.Zone)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -90,10 +90,10 @@ func Run(ctx context.Context, c *contract.Contract, file *datafile.Reader, optio
 }
 
 func readBatch(file *datafile.Reader, mapper *datafile.Mapper, arrival string, now any, most int) *batch {
-	b := &batch{judged: make(chan struct{}), lines: make([]int, 0, batchRows), raws: make([]reference.Raw, 0, batchRows)}
+	b := &batch{judged: make(chan struct{}), lines: make([]int, 0, batchRows), raws: make([]rowrules.Raw, 0, batchRows)}
 	for size := 0; len(b.raws) < most && size < batchBytes; {
 		var record datafile.Record
-		var raw reference.Raw
+		var raw rowrules.Raw
 		if record, b.err = file.Next(); b.err != nil {
 			break
 		}
@@ -110,9 +110,9 @@ func readBatch(file *datafile.Reader, mapper *datafile.Mapper, arrival string, n
 	return b
 }
 
-func (b *batch) judge(rules *reference.RowRules, today contract.Day) {
+func (b *batch) judge(rules *rowrules.Rules, today contract.Day) {
 	defer close(b.judged)
-	b.rows, b.unknown = make([]*reference.Row, len(b.raws)), make([][]string, len(b.raws))
+	b.rows, b.unknown = make([]*rowrules.Row, len(b.raws)), make([][]string, len(b.raws))
 	for i, raw := range b.raws {
 		if b.rows[i] = rules.AsOf(rules.Judge(raw), today); !b.rows[i].Excluded {
 			b.unknown[i] = rules.UnknownNames(raw)

@@ -17,7 +17,8 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
-	"github.com/tidemark-dev/tidemark/generator/internal/tools/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/datafile"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 )
 
 var now = time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
@@ -200,14 +201,14 @@ time: {event: at, arrival: loaded_at, zone: Asia/Tokyo}, reconcile: {days: %d}, 
 }
 
 // Few distinct values make ties, gaps and repeats common.
-func randomRows(r *rand.Rand) (string, []reference.Raw) {
+func randomRows(r *rand.Rand) (string, []rowrules.Raw) {
 	names := []string{"id", "part", "at", "seq", "op", "grp", "amount", "x", "flag", "due", "doc"}
 	text := strings.Join(names, ",") + ",loaded_at\n"
 	count, spread := r.IntN(60), 1+r.IntN(30)
 	if r.IntN(50) == 0 {
 		count = 3000
 	}
-	var raws []reference.Raw
+	var raws []rowrules.Raw
 	for range count {
 		cells := []string{
 			fmt.Sprint(r.IntN(1 + count/3)), pick(r, "a", "a", "a", "a", "a", "b", "b", ""), pick(r, "2026-04-30T00:00:00Z", "2026-04-29T00:00:00.5Z"),
@@ -215,7 +216,7 @@ func randomRows(r *rand.Rand) (string, []reference.Raw) {
 			pick(r, "1.5", "1.50", "2", "2", "2", "", "", "-9"), pick(r, "", "-1e3", "0.5"), pick(r, "", "true", "false"),
 			pick(r, "", "1969-01-01", "2026-01-01"), pick(r, "", "[1]", "[2]"),
 		}
-		raw := reference.Raw{}
+		raw := rowrules.Raw{}
 		for i, cell := range cells {
 			raw[names[i]] = cell
 		}
@@ -233,9 +234,9 @@ type outcome struct {
 	Repeats     int64
 }
 
-func evaluate(c *contract.Contract, raws []reference.Raw) outcome {
+func evaluate(c *contract.Contract, raws []rowrules.Raw) outcome {
 	rules := reference.New(c)
-	var rows []*reference.Row
+	var rows []*rowrules.Row
 	for _, raw := range raws {
 		rows = append(rows, rules.Judge(raw))
 	}

@@ -1,0 +1,151 @@
+package derive
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/rowmaker"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
+func (b *builder) relation(role contract.Role) string { return b.C.Relations[role].Name }
+
+// runAfter adds a run with no tests, before which tables are damaged.
+func (b *builder) runAfter(damage ...scenario.Damage) *scenario.Run {
+	run := b.run()
+	run.Damage, run.SkipTests = damage, true
+	return run
+}
+
+// dayModels returns the generated models of days, and the partials among the dbt models.
+func (b *builder) dayModels() (models, partials []string) {
+	for _, m := range b.C.Models {
+		if m.Kind != contract.Batch && m.Kind != contract.SQL {
+			models = append(models, m.Name)
+		}
+		if slices.Contains(b.models, m.PartialsName()) {
+			partials = append(partials, m.PartialsName())
+		}
+	}
+	return models, partials
+}
+
+// resync stamps every row anew, as a loader does that copies its whole table again.
+func (b *builder) resync() {
+	events := slices.DeleteFunc(slices.Clone(b.events), func(e *rowmaker.Event) bool { return !e.Erased.IsZero() })
+	for _, e := range events {
+		copied := b.redeliver(e)
+		copied.Raws = maps.Clone(e.Raws)
+	}
+	for _, e := range events {
+		b.erase(e)
+	}
+}
+
+// mishaps does to the tables and the source what happens in ordinary operation.
+// Each guard is needed once. Most of these runs stop at once, and so cost little.
+func (b *builder) mishaps() {
+	intake, ledger := b.relation(contract.Intake), b.relation(contract.Ledger)
+	models, partials := b.dayModels()
+	b.several()
+	b.wait(1)
+	lostDate, lost := b.today(), b.onTime()
+	b.wait(1)
+	updated := b.onTime()
+	b.wait(1)
+	b.onTime()
+	b.runAfter()
+
+	b.redeliver(lost)
+	b.runAfter(scenario.Damage{Kind: target.BackUp, Table: intake}, scenario.Damage{target.Lose, intake, lostDate, lostDate}).Select = []string{ledger}
+	b.runAfter()
+	b.runAfter().Repair = true
+
+	b.wait(1)
+	b.correct(updated)
+	b.runAfter().SourceEmpty = true
+	if b.C.Time.Arrival != "" {
+		// A date is the type that a warehouse would compare with times, and silently skip rows.
+		run := b.runAfter()
+		if run.ArrivalType = "date"; b.C.Time.ArrivalIsDate {
+			run.ArrivalType = "integer"
+		}
+	}
+	b.runAfter(scenario.Damage{Kind: target.LoseState, Table: intake}).Select = []string{ledger}
+	b.runAfter()
+
+	// A second run brings a row of another arrival date to a day that the first is recomputing.
+	if len(models) > 0 {
+		b.late(2)
+		b.runAfter()
+		b.wait(1)
+		b.late(3)
+		second := b.runAfter()
+		second.During, second.Select = models[0], append([]string{intake, ledger}, partials...)
+	}
+	b.runAfter(scenario.Damage{Kind: target.Restore, Table: intake})
+
+	// The day of the lost date gets a late row, and is recomputed from its partials.
+	if len(partials) > 0 {
+		share(b.onTime(), lost, b.C.Time.Event)
+		b.runAfter(scenario.Damage{target.Lose, partials[0], lostDate, lostDate}).Vars[scenario.LookbackDays] = 30
+	}
+	b.runAfter(scenario.Damage{Kind: target.NewerFormat, Table: intake}).Select = []string{intake}
+	b.runAfter(scenario.Damage{Kind: target.Restore, Table: intake}, scenario.Damage{Kind: target.Rekey, Table: intake}).Select = []string{intake}
+
+	// Somebody tries a time far ahead, and the schedule then runs as usual.
+	b.startOn(contract.DayOf(time.Date(scenario.FarFuture+1, 1, 1, 0, 0, 0, 0, time.UTC)))
+	ahead := b.runAfter(scenario.Damage{Kind: target.Restore, Table: intake})
+	ahead.Select, ahead.Vars[scenario.AllowHistoryLoss] = []string{intake}, true
+	b.runAfter().RealClock = true
+}
+
+// prunes has a source that drops its oldest date without saying so, and a reread that would follow it.
+func (b *builder) prunes() {
+	intake := []string{b.relation(contract.Intake)}
+	b.onTime()
+	b.wait(1)
+	kept := b.today().Start(b.C.Time.Zone)
+	b.onTime()
+	b.runAfter().Select = intake
+	reread := b.runAfter()
+	reread.Select, reread.PrunedBefore, reread.Vars[scenario.RereadDays] = intake, kept, 30
+}
+
+// resyncs stamps a history anew that is longer than the tests' window.
+func (b *builder) resyncs() {
+	for _, days := range []int{1, b.C.Reconcile.Days, 1} {
+		b.onTime()
+		b.wait(days)
+	}
+	b.runAfter()
+	b.resync()
+	b.run()
+	b.run().Repair = true
+}
+
+// laggingRef reads a model that is built on a schedule of its own.
+func (b *builder) laggingRef() {
+	if b.C.Source.Ref == "" {
+		return
+	}
+	b.several()
+	b.runAfter().RefBuilt = b.events[0].Arrival.Add(-time.Hour)
+	// The build just misses the last row of a date, which is as slow as it may be.
+	// It has a row that is stamped almost time.safety later.
+	b.startOn(b.today() + 1)
+	slow, quick := b.onTime(), b.onTime()
+	slow.Arrival = (b.today() + 1).Start(b.C.Time.Zone).Add(-time.Microsecond)
+	slow.Readable = slow.Arrival.Add(b.C.Time.Safety)
+	quick.Arrival = slow.Readable.Add(-time.Microsecond)
+	b.clock = slow.Readable
+	for range 2 {
+		b.late(1)
+		b.wait(1)
+	}
+	b.run().RefBuilt = quick.Arrival
+	b.runAfter()
+}

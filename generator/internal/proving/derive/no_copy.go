@@ -1,0 +1,37 @@
+package derive
+
+// changedSource takes rows from a source that has the only record of them, just
+// where a run needs them: to look a key up, and to build a model again.
+func (b *builder) changedSource() {
+	if !b.C.Source.NoCopy {
+		return
+	}
+	old := b.onTime()
+	b.several()
+	b.wait(5)
+	b.runAfter()
+	first := b.onTime()
+	b.redeliver(b.onTime())
+	b.wait(1)
+	b.runAfter()
+
+	// Without its first copy, this one would count a second time.
+	b.redeliver(first)
+	b.erase(first)
+	b.runAfter()
+	b.run().Repair = true
+
+	b.erase(old)
+	run := b.runAfter()
+	run.FullRefresh, run.Select = true, b.modelsAfterLedger()
+	b.run().Repair = true
+}
+
+// modelsAfterLedger lists the contract's own models and their partials.
+func (b *builder) modelsAfterLedger() []string {
+	_, names := b.dayModels()
+	for _, m := range b.C.Models {
+		names = append(names, m.Name)
+	}
+	return names
+}
