@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
-// inputBuilders writes one builder for a contract and one for each other input of its
+// inputBuilders has one builder for a contract and one for each other input of its
 // selects, on one clock, and with rows that the selects are likely to join.
 type inputBuilders struct {
 	builders []*builder // the contract's own comes first

@@ -60,7 +60,7 @@ func (b *builder) mishaps() {
 	b.runAfter()
 
 	b.redeliver(lost)
-	b.runAfter(scenario.Damage{Kind: target.BackUp, Table: intake}, scenario.Damage{target.Lose, intake, lostDate, lostDate}).Select = []string{ledger}
+	b.runAfter(scenario.Damage{Kind: target.BackUp, Table: intake}, scenario.Damage{Kind: target.Lose, Table: intake, From: lostDate, To: lostDate}).Select = []string{ledger}
 	b.runAfter()
 	b.runAfter().Repair = true
 
@@ -91,7 +91,7 @@ func (b *builder) mishaps() {
 	// The day of the lost date gets a late row, and is recomputed from its partials.
 	if len(partials) > 0 {
 		share(b.onTime(), lost, b.C.Time.Event)
-		b.runAfter(scenario.Damage{target.Lose, partials[0], lostDate, lostDate}).Vars[scenario.LookbackDays] = 30
+		b.runAfter(scenario.Damage{Kind: target.Lose, Table: partials[0], From: lostDate, To: lostDate}).Vars[scenario.LookbackDays] = 30
 	}
 	b.runAfter(scenario.Damage{Kind: target.NewerFormat, Table: intake}).Select = []string{intake}
 	b.runAfter(scenario.Damage{Kind: target.Restore, Table: intake}, scenario.Damage{Kind: target.Rekey, Table: intake}).Select = []string{intake}

@@ -88,7 +88,7 @@ func (b *builder) anyMishap(clean bool, vars scenario.Vars) {
 	switch choice := b.IntN(14); {
 	case choice < 4:
 		from := b.Date(b.earlier().Arrival) - contract.Day(b.IntN(2))
-		run(scenario.Damage{target.Lose, table, from, from + contract.Day(b.IntN(3))})
+		run(scenario.Damage{Kind: target.Lose, Table: table, From: from, To: from + contract.Day(b.IntN(3))})
 	case choice < 6:
 		run(scenario.Damage{Kind: target.BackUp, Table: table}).SkipTests = true
 		run(scenario.Damage{Kind: target.Restore, Table: table})

@@ -17,6 +17,7 @@ import (
 // lookups may read one relation.
 func LookupRelation(l *contract.Lookup) string { return l.Reads() }
 
+// InputName is what a scenario calls a relation: source.table, or the name of a model.
 func InputName(input target.Input) string {
 	if input.Source == "" {
 		return input.Name

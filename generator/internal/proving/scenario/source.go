@@ -133,10 +133,12 @@ func (s *Source) Input(rows []*rowrules.Row) target.Input {
 	return input
 }
 
+// IsFieldColumn reports whether a field reads a column of the source.
 func IsFieldColumn(c *contract.Contract, name string) bool {
 	return slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return !f.Origin.InPayload && f.Origin.Path[0] == name })
 }
 
+// PartitionValue returns what the partition column holds for a row that arrived at a time.
 func PartitionValue(partition *contract.Partition, t time.Time) time.Time {
 	if partition.Type == contract.Date {
 		return contract.DayOf(t.UTC()).UTC()
@@ -144,6 +146,7 @@ func PartitionValue(partition *contract.Partition, t time.Time) time.Time {
 	return t
 }
 
+// Positional puts a row's values in the order of the columns.
 func Positional(columns []target.Column, raw rowrules.Raw) target.Row {
 	row := make(target.Row, len(columns))
 	for i, column := range columns {

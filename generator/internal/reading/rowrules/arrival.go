@@ -58,7 +58,7 @@ func readEpochText(text string, unit time.Duration) contract.Value {
 
 // readArrival sets a row's arrival. Where the source has no arrival column, the
 // event's day stands in for it.
-func (r *Rules) readArrival(row *Row, payload []member) {
+func (r *Rules) readArrival(row *Row, payload []Member) {
 	clocks := r.c.Time
 	row.ArrivalDate = AfterAnyCutoff
 	if clocks.Arrival == "" {

@@ -15,14 +15,14 @@ import (
 
 // This file finds each field's raw value in a source row.
 
-// member is one key of a JSON object.
-type member struct {
+// Member is one key of a JSON object.
+type Member struct {
 	name  string
 	value gjson.Result
 }
 
 // Payload returns the members of the row's payload, if the contract has one.
-func (r *Rules) Payload(raw Raw) ([]member, typed.Fault) {
+func (r *Rules) Payload(raw Raw) ([]Member, typed.Fault) {
 	if r.c.Source.Payload == "" {
 		return nil, ""
 	}
@@ -34,9 +34,9 @@ func (r *Rules) Payload(raw Raw) ([]member, typed.Fault) {
 	if !object.IsObject() || !gjson.Valid(text) || escapesNonText(text) {
 		return nil, typed.BadFormat
 	}
-	members := make([]member, 0, len(r.c.Fields))
+	members := make([]Member, 0, len(r.c.Fields))
 	object.ForEach(func(name, value gjson.Result) bool {
-		members = append(members, member{name.Str, value})
+		members = append(members, Member{name.Str, value})
 		return true
 	})
 	return members, ""
@@ -52,7 +52,7 @@ func escapesNonText(text string) bool {
 
 // RawValue returns a field's raw value, or nil if it is missing. The field's own
 // place is tried first, then its former name, and then its fallback.
-func RawValue(f *contract.Field, row *Row, payload []member) any {
+func RawValue(f *contract.Field, row *Row, payload []Member) any {
 	if row.Stored != nil {
 		if value := row.Stored.Raws[f.Name]; value != nil && !meansNone(f, value) {
 			return value
@@ -113,7 +113,7 @@ func readUTC(text string) (contract.Value, typed.Fault) {
 	return typed.ReadTimestamp(text+"Z", nil)
 }
 
-func lookUp(origin contract.Origin, raw Raw, payload []member) any {
+func lookUp(origin contract.Origin, raw Raw, payload []Member) any {
 	if origin.InPayload {
 		return lookUpJSON(origin, payload)
 	}
@@ -138,8 +138,8 @@ func lookUp(origin contract.Origin, raw Raw, payload []member) any {
 	return value
 }
 
-func lookUpJSON(origin contract.Origin, payload []member) any {
-	at := slices.IndexFunc(payload, func(m member) bool { return m.name == origin.Path[0] })
+func lookUpJSON(origin contract.Origin, payload []Member) any {
+	at := slices.IndexFunc(payload, func(m Member) bool { return m.name == origin.Path[0] })
 	if at < 0 {
 		return nil
 	}
@@ -196,7 +196,7 @@ func indexesAfter(origin contract.Origin, i int) []int {
 }
 
 func unlessMissing(value gjson.Result) any {
-	if value.Type == gjson.Null || typed.JsonText(value) == "" {
+	if value.Type == gjson.Null || typed.JSONText(value) == "" {
 		return nil
 	}
 	return value

@@ -107,7 +107,7 @@ func (r *Rules) Judge(raw Raw) *Row {
 }
 
 // JudgeFields completes a row whose arrival has been set.
-func (r *Rules) JudgeFields(row *Row, payload []member, payloadFault typed.Fault) *Row {
+func (r *Rules) JudgeFields(row *Row, payload []Member, payloadFault typed.Fault) *Row {
 	c := r.c
 	if payloadFault != "" {
 		row.Reasons = append(row.Reasons, string(payloadFault)+":"+c.Source.Payload)

@@ -54,9 +54,9 @@ func ReadValue(f *contract.Field, raw any) (contract.Value, Fault) {
 			return nil, BadType
 		}
 		if f.Round != nil {
-			return ReadRounded(f, JsonText(raw))
+			return ReadRounded(f, JSONText(raw))
 		}
-		return ReadText(f.Type, JsonText(raw), f.Zone)
+		return ReadText(f.Type, JSONText(raw), f.Zone)
 	case int64, float64, decimal.Decimal:
 		if f.Round != nil {
 			// A float is spelt with the fewest digits that read back as the same float.
@@ -94,8 +94,8 @@ func jsonKindFits(f *contract.Field, raw gjson.Result) bool {
 	return raw.Type == gjson.Number
 }
 
-// JsonText is a JSON string's content, and any other value as it was written.
-func JsonText(value gjson.Result) string {
+// JSONText is a JSON string's content, and any other value as it was written.
+func JSONText(value gjson.Result) string {
 	if value.Type == gjson.String {
 		return value.Str
 	}
@@ -105,7 +105,7 @@ func JsonText(value gjson.Result) string {
 // AsText turns a raw value from JSON into text, and leaves others as they are.
 func AsText(raw any) any {
 	if value, ok := raw.(gjson.Result); ok {
-		return JsonText(value)
+		return JSONText(value)
 	}
 	return raw
 }

@@ -48,8 +48,8 @@ func (t *trial) verdict() string {
 // TryDeployments builds each contract's tables as the base does, deploys the files
 // on disk over them, and holds the runs that follow to the reference evaluator. It also
 // returns a phrase for how each contract's trial went.
-func TryDeployments(ctx context.Context, p *project.Project, contracts []*contract.Contract, against string, progress progress,
-) (found report, verdicts map[string]string, err error) {
+func TryDeployments(ctx context.Context, p *project.Project, contracts []*contract.Contract, against string, progress Progress,
+) (found Report, verdicts map[string]string, err error) {
 	trials, err := planTrials(ctx, p, contracts, against)
 	if err != nil {
 		return found, nil, err

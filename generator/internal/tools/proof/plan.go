@@ -37,31 +37,31 @@ type Options struct {
 	Against string
 }
 
-// report is what was found, for people and as the result of --format json.
-type report struct {
+// Report is what was found, for people and as the result of --format json.
+type Report struct {
 	Diagnostics diag.List
 	Text        string
 	Data        any
 }
 
-// progress is told what is under way, and the share of it that is done.
-type progress func(stage string, done float64)
+// Progress is told what is under way, and the share of it that is done.
+type Progress func(stage string, done float64)
 
 // Defaults plays the project's own scenarios and the derived ones.
 var Defaults = Options{Seed: 1}
 
 // Verify plays the scenarios of the selected contracts.
-func (o Options) Verify(ctx context.Context, p *project.Project, selected []*contract.Contract, progress progress) (report, error) {
+func (o Options) Verify(ctx context.Context, p *project.Project, selected []*contract.Contract, progress Progress) (Report, error) {
 	own, err := scenario.Load(p.Dir, path.Join(p.Settings.FixturesDir, "scenarios"), p.Contracts)
 	if err != nil {
-		return report{}, err
+		return Report{}, err
 	}
 	paths, err := pathsByOwner(p, selected)
 	if err != nil {
-		return report{}, err
+		return Report{}, err
 	}
 	if err := embedded.CapProcessMemory(); err != nil {
-		return report{}, err
+		return Report{}, err
 	}
 	var unaffected []*contract.Contract
 	if o.Against != "" {
@@ -76,7 +76,7 @@ func (o Options) Verify(ctx context.Context, p *project.Project, selected []*con
 		}
 		open, models, err := openFromDisk(p, c, slices.Concat(paths[nil], paths[c]))
 		if err != nil {
-			return report{}, err
+			return Report{}, err
 		}
 		alone := c.WithoutSQL()
 		scenarios := slices.DeleteFunc(slices.Clone(own), func(s *scenario.Scenario) bool { return s.Contract != c.Name || s.WithSelects })
@@ -92,26 +92,26 @@ func (o Options) Verify(ctx context.Context, p *project.Project, selected []*con
 		if alone != c {
 			planned, err := o.planSelects(ctx, p, c, paths, own)
 			if err != nil {
-				return report{}, err
+				return Report{}, err
 			}
 			jobs, names, inSelects = append(jobs, planned.jobs...), append(names, planned.names...), append(inSelects, planned.found...)
 		}
 	}
 	if len(jobs) == 0 && o.Only != "" && !inSelects.HasErrors() {
 		slices.Sort(names)
-		return report{}, diag.List{diag.Errorf(diag.Pos{}, "usage", "no scenario's name contains %s", diag.Quote(o.Only)).
+		return Report{}, diag.List{diag.Errorf(diag.Pos{}, "usage", "no scenario's name contains %s", diag.Quote(o.Only)).
 			WithHint(diag.Suggest(o.Only, slices.Compact(names)))}
 	}
 	verify.PlayAll(ctx, jobs, func(done float64) { progress("verifying "+diag.Count(len(jobs), "scenario"), done) })
 	if ctx.Err() != nil {
-		return report{}, context.Cause(ctx)
+		return Report{}, context.Cause(ctx)
 	}
 	found, err := reportJobs(ctx, p, jobs, inSelects)
 	return o.withUnaffected(found, unaffected), err
 }
 
 // withUnaffected adds to a report the contracts that were passed over.
-func (o Options) withUnaffected(found report, unaffected []*contract.Contract) report {
+func (o Options) withUnaffected(found Report, unaffected []*contract.Contract) Report {
 	data, reported := found.Data.(map[string]any)
 	if !reported || len(unaffected) == 0 {
 		return found

@@ -25,8 +25,8 @@ type verifiedScenario struct {
 }
 
 // reportJobs adds the jobs' findings to those already made in the user's selects.
-func reportJobs(ctx context.Context, p *project.Project, jobs []*verify.Job, inSelects diag.List) (report, error) {
-	found := report{Diagnostics: inSelects}
+func reportJobs(ctx context.Context, p *project.Project, jobs []*verify.Job, inSelects diag.List) (Report, error) {
+	found := Report{Diagnostics: inSelects}
 	var problems diag.List
 	results, shrunk := []verifiedScenario{}, map[string]bool{}
 	for _, job := range jobs {
