@@ -134,7 +134,7 @@ func TestALinkOutOfTheProjectIsNotRead(t *testing.T) {
 // FuzzParse checks that any text is refused with a place, or else can be judged
 // and saved, and reads back with the same rows and runs.
 func FuzzParse(f *testing.F) {
-	seeds, _ := filepath.Glob("../cases/scenarios/*.yml")
+	seeds, _ := filepath.Glob("../../testkit/cases/scenarios/*.yml")
 	for _, file := range seeds {
 		data, err := os.ReadFile(file)
 		if err != nil {

@@ -168,7 +168,7 @@ measures: [{name: row_count, agg: count}, {name: total_in_home_currency, agg: su
 			want:    `{grain: {key: [order_id, line_no]}, delivery: {keep: latest, sequence: [updated_at]}}`,
 			guess:   "the table has updated_at",
 		},
-		"../datafile/testdata/pyarrow.parquet": {
+		"../../reading/datafile/testdata/pyarrow.parquet": {
 			choices: Choices{Key: []string{"i32"}, Event: "instant"},
 			want: `{fields: [{name: money, type: decimal}, {name: ratio, type: float}, {name: day, type: date}, {name: flag, type: boolean},
 {name: local, type: timestamp, zone: UTC}, {name: order_total_yen, type: integer, column: order.total.yen}, {name: lists, type: json}]}`,
