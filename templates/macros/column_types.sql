@@ -54,7 +54,7 @@
 {% endmacro %}
 
 {# An adapter lists columns for nothing. For the values inside them, most warehouses can
-   name a type from one row. Snowflake's have no fixed type. #}
+   name a type from one row. #}
 {% macro tidemark_source_types(feed) %}
     {% set types, members = {}, {} %}
     {% for column in adapter.get_columns_in_relation(feed.relation) %}
@@ -76,10 +76,10 @@
             {% do types.update({tidemark_place_name(place): member}) if member else asked.append(place) %}
         {% endfor %}
     {% endfor %}
-    {% if asked and tidemark_is_building() and target.type not in ['bigquery', 'snowflake'] %}
+    {% if asked and tidemark_is_building() and tidemark_type_name(asked[0]) %}
         {% set items = [] %}
         {% for place in asked %}
-            {% do items.append(tidemark_cast(('pg_' if target.type == 'postgres' else '') ~ 'typeof(' ~ place ~ ')', 'string') ~ ' as type_' ~ loop.index) %}
+            {% do items.append(tidemark_cast(tidemark_type_name(place), 'string') ~ ' as type_' ~ loop.index) %}
         {% endfor %}
         {% for row in tidemark_query('member types', 'select ' ~ (items | join(', ')) ~ '\nfrom ' ~ feed.relation.render() ~ '\nlimit 1') %}
             {% for place in asked %}

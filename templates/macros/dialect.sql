@@ -8,6 +8,24 @@
     {{ return(adapter.dispatch('tidemark_type')(name)) }}
 {% endmacro %}
 
+{# The name of a value's type, or none where the warehouse cannot be asked. #}
+{% macro tidemark_type_name(value) %}
+    {{ return(adapter.dispatch('tidemark_type_name')(value)) }}
+{% endmacro %}
+
+{% macro default__tidemark_type_name(value) %}
+    {{ return('typeof(' ~ value ~ ')') }}
+{% endmacro %}
+
+{# The tidemark_type_family under which the adapter lists a column of integers. #}
+{% macro tidemark_integer_family() %}
+    {{ return(adapter.dispatch('tidemark_integer_family')()) }}
+{% endmacro %}
+
+{% macro default__tidemark_integer_family() %}
+    {{ return('integer') }}
+{% endmacro %}
+
 {# A column name that needs quoting. A name of lower-case ASCII means the
    same column as it would unquoted. #}
 {% macro tidemark_quote(name) %}

@@ -116,8 +116,7 @@
     {% set layout = [] %}
     {% for name, type in types.items() if name != lookup.hash and not name.startswith('_layout_') %}
         {% set field = present.get(name, {'id': 'key-gone' if name.startswith('_') else 'field-gone', 'type': type}) %}
-        {# Snowflake has one name for both. #}
-        {% set is_same = type == 'decimal' and field.type == 'integer' and target.type == 'snowflake' %}
+        {% set is_same = field.type == 'integer' and type == tidemark_integer_family() %}
         {% do layout.append(field.id ~ ':' ~ (field.type if is_same else type) ~ ':' ~ tidemark_name_hash(name)) %}
     {% endfor %}
     {{ return(layout | join(' ')) }}

@@ -58,7 +58,8 @@
 {# Whether a _version came from the model's present intakes. A run with --empty sees no
    state, and goes by the tag of the ledger's name. A tombstone is always the model's own. #}
 {% macro tidemark_is_own_version(version, origins) %}
-    {% set stamps = version.split(' ')[-1].split(':')[:-1] %}
+    {% set parts = version.split(' ')[-1].split(':') %}
+    {% set stamps = parts[:(parts | length) - 1] %}
     {% if not stamps %}
         {{ return(version.endswith(' gone') or not (origins | selectattr('origin') | list)) }}
     {% endif %}

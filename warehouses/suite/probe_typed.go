@@ -82,7 +82,7 @@ func timeProbe() probe {
 			check{"tidemark_instant('" + name + "')", "timestamp", same},
 			check{"tidemark_column_micros('" + name + "')", "integer", of(func(at time.Time) any { return at.UnixMicro() })},
 			check{"'(" + name + " >= ' ~ tidemark_bound('2026-04-30 15:00:00.000000', " +
-				"tidemark_is_datetime(source('probes', 'times'), '" + name + "')) ~ ')'", "boolean", fromMidnight},
+				"tidemark_type_of({'types': tidemark_column_types(source('probes', 'times'))}, '" + name + "') == 'datetime') ~ ')'", "boolean", fromMidnight},
 		)
 	}
 	p.checks = append(p.checks,

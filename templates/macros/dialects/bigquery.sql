@@ -179,3 +179,8 @@
         this, adapter.parse_partition_by(config.get('partition_by')), config.get('cluster_by')
     )) }}
 {% endmacro %}
+
+{# The adapter lists the members of a struct, and a query would be billed. #}
+{% macro bigquery__tidemark_type_name(value) %}
+    {{ return(none) }}
+{% endmacro %}

@@ -167,3 +167,7 @@
 {% macro postgres__tidemark_table_options(table) %}
     {{ return({'indexes': [{'columns': table.dates}]} if table.dates else {}) }}
 {% endmacro %}
+
+{% macro postgres__tidemark_type_name(value) %}
+    {{ return('pg_typeof(' ~ value ~ ')') }}
+{% endmacro %}

@@ -190,3 +190,12 @@
     {% endif %}
     {{ return(options) }}
 {% endmacro %}
+
+{# A value inside a variant has no fixed type. #}
+{% macro snowflake__tidemark_type_name(value) %}
+    {{ return(none) }}
+{% endmacro %}
+
+{% macro snowflake__tidemark_integer_family() %}
+    {{ return('decimal') }}
+{% endmacro %}
