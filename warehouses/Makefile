@@ -18,7 +18,7 @@ PYTHON_FILES = $(shell cd .. && git ls-files '*.py' | sed 's|^|../|')
 
 # The slowest packages start first, so that no core waits for one of them at the end.
 test: setup
-	go test -timeout 60m $(TESTFLAGS) ./spark ./bigquery ./conventions ./snowflake ./...
+	go test -timeout 60m $(TESTFLAGS) ./spark ./bigquery ./conventions ./postgres ./snowflake ./...
 
 setup: $(ENVIRONMENTS) servers
 
