@@ -13,7 +13,7 @@
 {% endmacro %}
 
 {# The dates on which the intake's rows are not those that the ledger counts. `lost` has
-   those that the ledger knows, and `is_short` says that it must count all again.
+   those that the ledger knows, `counted` its rows on each, and `is_short` says that it must count all again.
 
    It compares two totals first, which is free on BigQuery and Snowflake, and only if
    they differ goes through the dates. #}
@@ -35,7 +35,8 @@
     {%- endset %}
     {% set is_equal = counts_all and (tidemark_query('intake size', sql)[0][0] | int) == 0 %}
     {% set dates = [] if is_equal else tidemark_differing_counts(intake, state, ledger.table, known, counts_all) %}
-    {{ return({'lost': dates | selectattr('counted') | map(attribute='day') | list, 'is_short': (dates | length) > 0}) }}
+    {% set lost = dates | selectattr('counted') | list %}
+    {{ return({'lost': lost | map(attribute='day') | list, 'counted': lost | map(attribute='counted') | list, 'is_short': (dates | length) > 0}) }}
 {% endmacro %}
 
 {# The dates on which an intake has another number of the source's rows than its ledger, or with
@@ -69,10 +70,15 @@
 {% endmacro %}
 
 {# Stops unless the run was asked to read the intake's lost dates back from a source that still has them.
-   Copies of a lost row would count again, and its day would shrink. #}
-{% macro tidemark_guard_lost_rows(feed, dates, clock, lost) %}
+   Copies of a lost row would count again, and its day would shrink. A source may have pruned a part of its first date. #}
+{% macro tidemark_guard_lost_rows(feed, dates, clock, miscounted) %}
+    {% set lost = miscounted.lost %}
     {% if lost and not tidemark_flag_var('tidemark_allow_history_loss') %}
-        {% set is_gone = lost[0] <= clock.expired or not tidemark_source_has_row(feed, tidemark_earliest_day(), lost[0]) %}
+        {% set sql = 'select count(*) as row_count from ' ~ tidemark_input(feed, tidemark_arrived_on(feed, lost[0], lost[0])) %}
+        {% set is_gone = lost[0] <= clock.expired or not (
+            tidemark_source_has_row(feed, tidemark_earliest_day(), lost[0] - 1)
+            or (tidemark_query('rows of a lost date', sql)[0][0] | int) >= miscounted.counted[0]
+        ) %}
         {% set unread = lost | select('lt', dates.first_followed) | list %}
         {% do tidemark_stop_for_lost_rows(feed.contract, lost if is_gone else unread, is_gone) if is_gone or unread else none %}
     {% endif %}

@@ -28,7 +28,7 @@
     {% set miscounted = tidemark_miscounted_dates(this, previous, ledger if previous else none) %}
     {% set dates = tidemark_choose_dates(feed, previous, clock, ledger, miscounted) %}
     {% set census = dates.census or (contract.stages.census(feed, none, clock, dates.floor, dates.start) if dates.is_total and 'census' in contract.stages else none) %}
-    {% do tidemark_guard_lost_rows(feed, dates, clock, miscounted.lost) %}
+    {% do tidemark_guard_lost_rows(feed, dates, clock, miscounted) %}
     {% do tidemark_guard_plan(feed, clock, dates.first_followed if previous else tidemark_earliest_day(), not previous, census.first_day if census else none) %}
     {% set plan = tidemark_plan_of(feed, dates, previous, clock) %}
     {% do tidemark_guard_partitions(feed.name, feed.arrival_date, plan.arrived, clock.day - plan.read[0][0]) %}

@@ -136,6 +136,20 @@ func TestADroppedIntakeTakesNoExpiredHistoryWithIt(t *testing.T) {
 	s.expect("5=2")
 }
 
+func TestALostDateIsNotReadBackFromASourceThatHasPrunedAPartOfIt(t *testing.T) {
+	s := openSite(t)
+	s.add(1, 1, 1)
+	s.add(1, 1, 2)
+	s.nightly(2)
+	s.rows = s.rows[1:]
+	s.add(2, 2, 4)
+	s.exec("delete from c_intake where _arrival_date = date '2024-05-01'")
+	s.run(3, target.Invocation{Vars: map[string]any{"tidemark_reread_days": 99999}}, "tidemark_allow_history_loss")
+	s.expect("1=3")
+	s.run(3, target.Invocation{Vars: map[string]any{"tidemark_allow_history_loss": true}}, "")
+	s.expect("1=2", "2=4")
+}
+
 func TestARestoredIntakeCatchesUp(t *testing.T) {
 	s := openSite(t)
 	s.add(1, 1, 1)

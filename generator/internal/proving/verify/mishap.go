@@ -161,7 +161,7 @@ func (p *playback) followMishaps() error {
 		refresh := reference.Run{Now: p.run.At, FullRefresh: true, AllowHistoryLoss: allowed}
 		if _, err := p.rules.Read(p.dropped, p.rows, refresh); errors.Is(err, reference.ErrHistoryLoss) {
 			p.mustStop[ledger], p.damaged[ledger] = lostHistory, true
-		} else if err != nil || lacksFirstDate(p.dropped.Rows, p.rows) {
+		} else if err != nil || p.lacksFirstRows(p.dropped.Rows) {
 			p.damaged[ledger] = true
 		}
 		p.dropped = nil
@@ -267,9 +267,16 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 	return nil
 }
 
-// lacksFirstDate reports whether a source has lost the oldest of some rows' dates, which a ledger cannot tell from pruning.
-func lacksFirstDate(stored, source []*rowrules.Row) bool {
-	return slices.ContainsFunc(stored, func(old *rowrules.Row) bool {
-		return !slices.ContainsFunc(source, func(row *rowrules.Row) bool { return row.Arrived && row.ArrivalDate <= old.ArrivalDate })
-	})
+// lacksFirstRows reports whether the source has fewer rows up to its first date than were stored, which a
+// ledger cannot tell from pruning. The rows of that very date may have been merged into later ones.
+func (p *playback) lacksFirstRows(stored []*rowrules.Row) bool {
+	first := rowrules.AfterAnyCutoff
+	source := slices.DeleteFunc(reference.Input(p.rows), func(row *rowrules.Row) bool { return !row.Arrived })
+	for _, row := range source {
+		first = min(first, row.ArrivalDate)
+	}
+	isLater := func(row *rowrules.Row) bool {
+		return row.Found || row.ArrivalDate > first || row.ArrivalDate == first && p.c.Source.Mutable
+	}
+	return len(slices.DeleteFunc(source, isLater)) < len(slices.DeleteFunc(slices.Clone(stored), isLater))
 }
