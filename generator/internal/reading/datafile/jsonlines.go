@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 type jsonLines struct{ text *lines }
@@ -37,7 +39,7 @@ func (j jsonLines) next() (Record, error) {
 		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		if isTooDeep(line) {
+		if len(line) > MaxDepth && isTooDeep(line) {
 			return Record{}, j.text.r.fail(j.text.number, fmt.Sprintf("the JSON is nested deeper than the limit of %d levels", MaxDepth), "")
 		}
 		record := Record{Line: j.text.number, JSON: line}
@@ -50,17 +52,18 @@ func (j jsonLines) next() (Record, error) {
 }
 
 func isTooDeep(text string) bool {
-	if len(text) <= MaxDepth {
-		return false
-	}
-	depth := 0
+	depth, inString := 0, false
 	for i := 0; i < len(text) && depth <= MaxDepth; i++ {
-		switch text[i] {
-		case '"':
-			i = stringEnd(text, i) - 1
-		case '{', '[':
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case inString:
+			if c == '\\' {
+				i++
+			}
+		case c == '{' || c == '[':
 			depth++
-		case '}', ']':
+		case c == '}' || c == ']':
 			depth--
 		}
 	}
@@ -76,61 +79,14 @@ func parseObject(text string) (Object, string) {
 		}
 		return Object{}, json.Unmarshal([]byte(text), new(json.RawMessage)).Error()
 	}
-	i := skipSpace(text, 0)
-	if text[i] != '{' {
+	parsed := gjson.Parse(text)
+	if !parsed.IsObject() {
 		return Object{}, "it is another kind of JSON value"
 	}
 	const usualMembers = 8
 	object := Object{Names: make([]string, 0, usualMembers), Values: make([]any, 0, usualMembers)}
-	for i = skipSpace(text, i+1); text[i] == '"'; {
-		end := stringEnd(text, i)
-		object.Names = append(object.Names, unquote(text[i:end]))
-		i = skipSpace(text, skipSpace(text, end)+1)
-		end = valueEnd(text, i)
-		var value any
-		if text[i] != 'n' {
-			value = JSON(text[i:end])
-		}
-		object.Values = append(object.Values, value)
-		if i = skipSpace(text, end); text[i] == ',' {
-			i = skipSpace(text, i+1)
-		}
+	for name, value := range parsed.ForEach {
+		object.Names, object.Values = append(object.Names, name.Str), append(object.Values, unlessNull(value.Raw))
 	}
 	return object, ""
-}
-
-func skipSpace(text string, i int) int {
-	for text[i] <= ' ' {
-		i++
-	}
-	return i
-}
-
-// stringEnd returns the index after the string that opens at start.
-func stringEnd(text string, start int) int {
-	for i := start + 1; i < len(text); i++ {
-		switch text[i] {
-		case '\\':
-			i++
-		case '"':
-			return i + 1
-		}
-	}
-	return len(text)
-}
-
-// valueEnd returns the index after the member's value that opens at start.
-func valueEnd(text string, start int) int {
-	for i, depth := start, 0; ; i++ {
-		switch c := text[i]; {
-		case depth == 0 && (c == ',' || c == '}' || c <= ' '):
-			return i
-		case c == '"':
-			i = stringEnd(text, i) - 1
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/shopspring/decimal"
@@ -212,10 +213,7 @@ func converter(column *parquet.Column) func(parquet.Value) any {
 			return unsigned
 		}
 	case *format.UUIDType:
-		return func(v parquet.Value) any {
-			digits := hex.EncodeToString(v.ByteArray())
-			return strings.Join([]string{digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]}, "-")
-		}
+		return func(v parquet.Value) any { return uuid.UUID(v.ByteArray()).String() }
 	case *format.JsonType:
 		return jsonValue
 	}
@@ -251,12 +249,8 @@ func unsigned(v parquet.Value) any {
 }
 
 func jsonValue(v parquet.Value) any {
-	text := strings.TrimSpace(string(v.ByteArray()))
-	switch {
-	case text == "null":
-		return nil
-	case json.Valid(v.ByteArray()):
-		return JSON(text)
+	if json.Valid(v.ByteArray()) {
+		return unlessNull(strings.TrimSpace(string(v.ByteArray())))
 	}
 	return physical(v)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+	"github.com/tidwall/gjson"
 )
 
 // Object holds named values in the order of the file: a record, a JSON object
@@ -83,11 +84,16 @@ func Elements(value any) ([]any, bool) {
 	}
 	list := make([]any, len(items))
 	for i, item := range items {
-		if item[0] != 'n' {
-			list[i] = JSON(item)
-		}
+		list[i] = unlessNull(string(item))
 	}
 	return list, true
+}
+
+func unlessNull(text string) any {
+	if text == "null" {
+		return nil
+	}
+	return JSON(text)
 }
 
 // Text spells a value as a CSV file would hold it. Nil is the empty string.
@@ -99,7 +105,7 @@ func Text(value any) string {
 		return v
 	case JSON:
 		if v[0] == '"' {
-			return unquote(string(v))
+			return gjson.Parse(string(v)).Str
 		}
 		return string(v)
 	case int64:
@@ -159,14 +165,4 @@ func appendQuoted(out []byte, text string) []byte {
 	}
 	quoted, _ := json.Marshal(text) // a string always encodes
 	return append(out, quoted...)
-}
-
-// unquote takes a valid JSON string.
-func unquote(quoted string) string {
-	if strings.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	var text string
-	_ = json.Unmarshal([]byte(quoted), &text)
-	return text
 }
