@@ -1,6 +1,8 @@
 package expression
 
 import (
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/alecthomas/participle/v2"
@@ -100,18 +102,15 @@ type word struct {
 	From   *disjunction   `parser:"  ('from' @@)? ')' )?"`
 }
 
-// A keyword is lexed as a Name and then marked, so that `order` and `orígenes`
-// are not read as `or`. Whatever no rule takes is Other, so lexing never fails.
-var tokens = sync.OnceValue(func() *lexer.StatefulDefinition {
-	return lexer.MustSimple([]lexer.SimpleRule{
-		{Name: "space", Pattern: `[\s\p{Zs}]+`},
-		{Name: "Number", Pattern: `\.?[0-9][\p{L}0-9_.]*`},
-		{Name: "Text", Pattern: `'(?:[^']|'')*'`},
-		{Name: "Quoted", Pattern: `"(?:[^"]|"")*"`},
-		{Name: "Name", Pattern: `[\p{L}_][\p{L}\p{M}\p{N}_]*`},
-		{Name: "Other", Pattern: `<=|>=|<>|!=|\|\||==|&&|::|--|/\*|(?s:.)`},
-	})
-})
+// Whatever no rule takes is Other, so lexing never fails.
+var tokenRules = []lexer.SimpleRule{
+	{Name: "space", Pattern: `[\s\p{Zs}]+`},
+	{Name: "Number", Pattern: `\.?[0-9][\p{L}0-9_.]*`},
+	{Name: "Text", Pattern: `'(?:[^']|'')*'`},
+	{Name: "Quoted", Pattern: `"(?:[^"]|"")*"`},
+	{Name: "Name", Pattern: `[\p{L}_][\p{L}\p{M}\p{N}_]*`},
+	{Name: "Other", Pattern: `<=|>=|<>|!=|\|\||==|&&|::|--|/\*|(?s:.)`},
+}
 
 var keywords = []string{
 	"and", "between", "case", "else", "end", "false", "from", "in", "is", "not", "null", "or", "then", "true", "when",
@@ -120,5 +119,13 @@ var keywords = []string{
 // Building the parser takes a millisecond, which a contract with no expression
 // does not have to pay.
 var grammar = sync.OnceValue(func() *participle.Parser[disjunction] {
-	return participle.MustBuild[disjunction](participle.Lexer(tokens()), participle.UseLookahead(0))
+	tokens := lexer.MustSimple(tokenRules)
+	// A keyword is lexed as a Name and then marked, so that `order` and `orígenes` are not read as `or`.
+	markKeyword := func(token lexer.Token) (lexer.Token, error) {
+		if lower := strings.ToLower(token.Value); slices.Contains(keywords, lower) {
+			token.Type, token.Value = tokens.Symbols()["Other"], lower
+		}
+		return token, nil
+	}
+	return participle.MustBuild[disjunction](participle.Lexer(tokens), participle.Map(markKeyword, "Name"), participle.UseLookahead(0))
 })

@@ -3,7 +3,6 @@ package expression
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -62,12 +61,7 @@ func read(text string, scope Scope) (*Node, *Error) {
 	if problem != nil {
 		return nil, problem
 	}
-	stream := tokenList(words)
-	peeker, err := lexer.Upgrade(&stream)
-	if err != nil {
-		return nil, refuse(0, "", "%v", err)
-	}
-	parsed, err := grammar().ParseFromLexer(peeker)
+	parsed, err := grammar().ParseString("", text)
 	if err != nil {
 		offset := 0
 		if located, ok := errors.AsType[participle.Error](err); ok {
@@ -103,23 +97,15 @@ func (n *Node) below(levels int) *Node {
 	return nil
 }
 
-// scan splits a text into tokens, the last of which is the end. It puts keywords
-// in lower case, and refuses brackets so deep that the parser should not follow.
+// scan splits a text into tokens, the last of which is the end. It refuses
+// brackets so deep that the parser should not follow.
 func scan(text string) ([]lexer.Token, *Error) {
-	stream, err := tokens().LexString("", text)
-	if err != nil {
-		return nil, refuse(0, "", "%v", err)
-	}
-	words, err := lexer.ConsumeAll(stream)
+	words, err := grammar().Lex("", strings.NewReader(text))
 	if err != nil {
 		return nil, refuse(0, "", "%v", err)
 	}
 	depth := 0
-	for i := range words {
-		token := &words[i]
-		if lower := strings.ToLower(token.Value); slices.Contains(keywords, lower) {
-			token.Type, token.Value = tokens().Symbols()["Other"], lower
-		}
+	for _, token := range words {
 		switch token.Value {
 		case "(", "case":
 			depth++
@@ -131,15 +117,4 @@ func scan(text string) ([]lexer.Token, *Error) {
 		}
 	}
 	return words, nil
-}
-
-// tokenList hands scanned tokens to the parser.
-type tokenList []lexer.Token
-
-func (l *tokenList) Next() (lexer.Token, error) {
-	token := (*l)[0]
-	if !token.EOF() {
-		*l = (*l)[1:]
-	}
-	return token, nil
 }
