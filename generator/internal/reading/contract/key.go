@@ -11,7 +11,7 @@ import (
 // records, so a new key needs only its record, its parsing and its SQL.
 type key struct {
 	name     string
-	form     form
+	form     *form
 	about    string // Markdown for the schema and docs/contract.md, with the default in brackets
 	required bool
 	words    []string // the values of a formWord
@@ -34,37 +34,6 @@ type key struct {
 	// in names the fingerprints that the key belongs to.
 	in Fingerprints
 }
-
-// form is how a key's value is written.
-type form int
-
-const (
-	formText form = iota
-	formName
-	formNames // one name, or a list of them
-	formWord  // one of key.words
-	formBool
-	formCount
-	formPlaces // a count from zero
-	formDuration
-	formCountOfDays // 14, or 14d
-	formDaysOrAll   // a duration, or all
-	formDate
-	formDates
-	formShare
-	formValue
-	formValues
-	formCondition
-	formConditionOrExpr
-	formReach // 14, 14d or all
-	formFreeMap
-	formTests // dbt's generic tests
-	formNamesOrMap
-	formMap         // of key.keys
-	formMaps        // a list of maps of key.keys
-	formNameOrMap   // a name, or a map of key.keys
-	formNamesOrMaps // a list of those
-)
 
 // view is a contract, with the entry of a list that a key is read from.
 type view struct {

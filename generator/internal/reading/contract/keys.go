@@ -304,6 +304,6 @@ var (
 	}}
 )
 
-func propertyKey(name string, form form, about string, rule *grade.Rule) key {
+func propertyKey(name string, form *form, about string, rule *grade.Rule) key {
 	return key{name: name, form: form, about: about, value: func(v view) any { return v.dbt[name] }, grade: unshown(rule)}
 }

@@ -40,11 +40,43 @@ func listOf(item object) object { return with(ofType("array", "null"), "items", 
 
 func oneOrMany(item object) object { return anyOf(item, listOf(item)) }
 
-// An editor reads 010 or true as a number or a boolean, where Parse reads text.
-var scalarSchema = ofType("string", "number", "boolean")
+// form is how a key's value is written.
+type form struct {
+	schema object // nil where it follows from the key's words or keys
+}
+
+var (
+	// An editor reads 010 or true as a number or a boolean, where Parse reads text.
+	formName            = &form{ofType("string", "number", "boolean")}
+	formNames           = &form{oneOrMany(formName.schema)}
+	formNamesOrMap      = &form{anyOf(formNames.schema, with(ofType("object"), "additionalProperties", formName.schema))}
+	formText            = &form{ofType("string", "number", "boolean", "null")}
+	formValue           = formName
+	formValues          = &form{listOf(formText.schema)}
+	formBool            = &form{ofType("boolean")}
+	formCount           = &form{with(ofType("integer"), "minimum", 1)}
+	formPlaces          = &form{object{"type": "integer", "minimum": 0, "maximum": mostPlaces}}
+	formDuration        = &form{anyOf(object{"const": 0}, with(ofType("string"), "pattern", `^(0|(\d+ *[A-Za-z]+ *)+)$`))}
+	formCountOfDays     = &form{anyOf(formCount.schema, formDuration.schema)}
+	formDaysOrAll       = &form{anyOf(object{"const": "all"}, formDuration.schema)}
+	formReach           = &form{anyOf(with(ofType("integer"), "minimum", 0), formDaysOrAll.schema)}
+	formDate            = &form{with(ofType("string"), "pattern", `^\d{4}-\d\d-\d\d$`)}
+	formDates           = &form{oneOrMany(formDate.schema)}
+	formShare           = &form{object{"type": []string{"string", "number"}, "minimum": 0, "pattern": `^[\d.]+ ?%?$`}}
+	formCondition       = &form{object{"allOf": []object{{"$ref": "#/definitions/condition"}}}}
+	formConditionOrExpr = &form{anyOf(ofType("string"), formCondition.schema)}
+	formFreeMap         = &form{ofType("object", "null")}
+	formTests           = &form{listOf(ofType("string", "object"))} // dbt's generic tests
+
+	formWord        = &form{} // one of key.words
+	formMap         = &form{} // of key.keys
+	formMaps        = &form{} // a list of maps of key.keys
+	formNameOrMap   = &form{} // a name, or a map of key.keys
+	formNamesOrMaps = &form{} // a list of those
+)
 
 func conditionSchema() object {
-	values := oneOrMany(ofType("string", "number", "boolean", "null"))
+	values := oneOrMany(formText.schema)
 	not := object{"type": "object", "properties": object{"not": values}, "required": []string{"not"}, "additionalProperties": false}
 	return with(ofType("object", "null"), "additionalProperties", anyOf(values, not))
 }
@@ -54,57 +86,19 @@ func (k key) schema(defaults *yamldoc.Node) object {
 }
 
 func (k key) shape(defaults *yamldoc.Node) object {
-	date := with(ofType("string"), "pattern", `^\d{4}-\d\d-\d\d$`)
 	switch k.form {
-	case formText:
-		return ofType("string", "number", "boolean", "null")
-	case formNames:
-		return oneOrMany(scalarSchema)
 	case formWord:
 		return object{"enum": k.words}
-	case formBool:
-		return ofType("boolean")
-	case formCount:
-		return with(ofType("integer"), "minimum", 1)
-	case formDuration:
-		return anyOf(object{"const": 0}, with(ofType("string"), "pattern", `^(0|(\d+ *[A-Za-z]+ *)+)$`))
-	case formCountOfDays:
-		return anyOf(key{form: formCount}.shape(nil), key{form: formDuration}.shape(nil))
-	case formDate:
-		return date
-	case formDates:
-		return oneOrMany(date)
-	case formShare:
-		return object{"type": []string{"string", "number"}, "minimum": 0, "pattern": `^[\d.]+ ?%?$`}
-	case formValues:
-		return listOf(ofType("string", "number", "boolean", "null"))
-	case formCondition:
-		return object{"allOf": []object{{"$ref": "#/definitions/condition"}}}
-	case formConditionOrExpr:
-		return anyOf(ofType("string"), key{form: formCondition}.shape(nil))
-	case formReach:
-		return anyOf(with(ofType("integer"), "minimum", 0), key{form: formDaysOrAll}.shape(nil))
-	case formNamesOrMaps:
-		return oneOrMany(anyOf(scalarSchema, k.mapSchema(nil)))
-	case formFreeMap:
-		return ofType("object", "null")
-	case formTests:
-		return listOf(ofType("string", "object"))
-	case formPlaces:
-		return object{"type": "integer", "minimum": 0, "maximum": mostPlaces}
-	case formDaysOrAll:
-		return anyOf(object{"const": "all"}, key{form: formDuration}.shape(nil))
-	case formNamesOrMap:
-		return anyOf(oneOrMany(scalarSchema), with(ofType("object"), "additionalProperties", scalarSchema))
 	case formMap:
 		return k.mapSchema(defaults)
 	case formMaps:
 		return listOf(k.mapSchema(nil))
 	case formNameOrMap:
-		return anyOf(oneOrMany(scalarSchema), k.mapSchema(nil))
-	default:
-		return scalarSchema
+		return anyOf(formNames.schema, k.mapSchema(nil))
+	case formNamesOrMaps:
+		return oneOrMany(anyOf(formName.schema, k.mapSchema(nil)))
 	}
+	return k.form.schema
 }
 
 func (k key) mapSchema(defaults *yamldoc.Node) object {
