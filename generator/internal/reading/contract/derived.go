@@ -7,13 +7,12 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/expression"
 )
 
-// Expr is an expression, with the fields or the measures that it names.
+// Expr is an expression, with the fields that it names.
 type Expr struct {
-	Text     string
-	Tree     *expression.Node
-	Zone     *time.Location // of the parts of a time
-	Fields   []*Field
-	Measures []*Measure
+	Text   string
+	Tree   *expression.Node
+	Zone   *time.Location // of the parts of a time
+	Fields []*Field
 }
 
 // Lookup is a left join to another relation: a dbt model or seed (Ref), or a

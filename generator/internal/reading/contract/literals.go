@@ -193,18 +193,6 @@ func (p *parser) acceptedValue(n *node, field *Field) Value {
 	return value
 }
 
-// clauses returns the condition as texts that do not depend on the order in which it was written.
-func (c Condition) clauses() []string {
-	return slices.Sorted(slices.Values(mapped(c, func(clause Clause) string {
-		if clause.Expr != nil {
-			return clause.Expr.Tree.String()
-		}
-		values := mapped(clause.Values, func(value Value) string { return fmt.Sprintf("%T %s", value, FormatValue(value)) })
-		slices.Sort(values)
-		return fmt.Sprintf("%q %v %q", clause.Field.Name, clause.Not, slices.Compact(values))
-	})))
-}
-
 func mapped[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))
 	for i, item := range items {

@@ -190,26 +190,20 @@ func (p *parser) measureExpr(n *node, earlier []*Measure) *Expr {
 	if !ok {
 		return nil
 	}
-	measures, types := map[string]*Measure{}, map[string]expression.Type{}
+	types := map[string]expression.Type{}
 	for _, measure := range earlier {
-		measures[measure.Name], types[measure.Name] = measure, expression.Type(measure.Type())
+		types[measure.Name] = expression.Type(measure.Type())
 	}
 	for _, name := range expression.Names(text) {
-		if measures[name] == nil && p.fields[name] != nil {
+		if t, isMeasure := types[name]; !isMeasure && p.fields[name] != nil {
 			p.Errorf(n, "unknown-name", "%s is a field, and a measure's expr can use only the measures before it", diag.Quote(name)).
 				Hint = "for a value of each row, add it under computed, and aggregate that with agg and field"
 			return nil
-		} else if measures[name] != nil && types[name] == "" {
+		} else if isMeasure && t == "" {
 			return nil
 		}
 	}
-	e := p.expr(n, types)
-	if e != nil {
-		for _, name := range e.Tree.Names() {
-			e.Measures = append(e.Measures, measures[name])
-		}
-	}
-	return e
+	return p.expr(n, types)
 }
 
 func (p *parser) expr(n *node, types map[string]expression.Type) *Expr {

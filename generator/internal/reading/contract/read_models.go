@@ -110,7 +110,7 @@ func (p *parser) models(n *node) {
 	for i, item := range items {
 		if model := p.c.Models[i]; model.Kind == Current {
 			model.From = p.modelOfKind(item.Get("from"), Batch)
-			if batch := model.From; batch != nil && len(batch.Where) > 0 && !slices.Equal(batch.Where.clauses(), model.Where.clauses()) {
+			if batch := model.From; batch != nil && len(batch.Where) > 0 && Successors(nil).show(batch.Where) != Successors(nil).show(model.Where) {
 				p.conflict(item.Get("from"), "the batch "+batch.Name+" has a where that this model does not share",
 					"give both the same where, or leave it out of the batch")
 			}
