@@ -54,7 +54,7 @@ func (p *Project) scan() (ownFiles, diag.List) {
 			s.walk(root)
 		}
 	}
-	if err := s.noteMacroCalls(DBTFile); err != nil {
+	if _, err := s.readOwn(DBTFile); err != nil {
 		s.problems = append(s.problems, cannotRead(DBTFile, err)...)
 	}
 	slices.Sort(p.Generated)
@@ -125,19 +125,23 @@ func (s *scanner) visit(file string, entry fs.DirEntry) error {
 	if s.ignored != nil && s.ignored.MatchesPath(file) || !within(file, p.Paths.parsed()...) {
 		return nil
 	}
+	var data []byte
 	if extension == ".sql" || isYAML(file) {
-		if err := s.noteMacroCalls(file); err != nil {
+		var err error
+		if data, err = s.readOwn(file); err != nil {
 			return err
 		}
 	}
 	switch {
 	case isYAML(file):
-		return s.readProperties(file)
+		s.noteProperties(file, data)
 	case (extension == ".sql" || extension == ".py") && within(file, p.Paths.Models...),
 		extension == ".csv" && within(file, p.Paths.Seeds...):
 		s.define(strings.TrimSuffix(entry.Name(), extension), file)
 	case extension == ".sql" && within(file, p.Paths.Snapshots...):
-		return s.readSnapshots(file)
+		for _, match := range snapshotBlock.FindAllSubmatch(data, -1) {
+			s.define(string(match[1]), file)
+		}
 	case extension == ".sql" && within(file, p.Paths.Tests...):
 		// A file among the generated ones is one of those, ejected or stripped of its header.
 		inFolderOf := func(c *contract.Contract) bool { return path.Dir(file) == path.Join(p.Settings.TestsDir, c.Name) }
@@ -162,8 +166,9 @@ var (
 	overwriteOverride   = regexp.MustCompile(`macro\s+(bq_insert_overwrite_sql|incremental_validate_on_schema_change)\s*\(`)
 )
 
-func (s *scanner) noteMacroCalls(file string) error {
-	data, err := s.read(file, largestOwnFile)
+// readOwn returns a file of the project's own, and notes the macros and models that it names.
+func (s *scanner) readOwn(file string) ([]byte, error) {
+	data, err := s.read(file, largestOwnFile+1)
 	p, text := s.project, string(data)
 	p.OwnFiles = append(p.OwnFiles, file)
 	if overrides := fullRefreshOverride.MatchString(text); overrides && strings.Contains(text, "ejected_full_refresh_decided_build(") {
@@ -184,7 +189,7 @@ func (s *scanner) noteMacroCalls(file string) error {
 		}
 		s.mentions = append(s.mentions, m)
 	}
-	return err
+	return data, err
 }
 
 func (s *scanner) define(name, file string) {
@@ -197,14 +202,6 @@ func (s *scanner) define(name, file string) {
 var refCall = regexp.MustCompile(`\bref\(\s*(?:['"]\w+['"]\s*,\s*)?['"](\w+)['"]`)
 
 var snapshotBlock = regexp.MustCompile(`\{%-?\s*snapshot\s+(\w+)`)
-
-func (s *scanner) readSnapshots(file string) error {
-	data, err := s.read(file, largestOwnFile)
-	for _, match := range snapshotBlock.FindAllSubmatch(data, -1) {
-		s.define(string(match[1]), file)
-	}
-	return err
-}
 
 // unparsedFile is one of the project's own YAML files that could not be parsed.
 type unparsedFile struct {
@@ -259,16 +256,12 @@ func (p *Project) packageSources() map[SourceTable]string {
 	return p.inPackages
 }
 
-// readProperties stops no command for what a file holds: it is dbt's to judge.
-func (s *scanner) readProperties(file string) error {
-	data, err := s.read(file, largestOwnFile+1)
-	if err != nil {
-		return err
-	}
+// noteProperties stops no command for what a file holds: it is dbt's to judge.
+func (s *scanner) noteProperties(file string, data []byte) {
 	root, err := parseProperties(data)
 	if err != nil {
 		s.project.unparsed = append(s.project.unparsed, unparsedFile{file, string(data), err})
-		return nil //nolint:nilerr // Findings reports it, if it matters
+		return // Findings reports it, if it matters
 	}
 	for _, table := range sourceTables(root) {
 		s.project.Declared[table] = true
@@ -279,7 +272,6 @@ func (s *scanner) readProperties(file string) error {
 	for _, model := range named(root, "models") {
 		s.described[strings.ToLower(model.name)] = diag.Pos{File: file, Line: model.node.Line}
 	}
-	return nil
 }
 
 type namedNode struct {
