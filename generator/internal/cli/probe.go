@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"gopkg.in/yaml.v3"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/probe"
@@ -67,13 +66,11 @@ func (a *app) probeOptions(flags probeFlags, model string) (o probe.Options, err
 			return o, err
 		}
 	}
-	var vars yaml.Node
-	if err = yaml.Unmarshal([]byte(flags.vars), &vars); err == nil && flags.vars != "" {
-		datesAsText(&vars)
-		err = vars.Decode(&o.Vars)
-	}
-	if err != nil {
-		return o, diag.List{diag.Errorf(diag.Pos{}, "usage", "--vars takes a YAML map, such as '{start_date: 2024-01-01}'")}
+	if flags.vars != "" {
+		vars, problems := yamldoc.Parse("--vars", []byte(flags.vars))
+		if o.Vars, _ = vars.Plain().(map[string]any); o.Vars == nil || problems.HasErrors() {
+			return o, diag.List{diag.Errorf(diag.Pos{}, "usage", "--vars takes a YAML map, such as '{start_date: 2024-01-01}'")}
+		}
 	}
 	// Nothing is generated, so a contract's names may well be those of the project's own models.
 	if o.Project, err = project.LoadContracts(os.DirFS(a.dir())); err != nil {
@@ -106,16 +103,6 @@ func (a *app) probeOptions(flags probeFlags, model string) (o probe.Options, err
 	var problems diag.List
 	o.Replay, problems = scenario.Parse(".", filepath.ToSlash(flags.replay), data, o.Contracts)
 	return o, problems.Err()
-}
-
-// datesAsText keeps a date as it is written, which is how a template prints it.
-func datesAsText(n *yaml.Node) {
-	if n.Tag == "!!timestamp" {
-		n.Tag = "!!str"
-	}
-	for _, child := range n.Content {
-		datesAsText(child)
-	}
 }
 
 func readNamedFile(file string) ([]byte, error) {

@@ -146,10 +146,7 @@ func (f *Finding) difference() string {
 				break
 			}
 			for _, cell := range row {
-				if runes := []rune(cell); len(runes) > mostRunes {
-					cell = string(runes[:mostRunes]) + "…"
-				}
-				title += "\t" + plain.Replace(cell)
+				title += "\t" + plain.Replace(diag.Shorten(cell, mostRunes))
 			}
 			fmt.Fprintln(w, title)
 			title = ""
@@ -180,12 +177,12 @@ func (r *Report) Account() string {
 	var text strings.Builder
 	found, how := "nothing found", "the embedded DuckDB"
 	if len(r.Findings) > 0 {
-		found = plural(len(r.Findings), "fault") + " found"
+		found = diag.Count(len(r.Findings), "fault") + " found"
 	}
 	if r.Engine == "dbt" {
 		how = "DuckDB through dbt, as the SQL of " + r.Warehouse
 	}
-	fmt.Fprintf(&text, "%s: %s in %s on %s\n", r.Model, found, plural(r.Runs, "run"), how)
+	fmt.Fprintf(&text, "%s: %s in %s on %s\n", r.Model, found, diag.Count(r.Runs, "run"), how)
 	for i, attempt := range r.Attempts {
 		if i == 0 || r.Attempts[i-1].Contract != attempt.Contract {
 			fmt.Fprintf(&text, "With rows of contract %s:\n", attempt.Contract)
@@ -208,20 +205,13 @@ func (r *Report) Account() string {
 	return text.String()
 }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // spell writes a delay in its largest whole unit.
 func spell(delay time.Duration) string {
 	switch {
 	case delay >= day && delay%day == 0:
-		return plural(int(delay/day), "day")
+		return diag.Count(int(delay/day), "day")
 	case delay >= time.Hour && delay%time.Hour == 0:
-		return plural(int(delay/time.Hour), "hour")
+		return diag.Count(int(delay/time.Hour), "hour")
 	}
-	return plural(int(delay/time.Minute), "minute")
+	return diag.Count(int(delay/time.Minute), "minute")
 }

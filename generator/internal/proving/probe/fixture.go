@@ -11,9 +11,8 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -108,12 +107,6 @@ func readCell(t target.Type, text string) (value any, ok bool) {
 	if text == "" || strings.EqualFold(text, "null") {
 		return nil, true
 	}
-	if t == "datetime" {
-		t = "timestamp"
-	}
-	value, fault := typed.ReadText(contract.Type(t), text, time.UTC)
-	if day, ok := value.(contract.Day); ok {
-		value = day.UTC()
-	}
-	return value, fault == ""
+	value, err := scenario.ReadValue(target.Column{Type: t}, text, time.UTC)
+	return value, err == nil
 }

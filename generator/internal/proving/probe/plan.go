@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
@@ -152,14 +151,6 @@ func filesIn(p *project.Project, folders []string) (files []string) {
 		})
 	}
 	return files
-}
-
-func findFile(p *project.Project, folders []string, name string) string {
-	files := filesIn(p, folders)
-	if at := slices.IndexFunc(files, func(file string) bool { return path.Base(file) == name }); at >= 0 {
-		return files[at]
-	}
-	return ""
 }
 
 func isGenerated(p *project.Project, file string) bool {

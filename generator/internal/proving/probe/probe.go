@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -114,9 +115,14 @@ func (o Options) refuseBookkeeping() error {
 		for _, batch := range c.ModelsOfKind(contract.Batch) {
 			names = append(names, batch.Name)
 		}
-		if file := findFile(o.Project, o.Project.Paths.Models, o.Model+".sql"); slices.Contains(names, o.Model) && isGenerated(o.Project, file) {
-			return diag.List{diag.Errorf(diag.Pos{File: file}, "cannot-probe", "%s records how rows arrived, so a full refresh is no judge of it", o.Model).
-				WithHint("`tidemark verify " + c.Name + "` checks it")}
+		if !slices.Contains(names, o.Model) {
+			continue
+		}
+		for _, file := range filesIn(o.Project, o.Project.Paths.Models) {
+			if path.Base(file) == o.Model+".sql" && isGenerated(o.Project, file) {
+				return diag.List{diag.Errorf(diag.Pos{File: file}, "cannot-probe", "%s records how rows arrived, so a full refresh is no judge of it", o.Model).
+					WithHint("`tidemark verify " + c.Name + "` checks it")}
+			}
 		}
 	}
 	return nil
