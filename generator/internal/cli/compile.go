@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/golden"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
@@ -44,18 +42,14 @@ func (a *app) compileCommand() *cobra.Command {
 	return command
 }
 
-func (c compilation) compile(p *project.Project) (outcome, error) {
+func (c compilation) compile(p *project.Project) (_ outcome, err error) {
 	if c.Warehouse == "" {
 		c.Warehouse = p.Settings.Warehouses[0]
 	}
-	err := oneOf("--warehouse", c.Warehouse, project.Warehouses)
-	if err == nil {
-		c.SQL, err = golden.Compile(p, c.Model, c.Warehouse, c.Incremental)
+	if err = oneOf("--warehouse", c.Warehouse, project.Warehouses); err != nil {
+		return outcome{}, err
 	}
-	if unknown, ok := errors.AsType[*golden.UnknownError](err); ok {
-		err = diag.List{diag.Errorf(diag.Pos{}, "unknown-name", "%v", unknown).WithHint(diag.Suggest(unknown.Name, unknown.Known))}
-	}
-	if err != nil {
+	if c.SQL, err = golden.Compile(p, c.Model, c.Warehouse, c.Incremental); err != nil {
 		return outcome{}, err
 	}
 	return outcome{Text: c.SQL, Data: c}, nil

@@ -6,7 +6,6 @@
 package golden
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"runtime"
@@ -16,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
@@ -160,20 +160,12 @@ func Compile(p *project.Project, name, warehouse string, incremental bool) (stri
 		return "", err
 	}
 	if node := runs.first.graph.Node(name); node == nil {
-		return "", &UnknownError{Name: name, Known: runs.first.graph.Names()}
+		return "", diag.List{diag.Errorf(diag.Pos{}, "unknown-name", "there is no model or test %s", name).WithHint(diag.Suggest(name, runs.first.graph.Names()))}
 	} else if incremental || node.IsTest {
 		return runs.second.script(name, map[string]bool{})
 	}
 	return runs.first.script(name, map[string]bool{})
 }
-
-// UnknownError says that no model or test has the name.
-type UnknownError struct {
-	Name  string
-	Known []string
-}
-
-func (e *UnknownError) Error() string { return fmt.Sprintf("there is no model or test %s", e.Name) }
 
 // load tells dbt where the project keeps macros and tests.
 func load(p *project.Project, files map[string]string) (*dbt.Project, error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/diag"
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/golden"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -130,8 +131,7 @@ func TestCompile(t *testing.T) {
 	contains(t, must(golden.Compile(p, "a_daily", "bigquery", false))(t), "-- model: table, partitioned by sale_date")
 	contains(t, must(golden.Compile(p, "own", "postgres", true))(t), `select * from "my_database"."my_schema"."stg_a" where _arrival_date in (`)
 
-	var unknown *golden.UnknownError
-	if _, err := golden.Compile(p, "a_dayly", "duckdb", false); !errors.As(err, &unknown) || !slices.Contains(unknown.Known, "a_daily") {
+	if _, err := golden.Compile(p, "a_dayly", "duckdb", false); err == nil || !strings.Contains(diag.From(err)[0].Hint, `"a_daily"`) {
 		t.Errorf("an unknown model gave %v", err)
 	}
 	_, err := golden.Compile(p, "a_daily", "oracle", false)
