@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
@@ -78,31 +76,18 @@ func appendText(out []byte, text string) []byte {
 	return append(binary.AppendVarint(out, int64(len(text))), text...)
 }
 
-// appendValue writes a text, whose length is -1 for a null, or else a byte that
-// says null in the same way, followed by a number.
+// appendValue writes a value as text, whose length is -1 for a null. A time, whose text is
+// long, and a float, whose text may not be read back, are an empty text and then a number.
 func appendValue(out []byte, value contract.Value) []byte {
-	var number int64
 	switch v := value.(type) {
 	case nil:
 		return binary.AppendVarint(out, -1)
-	case string:
-		return appendText(out, v)
-	case decimal.Decimal:
-		return appendText(out, v.String())
-	case int64:
-		number = v
 	case float64:
-		number = int64(math.Float64bits(v))
-	case contract.Day:
-		number = int64(v)
+		return binary.AppendVarint(appendText(out, ""), int64(math.Float64bits(v)))
 	case time.Time:
-		number = v.UnixMicro()
-	case bool:
-		if v {
-			number = 1
-		}
+		return binary.AppendVarint(appendText(out, ""), v.UnixMicro())
 	}
-	return binary.AppendVarint(append(out, 0), number)
+	return appendText(out, typed.Text(value))
 }
 
 // cursor reads a packed version from left to right.
@@ -122,25 +107,16 @@ func (c *cursor) text(length int64) string {
 
 func (c *cursor) value(t contract.Type) contract.Value {
 	length := c.number()
-	if length < 0 {
+	switch {
+	case length < 0:
 		return nil
-	}
-	switch t {
-	case contract.Integer:
-		return c.number()
-	case contract.Float:
+	case t == contract.Float:
 		return math.Float64frombits(uint64(c.number()))
-	case contract.Date:
-		return contract.Day(c.number())
-	case contract.Timestamp:
+	case t == contract.Timestamp:
 		return time.UnixMicro(c.number()).UTC()
-	case contract.Boolean:
-		return c.number() == 1
-	case contract.Decimal:
-		return decimal.RequireFromString(c.text(length))
-	default:
-		return c.text(length)
 	}
+	value, _ := typed.ReadText(t, c.text(length), nil) // it was a value of this type
+	return value
 }
 
 func isQuarantined(packed string) bool { return packed[0]&flagQuarantined != 0 }
