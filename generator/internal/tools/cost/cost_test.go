@@ -18,15 +18,15 @@ func may(day, hour int) time.Time { return time.Date(2026, 5, day, hour, 0, 0, 0
 
 // meter has a source with one row on each of May 1 to 3, and a table t of it
 // that is partitioned by day. An id weighs 2+3 bytes, and May 2's amount is null.
-func meter(t *testing.T, partitionBy string, files map[string]string) *cost.Meter {
+func meter(t *testing.T, files map[string]string) *cost.Meter {
 	t.Helper()
 	files["models/t.sql"] = `{{ config(materialized='incremental', unique_key='day',
 		incremental_strategy='insert_overwrite' if target.type == 'bigquery' else 'delete+insert',
-		partition_by={'field': 'day', 'data_type': 'date'` + partitionBy + `}) }}
+		partition_by={'field': 'day', 'data_type': 'date'}) }}
 		select timezone('UTC', arrived)::date as day, id, amount from {{ source('app', 'events') }}
 		{% if is_incremental() %} where arrived >= '2026-05-03 00:00:00+00' {% endif %}`
 	files["models/v.sql"] = "select * from {{ ref('t') }} where id is not null"
-	m, err := cost.Open(files, cost.Source{Name: "app", Table: "events", PartitionColumn: "arrived"})
+	m, err := cost.Open(files, cost.Source{Table: "events", PartitionColumn: "arrived"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,7 +110,7 @@ func TestColumnsAndPartitionsArePrunedAsOnBigQuery(t *testing.T) {
 	for i, c := range cases {
 		files[fmt.Sprintf("tests/q%d.sql", i)] = spell.Replace(c[0])
 	}
-	got := run(t, meter(t, "", files))
+	got := run(t, meter(t, files))
 	for i, c := range cases {
 		if reads, ok := got[fmt.Sprintf("q%d build", i)]; !ok || reads != c[1] {
 			t.Errorf("%s\n got %s\nwant %s", c[0], reads, c[1])
@@ -119,28 +119,24 @@ func TestColumnsAndPartitionsArePrunedAsOnBigQuery(t *testing.T) {
 }
 
 func TestAnIncrementalRunPaysForAllOfDbtsSteps(t *testing.T) {
-	for partitionBy, merge := range map[string]string{"": "t [day id amount] [3] 21; t_tmp [day id amount] [3] 21", ", 'copy_partitions': true": ""} {
-		m := meter(t, partitionBy, map[string]string{"models/z.sql": `
-			{% do run_query('-- tidemark query: newest\nselect max(id) from ' ~ ref('t')) %}
-			{{ config(post_hook="delete from {{ ref('t') }} where day = date '2026-05-02' and id = 'none'") }} select 1`})
-		run(t, m)
-		want := map[string]string{
-			"t build":         "events [arrived id amount] [3] 21",
-			"t partitions":    "t_tmp [day] [3] 8; writes 3",
-			"z query: newest": "t [id] [123] 15",
-			"z hook":          "t [day id amount] [2] 13",
-		}
-		if merge != "" {
-			want["t merge"] = merge
-		}
-		if diff := cmp.Diff(want, run(t, m)); diff != "" {
-			t.Error(diff)
-		}
+	m := meter(t, map[string]string{"models/z.sql": `
+		{% do run_query('-- tidemark query: newest\nselect max(id) from ' ~ ref('t')) %}
+		{{ config(post_hook="delete from {{ ref('t') }} where day = date '2026-05-02' and id = 'none'") }} select 1`})
+	run(t, m)
+	want := map[string]string{
+		"t build":         "events [arrived id amount] [3] 21",
+		"t partitions":    "t_tmp [day] [3] 8; writes 3",
+		"t merge":         "t [day id amount] [3] 21; t_tmp [day id amount] [3] 21",
+		"z query: newest": "t [id] [123] 15",
+		"z hook":          "t [day id amount] [2] 13",
+	}
+	if diff := cmp.Diff(want, run(t, m)); diff != "" {
+		t.Error(diff)
 	}
 }
 
 func TestStoredIsEveryTableOfAModelAndNoView(t *testing.T) {
-	m := meter(t, "", map[string]string{})
+	m := meter(t, map[string]string{})
 	run(t, m)
 	// Three dates and two amounts of 8 bytes, and three ids of 5.
 	if tables, err := m.Stored(t.Context()); err != nil || len(tables) != 1 || tables[0].Table != "t" || tables[0].Bytes() != 55 {

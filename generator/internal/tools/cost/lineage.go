@@ -298,13 +298,10 @@ func (a *analysis) named(node tree, visible *scope) (list fields) {
 			return renamed(a.query(n.cte.at("value", "query_node"), n.outer), n.cte.at("value").names("aliases"))
 		}
 	}
-	var err error
-	if v := a.meter.views[name]; v != nil {
-		if v.tree == nil {
-			v.tree, err = a.meter.parse(a.ctx, v.sql)
-			a.fail(err)
-		}
-		return a.query(v.tree, nil)
+	if sql, isView := a.meter.views[name]; isView {
+		view, err := a.meter.parse(a.ctx, sql)
+		a.fail(err)
+		return a.query(view, nil)
 	}
 	for i, part := range path {
 		path[i] = embedded.Quoted(part)

@@ -18,30 +18,28 @@ import (
 )
 
 // Source is a source table, and the date or timestamp that partitions it.
-type Source struct{ Name, Table, PartitionColumn string }
+type Source struct{ Table, PartitionColumn string }
 
 // Meter is an embedded target that records what each statement reads.
 type Meter struct {
 	embedded.Target
 	sources    []Source
 	onBigQuery *dbt.Graph
-	views      map[string]*view  // by identifier, in lower case
+	views      map[string]string // the SQL of each, by identifier, in lower case
 	tables     map[string]*table // likewise; each is forgotten when it is written
 	statements []Statement
 	// named holds the days that the model being built has named for insert_overwrite, if any.
 	named []contract.Day
 }
 
-type view struct {
-	sql  string
-	tree tree // nil until it is needed
-}
-
 // Open returns an empty database with files that were generated for BigQuery.
 func Open(files map[string]string, sources ...Source) (*Meter, error) {
-	m := &Meter{sources: sources, views: map[string]*view{}, tables: map[string]*table{}}
-	err := m.readConfigs(files)
+	m := &Meter{sources: sources, views: map[string]string{}, tables: map[string]*table{}}
+	project, err := dbt.Load(files)
 	if err != nil {
+		return nil, err
+	}
+	if m.onBigQuery, err = project.Parse(dbt.Invocation{Warehouse: "bigquery", Command: "run"}); err != nil {
 		return nil, err
 	}
 	if m.Target, err = embedded.Open(m.withPartitions(files), embedded.Autocommit(), embedded.Observe(m.observe)); err != nil {
@@ -62,22 +60,6 @@ func (m *Meter) withPartitions(files map[string]string) map[string]string {
 	files["macros/cost.sql"] = "{% macro duckdb__tidemark_is_unpartitioned(relation) %}{{ return(relation.identifier in [" +
 		strings.Join(tables, ", ") + "]) }}{% endmacro %}"
 	return files
-}
-
-func (m *Meter) readConfigs(files map[string]string) error {
-	project, err := dbt.Load(files)
-	if err == nil {
-		m.onBigQuery, err = project.Parse(dbt.Invocation{Warehouse: "bigquery", Command: "run"})
-	}
-	return err
-}
-
-// SetFiles implements embedded.Target.
-func (m *Meter) SetFiles(files map[string]string) error {
-	if err := m.readConfigs(files); err != nil {
-		return err
-	}
-	return m.Target.SetFiles(m.withPartitions(files))
 }
 
 // Load implements target.Target.
@@ -126,9 +108,7 @@ func (m *Meter) observe(ctx context.Context, statement embedded.Statement) error
 	identifier := strings.ToLower(node.Relation.Identifier)
 	switch statement.Step {
 	case embedded.DefineView:
-		if known := m.views[identifier]; known == nil || known.sql != sql {
-			m.views[identifier] = &view{sql: sql}
-		}
+		m.views[identifier] = sql
 		return nil
 	case embedded.Apply:
 		defer delete(m.tables, identifier)
@@ -212,12 +192,10 @@ func (m *Meter) merge(ctx context.Context, node *dbt.Node, sql string) error {
 	return err
 }
 
-// overwrite records dbt-bigquery's dynamic insert_overwrite. It lists the
-// partitions of its temporary table, and then either copies them, which is
-// free, or merges: that reads the temporary table and the partitions it replaces.
+// overwrite records dbt-bigquery's dynamic insert_overwrite. It lists the partitions of its
+// temporary table, and then merges: that reads the temporary table and the partitions it replaces.
 func (m *Meter) overwrite(ctx context.Context, node *dbt.Node) error {
-	config := m.onBigQuery.Node(node.Name)
-	if strategy := config.Setting("incremental_strategy", "merge"); strategy != "insert_overwrite" {
+	if strategy := m.onBigQuery.Node(node.Name).Setting("incremental_strategy", "merge"); strategy != "insert_overwrite" {
 		return fmt.Errorf("cannot estimate the cost of the strategy %s", strategy)
 	}
 	model, err := m.table(ctx, node.Relation.Identifier, node.Relation.String())
@@ -242,9 +220,6 @@ func (m *Meter) overwrite(ctx context.Context, node *dbt.Node) error {
 		days = append(days, p.Day)
 	}
 	m.record(node, "partitions", days, listed)
-	if config.Flag("partition_by.copy_partitions") {
-		return nil
-	}
 	added, err := m.measure(ctx, staged, staged.fullScan())
 	if err != nil {
 		return err

@@ -188,8 +188,7 @@ func (s subject) changeAmount(row target.Row) {
 // source says how the source table is taken to be partitioned: by source.partition,
 // or else by an arrival that is a timestamp or a date.
 func (s subject) source() cost.Source {
-	input := s.traffic.Input()
-	source := cost.Source{Name: input.Source, Table: input.Name}
+	source := cost.Source{Table: s.traffic.Input().Name}
 	switch {
 	case s.unpartitioned:
 	case s.Source.Partition != nil:
