@@ -5,7 +5,6 @@ package output
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -188,13 +187,7 @@ func (c *comparison) read(file string) (string, error) {
 	case info.Size() > largestFile:
 		return "", fmt.Errorf("it is larger than the limit of %d MiB", largestFile>>20)
 	}
-	opened, err := c.root.Open(file)
-	if err != nil {
-		return "", err
-	}
-	defer opened.Close()
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(opened, data)
+	data, err := c.root.ReadFile(file)
 	return string(data), err
 }
 

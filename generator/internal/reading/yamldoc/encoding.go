@@ -14,9 +14,9 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// decode returns a file's text with LF line ends. It reads UTF-8, with or
+// Decode returns a file's text with LF line ends. It reads UTF-8, with or
 // without a byte order mark, and UTF-16 with one.
-func decode(file string, data []byte) (string, diag.List) {
+func Decode(file string, data []byte) (string, diag.List) {
 	const saveAsUTF8 = "save the file as UTF-8"
 	refuse := func(line int, rule, message, hint string) (string, diag.List) {
 		return "", diag.List{{Pos: diag.Pos{File: file, Line: line}, Severity: diag.Error, Rule: rule, Message: message, Hint: hint}}

@@ -26,7 +26,7 @@ const (
 // Parse reads one YAML document. An empty one is a Null. The node is nil when
 // the file cannot be read as a whole; duplicate keys leave it usable.
 func Parse(file string, data []byte) (*Node, diag.List) {
-	text, problem := decode(file, data)
+	text, problem := Decode(file, data)
 	if problem != nil {
 		return nil, problem
 	}
