@@ -41,8 +41,9 @@ func Unaffected(ctx context.Context, p *project.Project, against string, candida
 		}
 		for _, c := range candidates {
 			files := append([]string{c.File}, generated[c]...)
+			hasJinja := false // it may call any macro of the project
 			for _, own := range c.Selects() {
-				files = append(files, own.Contract.SelectPath(own.Model))
+				files, hasJinja = append(files, own.Contract.SelectPath(own.Model)), hasJinja || own.Model.Jinja
 			}
 			for _, partner := range c.Partners() {
 				files = slices.Concat(files, []string{partner.File}, generated[partner])
@@ -50,7 +51,7 @@ func Unaffected(ctx context.Context, p *project.Project, against string, candida
 			for _, scenario := range scenarios[c.Name] {
 				files = slices.Concat(files, []string{scenario.path}, scenario.rowFiles)
 			}
-			if !slices.ContainsFunc(files, differs) {
+			if !hasJinja && !slices.ContainsFunc(files, differs) {
 				unaffected = append(unaffected, c)
 			}
 		}

@@ -40,3 +40,16 @@ func TestEachFileAffectsTheContractsThatReadIt(t *testing.T) {
 		}
 	}
 }
+
+func TestASelectWithJinjaIsAlwaysAffected(t *testing.T) {
+	for _, hasJinja := range []bool{false, true} {
+		p := &project.Project{Dir: t.TempDir(), Settings: project.Settings{FixturesDir: "fixtures"}}
+		if err := os.CopyFS(p.Dir, fstest.MapFS{"dbt_project.yml": {}, "a.yml": {}, "net.sql": {}}); err != nil {
+			t.Fatal(err)
+		}
+		c := &contract.Contract{Name: "a", File: "a.yml", Models: []*contract.Model{{Kind: contract.SQL, File: "net.sql", Jinja: hasJinja}}}
+		if isSkipped := len(breaking.Unaffected(t.Context(), p, p.Dir, []*contract.Contract{c}, nil)) > 0; isSkipped == hasJinja {
+			t.Errorf("with jinja: %v, the contract counts as unaffected: %v", hasJinja, isSkipped)
+		}
+	}
+}
