@@ -5,6 +5,7 @@ source: {name: shop, table: events}
 grain: {key: [id]}
 time: {event: at_time, arrival: {column: loaded_at, epoch: milliseconds}, zone: Europe/Berlin, final_after: 3d}
 delivery: {keep: latest, sequence: seq, delete_when: {op: d}, truncate_when: {op: t}, previous_key: was}
+on_violation: {hold_above: 40%, min_rows: 4}
 fields:
   - {name: id, type: string}
   - {name: was, type: string}
@@ -14,6 +15,6 @@ fields:
   - {name: tier, type: string, values: [free, paid]}
   - {name: amount, type: decimal, stored_as: text, round: 2}
 models:
-  - {name: tiers, kind: history, track: [tier], valid_from: at_time}
+  - {name: tiers, kind: history, where: {tier: [paid]}, track: [tier], valid_from: at_time}
   - {name: latest_rows, kind: current}
   - {name: reported, kind: daily, period: week, as_of: 1d, measures: [{name: total, agg: sum, field: amount}]}

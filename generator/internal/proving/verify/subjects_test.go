@@ -1,0 +1,169 @@
+//go:build cgo && engines
+
+package verify_test
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"gopkg.in/yaml.v3"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/derive"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
+)
+
+// subject is a contract whose generated files are edited.
+type subject struct {
+	name string
+	// first is the version with which each scenario starts, and files are those of the last.
+	first     *scenario.Version
+	files     map[string]string
+	scenarios []*scenario.Scenario
+	// reaches holds the probes that each scenario passes.
+	reaches map[*scenario.Scenario]map[string]bool
+}
+
+func testText(t *testing.T, name string) string {
+	t.Helper()
+	return string(must(os.ReadFile(path.Join("testdata", name+".yml")))(t))
+}
+
+func testContract(t *testing.T, name string) *contract.Contract {
+	t.Helper()
+	return parseContract(t, testText(t, name))
+}
+
+var wholeMacro = regexp.MustCompile(`(?s)\{%-? macro (\w+).*?endmacro -?%\}`)
+
+// byMacro gives each shared macro a file of its own. Contracts get different
+// sets of them, and an edit to one that several have must count once.
+func byMacro(files map[string]string) map[string]string {
+	split := maps.Clone(files)
+	for file, text := range files {
+		if strings.HasPrefix(text, "{# ==== ") {
+			delete(split, file)
+			for _, found := range wholeMacro.FindAllStringSubmatch(text, -1) {
+				split[path.Join(path.Dir(file), found[1]+".sql")] = found[0]
+			}
+		}
+	}
+	return split
+}
+
+func versionOf(t *testing.T, c *contract.Contract, files map[string]string) *scenario.Version {
+	t.Helper()
+	files = byMacro(files)
+	return &scenario.Version{Contract: c, Files: files, Models: modelsOf(t, opener(files))}
+}
+
+// allSubjects returns contracts that use most features between them, each with the scenarios of a default verify.
+// Then come changes to them, with the scenarios that check adds for a deployment.
+func allSubjects(t *testing.T) (all []*subject) {
+	t.Helper()
+	warehouses := []string{"bigquery", "duckdb"}
+	for i, name := range []string{"first_copies", "updated_rows", "change_feed", "no_arrival", "no_copy", "database_feed", "looked_up"} {
+		c := testContract(t, name)
+		v := versionOf(t, c, generatedFor(t, warehouses[i%2], c))
+		all = append(all, &subject{name: name, first: v, files: v.Files, scenarios: derive.Scenarios(c, v.Models, 1)})
+	}
+	for _, warehouse := range warehouses {
+		layers := fstest.MapFS{"tidemark.yml": {Data: []byte("warehouses: [" + warehouse + "]")}}
+		for _, file := range must(txtar.ParseFile("testdata/layers.txtar"))(t).Files {
+			layers[file.Name] = &fstest.MapFile{Data: file.Data}
+		}
+		p := must(project.LoadContracts(layers))(t)
+		v := versionOf(t, p.Contracts[0], must(generate.Files(p))(t))
+		all = append(all, &subject{name: "layers on " + warehouse, first: v, files: v.Files, scenarios: derive.WithSelects(v.Contract, v.Models, nil, 1)})
+	}
+	var changes []struct {
+		Name, Of string
+		Edits    []string
+	}
+	if err := yaml.Unmarshal([]byte(testText(t, "changes")), &changes); err != nil {
+		t.Fatal(err)
+	}
+	for i, change := range changes {
+		var versions []*scenario.Version
+		for _, edits := range [][]string{nil, change.Edits} {
+			c := must(cases.Edited(testText(t, change.Of), edits...))(t)
+			versions = append(versions, versionOf(t, c, generatedFor(t, warehouses[i%2], c)))
+		}
+		scenarios := must(derive.Deployments(versions[0], versions[1], false, 1))(t)
+		all = append(all, &subject{name: change.Name, first: versions[0], files: versions[1].Files, scenarios: scenarios})
+	}
+	return all
+}
+
+// withEdits returns a scenario that deploys edited files, and the edited files with which it starts.
+func (s *subject) withEdits(played *scenario.Scenario, edit func(file, text string) string) (*scenario.Scenario, map[string]string) {
+	edited := func(v scenario.Version) *scenario.Version {
+		v.Files = maps.Clone(v.Files)
+		for file, text := range v.Files {
+			v.Files[file] = edit(file, text)
+		}
+		return &v
+	}
+	played = played.Clone()
+	for i, run := range played.Runs {
+		if run.Deploy != nil {
+			played.Runs[i].Deploy = edited(*run.Deploy)
+		}
+	}
+	return played, edited(*s.first).Files
+}
+
+// trace plays the scenarios on files with probes in them. That is also the control: without an edit, they find nothing.
+func (s *subject) trace(t *testing.T) {
+	t.Helper()
+	s.reaches = map[*scenario.Scenario]map[string]bool{}
+	withLogs := map[string]string{}
+	for file, text := range s.files {
+		if path.Ext(file) == ".sql" {
+			withLogs[file+text] = withProbes(file, text)
+		}
+	}
+	for _, played := range s.scenarios {
+		s.reaches[played] = map[string]bool{}
+		traced, files := s.withEdits(played, func(file, text string) string { return cmp.Or(withLogs[file+text], text) })
+		exact(t, s.first.Contract, traced, func() (target.Target, error) {
+			db, err := opener(files)()
+			if err != nil {
+				return nil, err
+			}
+			return logging{db.(embedded.Target), s.reaches[played]}, nil
+		})
+	}
+}
+
+// logging notes what the macros have logged.
+type logging struct {
+	embedded.Target
+	logged map[string]bool
+}
+
+func (l logging) Run(ctx context.Context, invocation target.Invocation) (target.Result, error) {
+	result, err := l.Target.Run(ctx, invocation)
+	for _, line := range result.Log {
+		l.logged[line] = true
+	}
+	return result, err
+}
+
+func (s *subject) reached(file string, m mutation) bool {
+	return slices.ContainsFunc(s.scenarios, func(played *scenario.Scenario) bool { return s.reaches[played][probeName(file, m.probeAt)] })
+}

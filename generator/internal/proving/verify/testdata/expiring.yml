@@ -1,0 +1,16 @@
+name: c
+version: 1
+description: A payload whose rows expire, so that a change must judge stored ones again.
+source: {name: shop, table: events, payload: data, retention: 6d, where: {channel: {not: [test]}}}
+grain: {key: [id]}
+time: {event: at_time, arrival: loaded_at, zone: Asia/Tokyo}
+delivery: {keep: first}
+fields:
+  - {name: id, type: string}
+  - {name: at_time, type: timestamp}
+  - {name: channel, type: string}
+  - {name: kind, type: string, values: [sale, refund]}
+  - {name: amount, type: integer, min: 0}
+  - {name: note, type: string}
+models:
+  - {name: daily, kind: daily, by: [kind], measures: [{name: total, agg: sum, field: amount}]}
