@@ -50,15 +50,10 @@ type configured struct {
 	Config map[string]any
 }
 
-var propertyFiles memo[*properties]
-
 // readProperties takes the sources and the configs of a properties file.
 func (p *Project) readProperties(filePath, text string, byName map[string]*file) error {
-	read, err := propertyFiles.get(filePath, text, func(_, text string) (*properties, error) {
-		read := &properties{}
-		return read, yamldoc.Unmarshal([]byte(text), read)
-	})
-	if err != nil {
+	var read properties
+	if err := yamldoc.Unmarshal([]byte(text), &read); err != nil {
 		return errorAt(diag.Pos{File: filePath}, "%v", err)
 	}
 	for _, source := range read.Sources {

@@ -4,7 +4,6 @@ package embedded
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,8 +20,6 @@ type entry struct {
 	definition string
 	// columnsChangedAt is the clock when the relation's columns last changed.
 	columnsChangedAt int
-	// lookups holds the answers to look-ups in a table, until it is written.
-	lookups map[string]dbt.Rows
 }
 
 type relationKey struct{ schema, identifier string }
@@ -93,54 +90,13 @@ func cappedIfSelect(sql string) string {
 	return sql
 }
 
-// lookup matches a select of one table's columns, perhaps in upper case, by a date.
-// It can return no more than the table holds, and nothing else can change its answer.
-var lookup = regexp.MustCompile(`^(?:--.*\n)*\s*select\s(?:[\w\s,=]|\bupper\(\w+\))+\sfrom\s+"` + catalog +
-	`"\."(\w+)"\."(\w+)"\s+where\s+\w+ = date '[\d-]+'\s*$`)
-
-// ask runs a macro's query. Each model asks for the state of several tables,
-// so a look-up is answered once for as long as its table stays the same.
-func (n *nodeRun) ask(sql string) (rows dbt.Rows, err error) {
-	var key relationKey
-	if parts := lookup.FindStringSubmatch(sql); parts != nil {
-		key = keyOf(dbt.Relation{Schema: parts[1], Identifier: parts[2]})
-	}
-	table := n.relations[key]
-	if table.kind != dbt.Table || n.stale {
-		n.noteStatement(sql)
-		err = n.withQuery(sql, func(query string) (err error) {
-			rows, err = n.db.query(n.ctx, cappedIfSelect(query))
-			return err
-		})
-		return rows, err
-	}
-	if rows, ok := table.lookups[sql]; ok {
-		return rows, nil
-	}
-	rows, err = n.db.query(n.ctx, sql)
-	if err == nil {
-		table.lookups = map[string]dbt.Rows{sql: rows}
-		n.relations[key] = table
-	}
-	return rows, err
-}
-
-func (r *runner) noteWrite(relation dbt.Relation) { clear(r.relations[keyOf(relation)].lookups) }
-
 var writes = []string{"delete", "insert", "update", "merge"}
 
-// noteStatement is called with SQL from a model, hook or macro. The runner does not
-// know what such SQL changes, so it forgets whatever the statement might outdate.
+// noteStatement is called with SQL from a model, hook or macro. Any but a select
+// or a write of rows may change the catalog.
 func (r *runner) noteStatement(sql string) {
 	if first := verb(sql); !isSelect(first) && !slices.Contains(writes, first) {
 		r.stale, r.db.tainted = true, true
-	}
-	// A with clause can lead to a write too, so any mention of one counts.
-	lower := strings.ToLower(sql)
-	if slices.ContainsFunc(writes, func(word string) bool { return strings.Contains(lower, word) }) {
-		for _, known := range r.relations {
-			clear(known.lookups)
-		}
 	}
 }
 

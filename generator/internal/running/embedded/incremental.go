@@ -89,7 +89,6 @@ func (n *nodeRun) increment(sql string, move strategy) error {
 	if err := n.observe(Apply, sql); err != nil {
 		return err
 	}
-	n.noteWrite(n.node.Relation)
 	return n.db.exec(n.ctx, sql)
 }
 

@@ -102,7 +102,6 @@ func (r *runner) Append(ctx context.Context, input target.Input) error {
 			return err
 		}
 	}
-	r.noteWrite(relation)
 	if err := r.db.appendRows(ctx, relation, input); err != nil {
 		return fmt.Errorf("loading %s: %w", input.Name, err)
 	}

@@ -200,12 +200,22 @@ func (n *nodeRun) Query(sql string) (dbt.Rows, error) {
 	if err := n.observe(MacroQuery, sql); err != nil {
 		return dbt.Rows{}, err
 	}
-	rows, err := n.ask(sql)
+	rows, err := n.ask(sql, cappedIfSelect)
 	if err != nil {
 		return rows, err
 	}
 	// The statement may have dropped a relation that the same node asks about next.
 	return rows, n.refresh(n.ctx)
+}
+
+// ask runs a query from the files, within the SQL that limits its rows.
+func (n *nodeRun) ask(sql string, limit func(sql string) string) (rows dbt.Rows, err error) {
+	n.noteStatement(sql)
+	err = n.withQuery(sql, func(query string) (err error) {
+		rows, err = n.db.query(n.ctx, limit(query))
+		return err
+	})
+	return rows, err
 }
 
 // test returns the message of each row, or the whole row if it has no message.
@@ -218,12 +228,7 @@ func (n *nodeRun) test() (messages []string, err error) {
 		return nil, err
 	}
 	// As in dbt the test is a subquery, so a semicolon is an error.
-	n.noteStatement(sql)
-	var rows dbt.Rows
-	err = n.withQuery(sql, func(query string) (err error) {
-		rows, err = n.db.query(n.ctx, capped(query))
-		return err
-	})
+	rows, err := n.ask(sql, capped)
 	at := slices.IndexFunc(rows.Columns, func(column dbt.Column) bool { return strings.EqualFold(column.Name, "message") })
 	for _, row := range rows.Values {
 		if at >= 0 {
