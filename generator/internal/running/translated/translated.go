@@ -30,7 +30,6 @@ type Node struct {
 	Path           string // absolute
 	Table          string // as DuckDB's SQL names it
 	Materialized   string
-	Severity       string
 	ColumnTypes    map[string]string // of a seed
 	Parents        []string          // their IDs
 }
@@ -125,44 +124,40 @@ func (t *Target) Query(ctx context.Context, sql string) (dbt.Rows, error) {
 	return dbt.Rows{Values: answer.Rows}, err
 }
 
-// Run runs one dbt command.
+// Run builds the selected models. It runs no tests, and plants no failures.
 func (t *Target) Run(ctx context.Context, invocation target.Invocation) (target.Result, error) {
 	result := target.Result{Errors: map[string]string{}}
+	if invocation.Tests || invocation.Empty || len(invocation.Skip)+len(invocation.FailHooks) > 0 {
+		return result, fmt.Errorf("a translated project takes only a plain run or a full refresh: %w", errors.ErrUnsupported)
+	}
 	if err := t.begin(ctx, invocation); err != nil {
 		return result, err
 	}
 	// A failure skips all that is downstream, even past models not selected.
-	blocked, selected := map[string]bool{}, map[string]bool{}
+	blocked := map[string]bool{}
 	for _, node := range t.project.Nodes {
-		parentIs := func(set map[string]bool) bool {
-			return slices.ContainsFunc(node.Parents, func(id string) bool { return set[id] })
+		if t.loaded[node.ID] {
+			continue
 		}
-		blocked[node.ID] = parentIs(blocked) && !t.loaded[node.ID]
-		selected[node.ID] = len(invocation.Select) == 0 || slices.Contains(invocation.Select, node.Name)
-		var err error
-		switch {
-		case blocked[node.ID] || t.loaded[node.ID]:
-		case node.Kind == "model" && selected[node.ID]:
-			if err = t.build(ctx, node, invocation); err == nil {
-				result.Built = append(result.Built, node.Name)
-			}
-		case node.Kind == "test" && invocation.Tests && (selected[node.ID] || parentIs(selected)):
-			var outcome target.TestResult
-			if outcome, err = t.test(ctx, node); err == nil {
-				result.Tests = append(result.Tests, outcome)
-			}
+		blocked[node.ID] = slices.ContainsFunc(node.Parents, func(id string) bool { return blocked[id] })
+		selected := len(invocation.Select) == 0 || slices.Contains(invocation.Select, node.Name)
+		if blocked[node.ID] || node.Kind != "model" || !selected {
+			continue
 		}
+		_, err := t.project.server.call(ctx, request{"op": "build", "key": node.ID})
 		if _, refused := errors.AsType[refusal](err); refused {
 			result.Errors[node.Name], blocked[node.ID] = err.Error(), true
 		} else if err != nil {
 			return result, err
+		} else {
+			result.Built = append(result.Built, node.Name)
 		}
 	}
 	return result, nil
 }
 
 func (t *Target) begin(ctx context.Context, invocation target.Invocation) error {
-	for _, name := range slices.Concat(invocation.Select, invocation.Skip, invocation.FailHooks) {
+	for _, name := range invocation.Select {
 		if _, err := t.project.node("", name); err != nil {
 			return err
 		}
@@ -176,24 +171,7 @@ func (t *Target) begin(ctx context.Context, invocation target.Invocation) error 
 	}
 	_, err = t.project.server.call(ctx, request{
 		"op": "begin", "now": now.UTC().Format("2006-01-02T15:04:05.000000-07:00"), "variables": orEmpty(invocation.Vars),
-		"full_refresh": invocation.FullRefresh, "empty": invocation.Empty,
+		"full_refresh": invocation.FullRefresh,
 	})
 	return err
-}
-
-func (t *Target) build(ctx context.Context, node Node, invocation target.Invocation) error {
-	if slices.Contains(invocation.Skip, node.Name) {
-		return refusal("failed on purpose before writing")
-	}
-	_, err := t.project.server.call(ctx, request{"op": "build", "key": node.ID, "fail_hooks": slices.Contains(invocation.FailHooks, node.Name)})
-	return err
-}
-
-func (t *Target) test(ctx context.Context, node Node) (target.TestResult, error) {
-	outcome := target.TestResult{Name: node.Name, Severity: node.Severity}
-	answer, err := t.project.server.call(ctx, request{"op": "test", "key": node.ID})
-	for _, row := range answer.Rows {
-		outcome.Messages = append(outcome.Messages, fmt.Sprint(row[0]))
-	}
-	return outcome, err
 }

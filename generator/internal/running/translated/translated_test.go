@@ -188,10 +188,9 @@ func TestTargetOnDuckDB(t *testing.T) {
 		"packages.yml":                         "packages: [{local: elsewhere}]",
 		"dbt_packages/helpers/dbt_project.yml": "name: helpers",
 		"dbt_packages/helpers/macros/next.sql": "{% macro next(x) %}{{ dbt.dateadd('day', 1, x) }}{% endmacro %}",
-		"models/inner.sql":                     "{{ config(materialized='ephemeral') }} select * from {{ source('app', 'forms') }}",
+		"models/inner.sql":                     "{{ config(materialized='ephemeral') }} select {{ var('columns', '*') }} from {{ source('app', 'forms') }}",
 		"models/copy.sql": `select *, s.m[2] as element, {{ helpers.next('current_date') }} as tomorrow, '{{ run_started_at }}' as started
 			from {{ ref('inner') }}`,
-		"tests/fires.sql": "{{ config(severity='warn') }} select 'saw ' || n as message from {{ ref('copy') }}",
 	})
 	at := time.Date(2001, 2, 3, 4, 5, 6, 7000, time.UTC)
 	columns := []target.Column{
@@ -204,13 +203,10 @@ func TestTargetOnDuckDB(t *testing.T) {
 		Source: "app", Name: "forms", Columns: append(slices.Clone(columns), nested),
 		Rows: []target.Row{append(slices.Clone(row), target.Row{target.Row{int64(7), int64(8)}})},
 	}))
-	invocation := target.Invocation{Vars: map[string]any{"tidemark_now": "2020-02-28T23:00:00-02:00"}, Tests: true}
+	invocation := target.Invocation{Vars: map[string]any{"tidemark_now": "2020-02-28T23:00:00-02:00"}}
 	result, err := db.Run(t.Context(), invocation)
 	check(t, err)
-	want := target.Result{
-		Built: []string{"inner", "copy"}, Errors: map[string]string{},
-		Tests: []target.TestResult{{Name: "fires", Severity: "warn", Messages: []string{"saw -9223372036854775808"}}},
-	}
+	want := target.Result{Built: []string{"inner", "copy"}, Errors: map[string]string{}}
 	if diff := cmp.Diff(want, result); diff != "" {
 		t.Error(diff)
 	}
@@ -222,8 +218,8 @@ func TestTargetOnDuckDB(t *testing.T) {
 		t.Error(diff)
 	}
 
-	invocation.Skip = []string{"inner"}
-	if result, err = db.Run(t.Context(), invocation); err != nil || len(result.Built)+len(result.Tests) > 0 || len(result.Errors) != 1 {
+	invocation.Vars["columns"] = "missing"
+	if result, err = db.Run(t.Context(), invocation); err != nil || len(result.Built) > 0 || len(result.Errors) != 1 {
 		t.Errorf("after a failure: %+v, %v", result, err)
 	}
 	if _, err := db.Query(t.Context(), "from read_text('profiles.yml')"); err == nil || !strings.Contains(err.Error(), "disabled") {

@@ -54,7 +54,7 @@ class Builder:
             config.update({key: given[key] for key in SQL_CONFIGS if key in given})
         return config
 
-    def build(self, node: Any, fail_hooks: bool) -> None:
+    def build(self, node: Any) -> None:
         """Runs a model with its hooks."""
         kind, config = node.config.materialized, self.config(node)
         if node.language != "sql" or kind not in (*VIEWS, "table", "incremental"):
@@ -77,8 +77,6 @@ class Builder:
                 self.run_hooks(node, node.config.pre_hook, context)
             self.write(node, config, sql, adds)
             adds = True
-        if fail_hooks:
-            raise ValueError("failed on purpose before its post-hooks")
         self.run_hooks(node, node.config.post_hook, context)
 
     def run_hooks(self, node: Any, hooks: list[Any], context: dict[str, Any]) -> None:

@@ -19,7 +19,6 @@ import stand_in
 from building import Builder
 from dbt.adapters.factory import get_adapter_by_type
 from dbt.cli.main import dbtRunner
-from dbt.clients.jinja import get_rendered
 from dbt.config.runtime import RuntimeConfig
 from dbt.flags import get_flags
 from dbt.parser.manifest import ManifestLoader
@@ -126,7 +125,6 @@ class Server:
             "path": os.path.abspath(Path(package.project_root, node.original_file_path)),
             "table": table_name(self.relation(node)),
             "materialized": getattr(node.config, "materialized", ""),
-            "severity": getattr(node.config, "severity", "").lower(),
             "columnTypes": getattr(node.config, "column_types", {}),
             "parents": node.depends_on_nodes,
         }
@@ -150,30 +148,22 @@ class Server:
         """Returns a warehouse's SQL as DuckDB's. It needs no project."""
         return {"rows": [[translate(sql, dialect)]]}
 
-    def begin(self, now: str, variables: Message, full_refresh: bool, empty: bool) -> Message:
+    def begin(self, now: str, variables: Message, full_refresh: bool) -> Message:
         """Starts an invocation."""
         time = datetime.datetime.fromisoformat(now)
         set_clock(time)
         reset_invocation_id()
         config = self.adapter.config
         config.cli_vars = {**self.variables, **variables}
-        for name, value in {"which": "run", "full_refresh": full_refresh, "empty": empty}.items():
+        for name, value in {"which": "run", "full_refresh": full_refresh, "empty": False}.items():
             for flags in (get_flags(), config.args):
                 vars(flags).update({name: value, name.upper(): value})
         self.builder = Builder(self.warehouse, self.adapter, self.manifest, time, full_refresh)
         return {}
 
-    def build(self, key: str, fail_hooks: bool) -> Message:
-        self.builder.build(self.nodes[key], fail_hooks)
+    def build(self, key: str) -> Message:
+        self.builder.build(self.nodes[key])
         return {}
-
-    def test(self, key: str) -> Message:
-        """Returns the message of each row of a singular test, or the whole row if it has none."""
-        node = self.nodes[key]
-        sql = get_rendered(node.raw_code, self.builder.context(node), node)
-        names, rows = self.warehouse.execute(sql)
-        at = [i for i, name in enumerate(names) if name.lower() == "message"] or range(len(names))
-        return {"rows": [[" ".join(str(row[i]) for i in at)] for row in rows]}
 
 
 def main() -> None:
