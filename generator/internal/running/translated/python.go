@@ -3,10 +3,7 @@ package translated
 import (
 	"context"
 	"embed"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -15,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/diag"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/pyserver"
 )
 
 //go:embed python/*.py python/*.sql
@@ -82,102 +80,27 @@ func findPython(ctx context.Context, scratch string) (string, error) {
 	return "", NotInstalled{first + ` -m pip install "dbt-duckdb>=1.9" "duckdb>=1.4" "sqlglot>=30"`}
 }
 
-// server is a running serve.py. All that it writes goes into its scratch folder.
-type server struct {
-	scratch  string
-	process  *exec.Cmd
-	requests io.WriteCloser
-	replies  *json.Decoder
-}
-
-type request map[string]any
+// server is a running serve.py. All that it writes goes into its own folder.
+type server struct{ *pyserver.Server[reply] }
 
 type reply struct {
-	Error string
 	Nodes []Node
 	Rows  [][]any
 }
 
-// refusal is an error of dbt, sqlglot or DuckDB, after which the server goes on.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
-func startServer(ctx context.Context) (s *server, err error) {
-	s = &server{}
-	if s.scratch, err = os.MkdirTemp("", "tidemark-dbt"); err != nil {
-		return nil, err
-	}
-	if err := s.start(ctx); err != nil {
-		_ = os.RemoveAll(s.scratch)
-		return nil, err
-	}
-	return s, nil
+func startServer(ctx context.Context) (server, error) {
+	files, _ := fs.Sub(pythonFiles, "python") // it fails only for a malformed path
+	started, err := pyserver.Start[reply](files, func(dir string) (*exec.Cmd, error) {
+		python, err := findPython(ctx, dir)
+		command := exec.Command(python, filepath.Join(dir, "serve.py"))
+		command.Env = append(os.Environ(), "DO_NOT_TRACK=1", "PYTHONUTF8=1", "TZ=UTC")
+		return command, err
+	})
+	return server{started}, err
 }
 
-func (s *server) start(ctx context.Context) error {
-	python, err := findPython(ctx, s.scratch)
-	if err != nil {
-		return err
-	}
-	files, err := fs.Sub(pythonFiles, "python")
-	if err == nil {
-		err = os.CopyFS(s.scratch, files)
-	}
-	if err != nil {
-		return err
-	}
-	output, err := os.Create(s.outputPath())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = output.Close() }()
-	s.process = exec.Command(python, filepath.Join(s.scratch, "serve.py"))
-	s.process.Dir, s.process.Stderr = s.scratch, output
-	s.process.Env = append(os.Environ(), "DO_NOT_TRACK=1", "PYTHONUTF8=1", "TZ=UTC")
-	if s.requests, err = s.process.StdinPipe(); err != nil {
-		return err
-	}
-	replies, err := s.process.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	s.replies = json.NewDecoder(replies)
-	return s.process.Start()
-}
-
-func (s *server) outputPath() string { return filepath.Join(s.scratch, "output.log") }
-
-func (s *server) call(ctx context.Context, r request) (answer reply, err error) {
+func (s server) call(ctx context.Context, request pyserver.Request) (reply, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("stopped dbt after %s", requestTimeout))
 	defer cancel()
-	keepAlive := context.AfterFunc(ctx, func() { _ = s.process.Process.Kill() })
-	if err = json.NewEncoder(s.requests).Encode(r); err == nil {
-		err = s.replies.Decode(&answer)
-	}
-	switch {
-	case !keepAlive():
-		return answer, context.Cause(ctx)
-	case err != nil:
-		const shown = 2000
-		output, _ := os.ReadFile(s.outputPath())
-		return answer, fmt.Errorf("dbt's process stopped: %w\n%s", err, output[max(0, len(output)-shown):])
-	case answer.Error != "":
-		return answer, refusal(answer.Error)
-	}
-	return answer, nil
-}
-
-func (s *server) stop() error {
-	// It holds nothing worth saving, and Python takes a while to end by itself.
-	_ = s.process.Process.Kill()
-	if err := s.process.Wait(); !isExit(err) {
-		return errors.Join(err, os.RemoveAll(s.scratch))
-	}
-	return os.RemoveAll(s.scratch)
-}
-
-func isExit(err error) bool {
-	_, exited := errors.AsType[*exec.ExitError](err)
-	return exited
+	return s.Call(ctx, request)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/dbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/pyserver"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -37,7 +38,7 @@ type Node struct {
 // Project is a parsed dbt project, in a Python process that lasts until Close.
 type Project struct {
 	Nodes  []Node // each after its parents
-	server *server
+	server server
 }
 
 // Start parses the project in dir as if for a warehouse, such as "bigquery".
@@ -52,9 +53,9 @@ func Start(ctx context.Context, dir, warehouse string, vars map[string]any) (*Pr
 	if err != nil {
 		return nil, err
 	}
-	answer, err := s.call(ctx, request{"op": "parse", "project": dir, "dialect": warehouse, "variables": orEmpty(vars)})
+	answer, err := s.call(ctx, pyserver.Request{"op": "parse", "project": dir, "dialect": warehouse, "variables": orEmpty(vars)})
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("dbt cannot parse the project: %w", err), s.stop())
+		return nil, errors.Join(fmt.Errorf("dbt cannot parse the project: %w", err), s.Kill())
 	}
 	return &Project{Nodes: answer.Nodes, server: s}, nil
 }
@@ -65,8 +66,8 @@ func Translate(ctx context.Context, warehouse, sql string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	answer, err := s.call(ctx, request{"op": "translate", "sql": sql, "dialect": warehouse})
-	if err = errors.Join(err, s.stop()); err != nil {
+	answer, err := s.call(ctx, pyserver.Request{"op": "translate", "sql": sql, "dialect": warehouse})
+	if err = errors.Join(err, s.Kill()); err != nil {
 		return "", err
 	}
 	return fmt.Sprint(answer.Rows[0][0]), nil
@@ -80,11 +81,11 @@ func orEmpty(vars map[string]any) map[string]any {
 }
 
 // Close ends the process.
-func (p *Project) Close() error { return p.server.stop() }
+func (p *Project) Close() error { return p.server.Kill() }
 
 // Open empties the project's one database, so only the newest Target may be used.
 func (p *Project) Open(ctx context.Context) (*Target, error) {
-	_, err := p.server.call(ctx, request{"op": "empty"})
+	_, err := p.server.call(ctx, pyserver.Request{"op": "empty"})
 	return &Target{p, map[string]bool{}}, err
 }
 
@@ -120,7 +121,7 @@ func (t *Target) Close() error { return nil }
 
 // Query runs DuckDB's own SQL, whose columns must be text.
 func (t *Target) Query(ctx context.Context, sql string) (dbt.Rows, error) {
-	answer, err := t.project.server.call(ctx, request{"op": "query", "sql": sql})
+	answer, err := t.project.server.call(ctx, pyserver.Request{"op": "query", "sql": sql})
 	return dbt.Rows{Values: answer.Rows}, err
 }
 
@@ -144,8 +145,8 @@ func (t *Target) Run(ctx context.Context, invocation target.Invocation) (target.
 		if blocked[node.ID] || node.Kind != "model" || !selected {
 			continue
 		}
-		_, err := t.project.server.call(ctx, request{"op": "build", "key": node.ID})
-		if _, refused := errors.AsType[refusal](err); refused {
+		_, err := t.project.server.call(ctx, pyserver.Request{"op": "build", "key": node.ID})
+		if _, refused := errors.AsType[pyserver.Refusal](err); refused {
 			result.Errors[node.Name], blocked[node.ID] = err.Error(), true
 		} else if err != nil {
 			return result, err
@@ -169,7 +170,7 @@ func (t *Target) begin(ctx context.Context, invocation target.Invocation) error 
 	if _, err := t.Query(ctx, embedded.SetClock(now)); err != nil {
 		return err
 	}
-	_, err = t.project.server.call(ctx, request{
+	_, err = t.project.server.call(ctx, pyserver.Request{
 		"op": "begin", "now": now.UTC().Format("2006-01-02T15:04:05.000000-07:00"), "variables": orEmpty(invocation.Vars),
 		"full_refresh": invocation.FullRefresh,
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/embedded"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/pyserver"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -34,7 +35,7 @@ func (t *Target) Load(ctx context.Context, input target.Input) error {
 	for _, row := range input.Rows {
 		rows = append(rows, toJSON(row))
 	}
-	if _, err := t.project.server.call(ctx, request{"op": "load", "key": node.ID, "columns": columns, "rows": rows}); err != nil {
+	if _, err := t.project.server.call(ctx, pyserver.Request{"op": "load", "key": node.ID, "columns": columns, "rows": rows}); err != nil {
 		return fmt.Errorf("loading %s: %w", input.Name, err)
 	}
 	t.loaded[node.ID] = true

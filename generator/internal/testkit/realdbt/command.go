@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/running/pyserver"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -105,7 +106,7 @@ func (t *Target) Messages(ctx context.Context, test NodeResult) ([]string, error
 	if test.Status == "pass" {
 		return nil, nil
 	}
-	answer, err := t.driver.call(ctx, request{"op": "query", "sql": test.SQL, "fetch": true})
+	answer, err := t.driver.Call(ctx, pyserver.Request{"op": "query", "sql": test.SQL, "fetch": true})
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", test.Name, err)
 	}
@@ -147,7 +148,7 @@ func (t *Target) Command(ctx context.Context, invocation target.Invocation, comm
 			args = append(args, "--no-write-json")
 		}
 		var answer reply
-		answer, err = t.driver.call(ctx, request{"op": "invoke", "args": append(args, quiet...), "env": env, "results": results})
+		answer, err = t.driver.Call(ctx, pyserver.Request{"op": "invoke", "args": append(args, quiet...), "env": env, "results": results})
 		outcome.Events = answer.Events
 	}
 	if err != nil {
@@ -185,7 +186,7 @@ func (t *Target) flags(vars map[string]any) ([]string, error) {
 
 // runProcess runs the dbt program, whose exit code 1 only means that a node failed.
 func (t *Target) runProcess(ctx context.Context, args []string, env map[string]string) ([]Event, error) {
-	if _, err := t.driver.call(ctx, request{"op": "disconnect"}); err != nil {
+	if _, err := t.driver.Call(ctx, pyserver.Request{"op": "disconnect"}); err != nil {
 		return nil, err
 	}
 	command, err := t.warehouse.Program(ctx, "dbt", append(args, "--log-format", "json")...)

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidemark-dev/tidemark/generator/internal/running/pyserver"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -52,12 +53,12 @@ func Open(ctx context.Context, w *Warehouse, files map[string]string) (*Target, 
 }
 
 // Dir is the project's folder. dbt's artifacts are in its target folder.
-func (t *Target) Dir() string { return filepath.Join(t.driver.dir, t.schema) }
+func (t *Target) Dir() string { return filepath.Join(t.driver.Dir, t.schema) }
 
 // SetFiles replaces the project's files and keeps its tables, as a deployment does.
 func (t *Target) SetFiles(ctx context.Context, files map[string]string) error {
 	output := map[string]any{"schema": t.schema, "threads": 1}
-	maps.Copy(output, t.warehouse.Profile(t.driver.dir, t.schema))
+	maps.Copy(output, t.warehouse.Profile(t.driver.Dir, t.schema))
 	project, err := projectFiles(files, t.ModelSettings, t.schema, output)
 	if err != nil {
 		return err
@@ -82,7 +83,7 @@ func (t *Target) parse(ctx context.Context, vars map[string]any) error {
 	if err != nil {
 		return err
 	}
-	answer, err := t.driver.call(ctx, request{"op": "parse", "args": append(flags, quiet...)})
+	answer, err := t.driver.Call(ctx, pyserver.Request{"op": "parse", "args": append(flags, quiet...)})
 	if err != nil {
 		t.parsedVars = nil
 		return fmt.Errorf("dbt parse: %w", err)
@@ -155,7 +156,7 @@ func (t *Target) Load(ctx context.Context, input target.Input) error {
 
 // Exec runs a statement that returns no rows.
 func (t *Target) Exec(ctx context.Context, sql string) error {
-	_, err := t.driver.call(ctx, request{"op": "query", "sql": sql, "fetch": false})
+	_, err := t.driver.Call(ctx, pyserver.Request{"op": "query", "sql": sql, "fetch": false})
 	return err
 }
 
@@ -166,7 +167,7 @@ func (t *Target) Read(ctx context.Context, model string, columns []target.Column
 		return nil, err
 	}
 	sql := t.warehouse.Dialect.selectStatement(relation, columns)
-	answer, err := t.driver.call(ctx, request{"op": "query", "sql": sql, "fetch": true})
+	answer, err := t.driver.Call(ctx, pyserver.Request{"op": "query", "sql": sql, "fetch": true})
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", model, err)
 	}
@@ -190,7 +191,7 @@ func (t *Target) Close() error {
 	var err error
 	drop := cmp.Or(t.warehouse.Dialect.DropSchema, "drop schema if exists %s cascade")
 	for schema := range t.schemas {
-		if !t.driver.broken && t.parsedVars != nil {
+		if !t.driver.Broken && t.parsedVars != nil {
 			err = errors.Join(err, t.Exec(context.Background(), fmt.Sprintf(drop, schema)))
 		}
 	}

@@ -72,7 +72,7 @@ func (w *Warehouse) Close() error {
 	defer w.mutex.Unlock()
 	var err error
 	for _, d := range w.idle {
-		err = errors.Join(err, d.stop())
+		err = errors.Join(err, d.Close())
 	}
 	w.idle = nil
 	return err
@@ -90,8 +90,8 @@ func (w *Warehouse) acquire() (*driver, error) {
 }
 
 func (w *Warehouse) release(d *driver) error {
-	if d.broken {
-		return d.stop()
+	if d.Broken {
+		return d.Close()
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
