@@ -277,6 +277,32 @@ func TestEveryTypeComesBackAsItWasLoaded(t *testing.T) {
 	}
 }
 
+func TestNestedValuesKeepAwkwardTexts(t *testing.T) {
+	texts := []any{nil, "", "NULL", "null", " a ", `it's`, `"`, `\`, `\'`, `\\n`, "a,b]}", "[{(:", "a\nb", "日本\x00"}
+	text := target.Column{Name: `it's "a": b`, Type: "string"}
+	inner := target.Column{Type: "struct", Members: []target.Column{text, {Name: "j", Type: "json"}, {Name: "at", Type: "timestamp"}}}
+	outer := target.Column{Name: "v", Type: "struct", Members: []target.Column{
+		{Name: "items", Type: "array", Members: []target.Column{inner}}, {Name: "texts", Type: "array", Members: []target.Column{{Type: "string"}}},
+	}}
+	const document = `{"a": ["\"'\\", null]}`
+	at := time.Date(2026, 5, 1, 2, 3, 4, 5000, time.UTC)
+	rows, want := []target.Row{{target.Row{target.Row{}, nil}}}, []target.Row{{nil, nil, nil}}
+	for _, value := range texts {
+		rows = append(rows, target.Row{target.Row{target.Row{nil, target.Row{value, document, at}}, target.Row{value}}})
+		want = append(want, target.Row{target.Row{value, document, at}, value, true})
+	}
+	s := open(t, model("", "select v.items[2] as item, v.texts[1] as text, nullif(len(v.items) = 2 and v.items[1] is null, false) as gap from {{ ref('outside') }}"))
+	s.check(s.Load(t.Context(), target.Input{Name: "outside", Columns: []target.Column{outer}, Rows: rows}))
+	s.run(plain)
+	got, err := s.Read(t.Context(), "m", []target.Column{
+		{Name: "item", Type: "struct", Members: inner.Members}, {Name: "text", Type: "string"}, {Name: "gap", Type: "boolean"},
+	})
+	s.check(err)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestManyRowsAndEveryWidthOfNumber(t *testing.T) {
 	s := open(t, model("", events))
 	rows := make([]target.Row, 5000)

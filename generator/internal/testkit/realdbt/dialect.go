@@ -3,11 +3,8 @@ package realdbt
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/shopspring/decimal"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
@@ -178,27 +175,4 @@ func (d *Dialect) selectStatement(relation string, columns []target.Column) stri
 		expressions[i] = fmt.Sprintf("cast(%s as %s) as c%d", sql, d.Types["string"], i)
 	}
 	return "select " + strings.Join(expressions, ", ") + " from " + relation
-}
-
-func parseValue(kind target.Type, text string) (any, error) {
-	switch kind {
-	case "string", "json":
-		return text, nil
-	case "integer":
-		return strconv.ParseInt(text, 10, 64)
-	case "decimal":
-		return decimal.NewFromString(text)
-	case "float":
-		return strconv.ParseFloat(text, 64)
-	case "boolean":
-		return strconv.ParseBool(text)
-	case "date":
-		return time.Parse(time.DateOnly, text)
-	case "datetime":
-		return time.Parse(datetimeLayout, strings.Replace(text, "T", " ", 1))
-	case "timestamp":
-		micros, err := strconv.ParseInt(text, 10, 64)
-		return time.UnixMicro(micros).UTC(), err
-	}
-	return nil, fmt.Errorf("cannot read a column of type %s", kind)
 }

@@ -178,7 +178,7 @@ func (t *Target) Read(ctx context.Context, model string, columns []target.Column
 			if text == nil {
 				continue
 			}
-			if rows[i][j], err = parseValue(columns[j].Type, *text); err != nil {
+			if rows[i][j], err = columns[j].Type.Parse(*text); err != nil {
 				return nil, fmt.Errorf("reading %s.%s: %w", model, columns[j].Name, err)
 			}
 		}

@@ -287,12 +287,10 @@ class Warehouse:
         )
 
     def load(self, relation: Any, columns: list[list[str]], rows: list[list[Any]]) -> None:
-        """Creates an input. Each column is a name, a type, and SQL to read its JSON, $cell."""
-        empty = ", ".join(f"null::{kind} as {quoted(name)}" for name, kind, _ in columns)
+        """Creates an input. Each column is a name and a type, and each value a text or None."""
+        empty = ", ".join(f"null::{kind} as {quoted(name)}" for name, kind in columns)
         self.create("table", relation, f"select {empty} limit 0")
-        values = ", ".join(
-            read.replace("$cell", f"(cells -> {i})") for i, (_, _, read) in enumerate(columns)
-        )
+        values = ", ".join(f"(cells ->> {i})::{kind}" for i, (_, kind) in enumerate(columns))
         self.run(
             f"insert into {table_name(relation)} select {values}"
             " from (select unnest(?::json::json[]) as cells)",
