@@ -2,12 +2,8 @@ package suite
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
@@ -41,19 +37,14 @@ type till struct {
 
 func openTill(t *testing.T, e Engine, keep, textType, integerType string) till {
 	t.Helper()
-	c, problems := contract.Parse("sales.yml", fmt.Appendf(nil, sales, keep), nil)
-	if problems.HasErrors() {
-		t.Fatal(problems)
-	}
-	s := till{t: t, db: realdbt.OpenForTest(t, e.Warehouse, replay.Files(t, e.Name, c))}
+	_, files := replay.Generate(t, e.Name, map[string]string{"sales.yml": fmt.Sprintf(sales, keep)})
+	s := till{t: t, db: realdbt.OpenForTest(t, e.Warehouse, files)}
 	// Loading a placeholder creates the source's schema.
 	err := s.db.Load(t.Context(), target.Input{Source: "till", Name: "sales", Columns: []target.Column{column("id", "string")}})
 	if err == nil {
 		s.source, err = s.db.Relation("till", "sales")
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, err)
 	s.exec("drop table %s")
 	s.exec("create table %s (id " + textType + ", store " + textType + ", amount " + integerType + ", sold_at timestamptz, loaded_at timestamptz)")
 	return s
@@ -62,36 +53,20 @@ func openTill(t *testing.T, e Engine, keep, textType, integerType string) till {
 // exec runs a statement in which %s is the source.
 func (s till) exec(sql string) {
 	s.t.Helper()
-	if err := s.db.Exec(s.t.Context(), fmt.Sprintf(sql, s.source)); err != nil {
-		s.t.Fatal(err)
-	}
+	replay.Check(s.t, s.db.Exec(s.t.Context(), fmt.Sprintf(sql, s.source)))
 }
 
 // arrive adds rows of (id, store, amount) on a day of January, and runs dbt that evening.
 func (s till) arrive(day int, rows string) {
 	s.t.Helper()
 	s.exec(fmt.Sprintf("insert into %%s select *, timestamptz '2026-01-01 09:00:00+00', timestamptz '2026-01-%02d 10:00:00+00' from (values %s) as sold", day, rows))
-	result, err := s.db.Run(s.t.Context(), target.Invocation{Vars: map[string]any{"tidemark_now": fmt.Sprintf("2026-01-%02dT20:00:00Z", day)}})
-	if err != nil || len(result.Errors) > 0 {
-		s.t.Fatal(err, result.Errors)
-	}
+	replay.Build(s.t, s.db, target.Invocation{Vars: map[string]any{"tidemark_now": fmt.Sprintf("2026-01-%02dT20:00:00Z", day)}})
 }
 
-// expect compares a model with rows written as "store=amount".
+// expect compares a model with rows written as "store amount".
 func (s till) expect(model string, want ...string) {
 	s.t.Helper()
-	rows, err := s.db.Read(s.t.Context(), model, []target.Column{column("store", "string"), column("amount", "string")})
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	var got []string
-	for _, row := range rows {
-		got = append(got, fmt.Sprintf("%v=%v", row...))
-	}
-	slices.Sort(got)
-	if diff := cmp.Diff(want, got); diff != "" {
-		s.t.Errorf("%s (-want +got):\n%s", model, diff)
-	}
+	expectLines(s.t, linesOf(s.t, s.db, model, column("store", "string"), column("amount", "string")), want...)
 }
 
 // widerColumn runs on after a loader has widened a source column. The
@@ -102,8 +77,8 @@ func widerColumn(t *testing.T, e Engine) {
 	s.arrive(1, "('a', 'north', 1), ('b', 'north', -1)")
 	s.exec("alter table %s alter column amount type bigint")
 	s.arrive(2, "('c', 'north', 5000000000), ('d', 'north', -5000000000)")
-	s.expect("daily", "north=5000000001")
-	s.expect("sales_quarantine", "north=-1", "north=-5000000000")
+	s.expect("daily", "north 5000000001")
+	s.expect("sales_quarantine", "north -1", "north -5000000000")
 }
 
 // caseInsensitiveColumns shows that keys, groups and allowed values are compared
@@ -114,17 +89,15 @@ func caseInsensitiveColumns(t *testing.T, e Engine) {
 	if e.Name == "postgres" {
 		collation = "public.any_case"
 		const options = " (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
-		if err := realdbt.OpenForTest(t, e.Warehouse, nil).Exec(t.Context(), "create collation "+collation+options); err != nil {
-			t.Fatal(err)
-		}
+		replay.Check(t, realdbt.OpenForTest(t, e.Warehouse, nil).Exec(t.Context(), "create collation "+collation+options))
 	}
 	for _, keep := range []string{"first", "latest"} {
 		t.Run(keep, func(t *testing.T) {
 			s := openTill(t, e, keep, "text collate "+collation, "bigint")
 			s.arrive(1, "('ab', 'north', 1), ('AB', 'North', 2), ('c', 'NORTH', 4)")
 			s.arrive(2, "('Ab', 'north', 8)")
-			s.expect("daily", "North=2", "north=9")
-			s.expect("sales_quarantine", "NORTH=4")
+			s.expect("daily", "North 2", "north 9")
+			s.expect("sales_quarantine", "NORTH 4")
 		})
 	}
 }

@@ -43,9 +43,7 @@ func corpus(t *testing.T, warehouse string, long bool) []Case {
 	t.Helper()
 	parse := func(text string, edits ...string) []*contract.Contract {
 		c, err := cases.Edited(text, edits...)
-		if err != nil {
-			t.Fatal(err)
-		}
+		replay.Check(t, err)
 		return []*contract.Contract{c}
 	}
 	list := []Case{{Name: "primitives", play: primitives}}
@@ -63,9 +61,7 @@ func corpus(t *testing.T, warehouse string, long bool) []Case {
 	withRevisions, _ := financeProject(t, "duckdb", invoices)
 	for _, name := range []string{"a trading weekend", "key change and truncate"} {
 		k, err := cases.Named(strings.ReplaceAll(name, " ", "_"))
-		if err != nil {
-			t.Fatal(err)
-		}
+		replay.Check(t, err)
 		list = append(list, Case{Name: name, Contracts: []*contract.Contract{k.Contract}, play: func(t *testing.T, e Engine) {
 			t.Helper()
 			replay.Verify(t, k.Contract, k.Scenario, realdbt.OpenForTest(t, e.Warehouse, replay.Files(t, e.Name, k.Contract)))
@@ -133,9 +129,7 @@ func Play(t *testing.T, e Engine) {
 func playStages(t *testing.T, e Engine, k cases.Changing, edits ...func(map[string]string) map[string]string) *realdbt.Target {
 	t.Helper()
 	first, s, err := k.Scenario(func(c *contract.Contract) map[string]string { return replay.Files(t, e.Name, c) })
-	if err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, err)
 	files := first.Files
 	for _, edit := range edits {
 		files = edit(files)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/agreement"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // addExpressions adds models of random expressions to a project's files.
@@ -13,13 +14,9 @@ import (
 func addExpressions(t *testing.T, files map[string]string) *agreement.Trial {
 	t.Helper()
 	trial, err := agreement.New(2, 5)
-	if err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, err)
 	own, err := trial.Files()
-	if err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, err)
 	maps.Copy(files, own)
 	return trial
 }
@@ -27,9 +24,7 @@ func addExpressions(t *testing.T, files map[string]string) *agreement.Trial {
 func compareExpressions(t *testing.T, trial *agreement.Trial, db target.Target, run target.Result) {
 	t.Helper()
 	report, err := trial.Compare(t.Context(), db, run)
-	if err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, err)
 	t.Log(report)
 	for _, difference := range report.Differences {
 		t.Error(difference)

@@ -3,14 +3,12 @@ package suite
 import (
 	"strings"
 	"testing"
-	"testing/fstest"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 const invoices = `
@@ -53,13 +51,9 @@ func finance(t *testing.T, e Engine) {
 	t.Helper()
 	p, files := financeProject(t, e.Name, invoices)
 	s, problems := scenario.Parse("", "restatement.yml", []byte(aRestatement), p.Contracts)
-	if problems.HasErrors() {
-		t.Fatal(problems)
-	}
+	replay.Check(t, problems.Err())
 	db := realdbt.OpenForTest(t, e.Warehouse, files)
-	if mismatch, err := verify.Run(t.Context(), p.Contracts[0], s, db); err != nil || mismatch != nil {
-		t.Fatal(err, mismatch)
-	}
+	replay.Verify(t, p.Contracts[0], s, db)
 	prints := func(macro, arguments, want string) {
 		t.Helper()
 		outcome, err := db.Command(t.Context(), target.Invocation{}, "run-operation", macro, "--args", arguments)
@@ -77,15 +71,11 @@ func finance(t *testing.T, e Engine) {
 	prints("tidemark_status", "{}", "invoices: last run 2026-05-06 02:00 UTC, cutoff 2026-05-06 01:50 UTC, newest arrival 2026-05-05, no hold, 0 stale days, 0 quarantined rows")
 
 	_, files = financeProject(t, e.Name, strings.Replace(invoices, "agg: sum, field: amount}]", "agg: sum, field: taxed}]", 1))
-	if err := db.SetFiles(t.Context(), files); err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, db.SetFiles(t.Context(), files))
 	invocation := s.Runs[1].Invocation()
 	invocation.Select, invocation.FullRefresh, invocation.Tests = []string{"billed_partials+", "billed_revisions_stored"}, true, false
 	invocation.Vars["tidemark_erase"] = map[string]any{"contract": "invoices", "where": map[string]any{"client": "ann"}}
-	if result, err := db.Run(t.Context(), invocation); err != nil || len(result.Errors) > 0 {
-		t.Fatal(err, result.Errors)
-	}
+	replay.Build(t, db, invocation)
 	client, revenue := target.Column{Name: "client", Type: "string"}, target.Column{Name: "revenue", Type: "decimal"}
 	expectLines(t, linesOf(t, db, "billed_closed", client, revenue), "bob 8850")
 	// The intake was not selected, so it still has the client, who is published again.
@@ -95,17 +85,5 @@ func finance(t *testing.T, e Engine) {
 
 func financeProject(t *testing.T, warehouse, contract string) (*project.Project, map[string]string) {
 	t.Helper()
-	p, err := project.LoadContracts(fstest.MapFS{
-		"dbt_project.yml":        {Data: []byte("name: tidemark")},
-		"tidemark.yml":           {Data: []byte("warehouses: [" + warehouse + "]")},
-		"contracts/invoices.yml": {Data: []byte(contract)},
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	files, err := generate.Files(p)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p, files
+	return replay.Generate(t, warehouse, map[string]string{"invoices.yml": contract})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // probe is one table of awkward values, and the expressions tried on each row.
@@ -52,26 +53,18 @@ func primitives(t *testing.T, e Engine) {
 	maps.Copy(files, macroFiles(t, e.Name, files))
 	db := realdbt.OpenForTest(t, e.Warehouse, files)
 	for _, p := range probes {
-		if err := db.Load(t.Context(), p.input()); err != nil {
-			t.Fatal(err)
-		}
+		replay.Check(t, db.Load(t.Context(), p.input()))
 	}
-	if err := db.Load(t.Context(), trial.Input()); err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, db.Load(t.Context(), trial.Input()))
 	result, err := db.Run(t.Context(), target.Invocation{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, err)
 	read := func(t *testing.T, model string, columns ...target.Column) []target.Row {
 		t.Helper()
 		if message, failed := result.Errors[model]; failed {
 			t.Fatal(message)
 		}
 		rows, err := db.Read(t.Context(), model, columns)
-		if err != nil {
-			t.Fatal(err)
-		}
+		replay.Check(t, err)
 		return rows
 	}
 	for _, p := range probes {

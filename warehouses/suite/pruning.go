@@ -1,13 +1,12 @@
 package suite
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 const pruned = `
@@ -49,20 +48,9 @@ func pruningAndErasure(t *testing.T, e Engine) {
 		},
 	}})
 
-	result, err := db.Run(t.Context(), target.Invocation{Select: []string{"visits_intake", "visits_ledger"}, Vars: map[string]any{
+	replay.Build(t, db, target.Invocation{Select: []string{"visits_intake", "visits_ledger"}, Vars: map[string]any{
 		"tidemark_now": "2026-05-09T05:00:00Z", "tidemark_erase": map[string]any{"contract": "visits", "where": map[string]any{"patient": "p"}},
 	}})
-	if err != nil || len(result.Errors) > 0 {
-		t.Fatal(err, result.Errors)
-	}
-	rows, err := db.Read(t.Context(), "visits_intake", []target.Column{{Name: "id", Type: "string"}})
-	var ids []string
-	for _, row := range rows {
-		if row[0] != nil {
-			ids = append(ids, fmt.Sprint(row[0]))
-		}
-	}
-	if slices.Sort(ids); err != nil || strings.Join(ids, " ") != "b c" {
-		t.Errorf("after the erasure the intake has %q, %v", ids, err)
-	}
+	ids := linesOf(t, db, "visits_intake", column("id", "string"))
+	expectLines(t, slices.DeleteFunc(ids, func(id string) bool { return id == "<nil>" }), "b", "c")
 }

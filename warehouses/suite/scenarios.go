@@ -18,9 +18,7 @@ import (
 func Project(t testing.TB, warehouse string) replay.Project {
 	t.Helper()
 	root, err := realdbt.Root()
-	if err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, err)
 	return replay.Load(t, filepath.Join(root, "warehouses", "suite", "testdata"), warehouse)
 }
 

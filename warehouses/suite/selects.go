@@ -5,14 +5,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 const charges = `
@@ -114,25 +113,19 @@ func selects(t *testing.T, e Engine) {
 	t.Helper()
 	p, files := selectProject(t, e.Name, net)
 	s, problems := scenario.Parse("", "charges.yml", []byte(chargesAndCredits), p.Contracts)
-	if problems.HasErrors() {
-		t.Fatal(problems)
-	}
+	replay.Check(t, problems.Err())
 	db := realdbt.OpenForTest(t, e.Warehouse, files)
 	for _, run := range s.Runs {
 		for _, c := range p.Contracts {
 			part := s.Of(c.Name)
 			source := part.Source(c, reference.New(c))
 			for _, input := range append(part.LookupInputs(c, run.At), source.Input(source.At(run.At))) {
-				if err := db.Load(t.Context(), input); err != nil {
-					t.Fatal(err)
-				}
+				replay.Check(t, db.Load(t.Context(), input))
 			}
 		}
 		invocation := run.Invocation()
 		invocation.Select = []string{"+net", "+open_daily", "+charges_days"}
-		if result, err := db.Run(t.Context(), invocation); err != nil || len(result.Errors) > 0 {
-			t.Fatal(err, result.Errors)
-		}
+		replay.Build(t, db, invocation)
 	}
 	day, total := target.Column{Name: "event_date", Type: "date"}, target.Column{Name: "total", Type: "decimal"}
 	expectLines(t, linesOf(t, db, "net", day, target.Column{Name: "region", Type: "string"}, total),
@@ -164,9 +157,7 @@ func selects(t *testing.T, e Engine) {
 	}
 
 	_, files = selectProject(t, e.Name, strings.Replace(net, ", 0)) as total", ", 1)) as total, max(credited.amount) as largest", 1))
-	if err := db.SetFiles(t.Context(), files); err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, db.SetFiles(t.Context(), files))
 	// The edit changes the totals of c and d, which the table does not have yet.
 	dbt("test", "net_reconciliation", "warn")
 	dbt("run", "net_stored", "success")
@@ -179,9 +170,7 @@ func selects(t *testing.T, e Engine) {
 func linesOf(t *testing.T, db target.Target, model string, columns ...target.Column) (lines []string) {
 	t.Helper()
 	rows, err := db.Read(t.Context(), model, columns)
-	if err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, err)
 	for _, row := range rows {
 		lines = append(lines, strings.ReplaceAll(strings.TrimSpace(fmt.Sprintln(row...)), " 00:00:00 +0000 UTC", ""))
 	}
@@ -201,21 +190,8 @@ func selectProject(t *testing.T, warehouse, sql string) (*project.Project, map[s
 	if warehouse == "bigquery" { // which can add a number to a date, though its emulator cannot
 		sql = strings.Replace(sql, "charges._day + 12", "date_add(charges._day, interval 12 day)", 1)
 	}
-	p, err := project.LoadContracts(fstest.MapFS{
-		"dbt_project.yml":          {Data: []byte("name: tidemark")},
-		"tidemark.yml":             {Data: []byte("warehouses: [" + warehouse + "]")},
-		"contracts/charges.yml":    {Data: []byte(charges)},
-		"contracts/credits.yml":    {Data: []byte(credits)},
-		"contracts/balances.sql":   {Data: []byte(balances)},
-		"contracts/open_daily.sql": {Data: []byte(openDaily)},
-		"contracts/net.sql":        {Data: []byte(sql)},
+	return replay.Generate(t, warehouse, map[string]string{
+		"charges.yml": charges, "credits.yml": credits,
+		"balances.sql": balances, "open_daily.sql": openDaily, "net.sql": sql,
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	files, err := generate.Files(p)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p, files
 }

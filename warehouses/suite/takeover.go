@@ -5,15 +5,13 @@ import (
 	"path"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/shopspring/decimal"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 const heirs = `
@@ -32,22 +30,11 @@ models:
 // from a relation whose columns have another order and other types.
 func takeover(t *testing.T, e Engine) {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	filesOf := func(contract string) map[string]string {
-		p, err := project.LoadContracts(fstest.MapFS{
-			"dbt_project.yml":        {Data: []byte("name: tidemark")},
-			"tidemark.yml":           {Data: []byte("warehouses: [" + e.Name + "]")},
-			"contracts/rides.yml":    {Data: []byte(contract)},
-			"contracts/selected.sql": {Data: []byte("select _day as event_date, id, count(*) as trips from rides group by 1, 2")},
+		_, files := replay.Generate(t, e.Name, map[string]string{
+			"rides.yml":    contract,
+			"selected.sql": "select _day as event_date, id, count(*) as trips from rides group by 1, 2",
 		})
-		must(err)
-		files, err := generate.Files(p)
-		must(err)
 		return files
 	}
 	files := filesOf(heirs)
@@ -59,20 +46,20 @@ func takeover(t *testing.T, e Engine) {
 	}
 	db := realdbt.OpenForTest(t, e.Warehouse, old)
 	may := func(day int) time.Time { return time.Date(2026, 5, day, 0, 0, 0, 0, time.UTC) }
-	must(db.Load(t.Context(), target.Input{
+	replay.Check(t, db.Load(t.Context(), target.Input{
 		Name:    "old_mart",
 		Columns: []target.Column{{Name: "event_date", Type: "date"}, {Name: "trips", Type: "decimal"}, {Name: "id", Type: "string"}},
 		Rows:    []target.Row{{may(1), decimal.NewFromInt(7), "a"}, {may(2), decimal.NewFromInt(8), "b"}, {may(3), decimal.NewFromInt(9), "c"}},
 	}))
 	// The late row of 2 May must leave that day as it is inherited.
-	must(db.Load(t.Context(), target.Input{
+	replay.Check(t, db.Load(t.Context(), target.Input{
 		Source: "app", Name: "rides",
 		Columns: []target.Column{{Name: "id", Type: "string"}, {Name: "rode_at", Type: "timestamp"}, {Name: "loaded_at", Type: "timestamp"}},
 		Rows:    []target.Row{{"b", may(2), may(3)}, {"c", may(3), may(3)}},
 	}))
 	run := func(fullRefresh bool, models ...string) map[string]string {
 		result, err := db.Run(t.Context(), target.Invocation{Vars: map[string]any{"tidemark_now": "2026-05-04T02:00:00Z"}, Select: models, FullRefresh: fullRefresh})
-		must(err)
+		replay.Check(t, err)
 		return result.Errors
 	}
 	build := func(fullRefresh bool, models ...string) {
@@ -82,13 +69,13 @@ func takeover(t *testing.T, e Engine) {
 		}
 	}
 	build(false, "counted", "selected")
-	must(db.SetFiles(t.Context(), files))
+	replay.Check(t, db.SetFiles(t.Context(), files))
 	build(false, "rides_intake", "rides_ledger", "stg_rides", "counted_partials", "counted", "selected_stored")
 	build(false, "counted", "selected_stored")
 	// dbt-bigquery replaces a table with a view only in a full refresh.
 	build(true, "counted", "selected")
 
-	must(db.SetFiles(t.Context(), filesOf(strings.ReplaceAll(heirs, "inherit: {ref: old_mart, before: 2026-05-03}", "day: event_date"))))
+	replay.Check(t, db.SetFiles(t.Context(), filesOf(strings.ReplaceAll(heirs, "inherit: {ref: old_mart, before: 2026-05-03}", "day: event_date"))))
 	errors := run(false, "counted_partials", "counted", "selected_stored")
 	for model, table := range map[string]string{"counted": "counted", "selected": "selected_stored"} {
 		if !strings.Contains(errors[table], "has 1 day (2026-05-01)") {

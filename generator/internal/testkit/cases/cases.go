@@ -6,9 +6,11 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"testing/fstest"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 )
 
 //go:embed contracts scenarios
@@ -61,6 +63,18 @@ func Named(name string) (Case, error) {
 		}
 	}
 	return Case{}, fmt.Errorf("there is no case %s", name)
+}
+
+// Project reads a project for one warehouse, whose folder of contracts holds the files.
+func Project(warehouse string, files map[string]string) (*project.Project, error) {
+	fsys := fstest.MapFS{
+		"dbt_project.yml": {Data: []byte("name: tidemark")},
+		"tidemark.yml":    {Data: []byte("warehouses: [" + warehouse + "]")},
+	}
+	for name, text := range files {
+		fsys["contracts/"+name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return project.LoadContracts(fsys)
 }
 
 func each(folder string, read func(file string, data []byte) error) error {

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"testing/fstest"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
@@ -45,12 +44,11 @@ func RandomSelects(seed uint64, warehouse string) (*project.Project, string, err
 	}
 	files["c.yml"] = strings.Replace(text, "models:\n", "models:\n"+models, 1)
 
-	fsys := fstest.MapFS{"dbt_project.yml": {Data: []byte("name: test")}, "tidemark.yml": {Data: []byte("warehouses: [" + warehouse + "]")}}
 	text = ""
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		fsys["contracts/"+name], text = &fstest.MapFile{Data: []byte(files[name])}, text+"--- "+name+"\n"+files[name]+"\n"
+		text += "--- " + name + "\n" + files[name] + "\n"
 	}
-	p, err := project.LoadContracts(fsys)
+	p, err := Project(warehouse, files)
 	return p, text, err
 }
 

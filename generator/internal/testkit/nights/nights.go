@@ -4,16 +4,15 @@ package nights
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"strconv"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
-	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
-	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 const (
@@ -57,31 +56,12 @@ type shop struct {
 	written int64
 }
 
-func (s *shop) check(err error) {
-	s.b.Helper()
-	if err != nil {
-		s.b.Fatal(err)
-	}
-}
-
 // generated opens a shop with tidemark's models.
 func (e Engine) generated(b *testing.B, of shape, h history) *shop {
 	b.Helper()
-	fsys := fstest.MapFS{
-		"dbt_project.yml": {Data: []byte("name: tidemark")}, "tidemark.yml": {Data: []byte("warehouses: [" + e.Warehouse + "]")},
-		"contracts/orders.yml": {Data: []byte(of.contract)},
-	}
-	for name, text := range of.more {
-		fsys["contracts/"+name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	p, err := project.LoadContracts(fsys)
-	if err != nil {
-		b.Fatal(err)
-	}
-	files, err := generate.Files(p)
-	if err != nil {
-		b.Fatal(err)
-	}
+	contracts := map[string]string{"orders.yml": of.contract}
+	maps.Copy(contracts, of.more)
+	_, files := replay.Generate(b, e.Warehouse, contracts)
 	return e.openShop(b, of, h, files, of.totals)
 }
 
@@ -103,18 +83,18 @@ func (e Engine) openShop(b *testing.B, of shape, h history, files map[string]str
 	for _, c := range of.columns {
 		columns = append(columns, target.Column{Name: c.name, Type: c.kind})
 	}
-	s.check(s.db.Load(b.Context(), target.Input{Name: "raw_orders", Columns: append(columns, []target.Column{
+	replay.Check(s.b, s.db.Load(b.Context(), target.Input{Name: "raw_orders", Columns: append(columns, []target.Column{
 		{Name: "ordered_at", Type: "timestamp"}, {Name: "amount", Type: "integer"}, {Name: "loaded_at", Type: "timestamp"},
 	}...)}))
 	s.addOrders(0, h.days)
 	if of.ships {
-		s.check(s.db.Load(b.Context(), target.Input{Name: "raw_shipments", Columns: []target.Column{
+		replay.Check(s.b, s.db.Load(b.Context(), target.Input{Name: "raw_shipments", Columns: []target.Column{
 			{Name: "parcel", Type: "integer"}, {Name: "id", Type: "integer"}, {Name: "loaded_at", Type: "timestamp"},
 		}}))
 		s.ship("id, id, loaded_at from " + s.db.Source)
 	}
 	s.run()
-	s.check(s.db.Exec("analyze"))
+	replay.Check(s.b, s.db.Exec("analyze"))
 	s.night()
 	s.spent, s.written = 0, 0
 	return s
@@ -138,7 +118,7 @@ func (s *shop) orders(count int, number, amount, loadedAt string) string {
 }
 
 func (s *shop) addOrders(firstDay, days int) {
-	s.check(s.db.Exec("insert into " + s.db.Source + " " +
+	replay.Check(s.b, s.db.Exec("insert into "+s.db.Source+" "+
 		s.orders(days*s.rowsPerDay, fmt.Sprint(firstDay*s.rowsPerDay, " + n"), "number % 997", s.timeOf("number"))))
 }
 
@@ -151,11 +131,11 @@ func (s *shop) correct() {
 	if s.mutable {
 		sql = "update %s as stored set amount = corrected.amount, loaded_at = corrected.loaded_at from (%s) as corrected where stored.id = corrected.id"
 	}
-	s.check(s.db.Exec(fmt.Sprintf(sql, s.db.Source, corrected)))
+	replay.Check(s.b, s.db.Exec(fmt.Sprintf(sql, s.db.Source, corrected)))
 }
 
 func (s *shop) ship(rows string) {
-	s.check(s.db.Exec("insert into " + strings.Replace(s.db.Source, "raw_orders", "raw_shipments", 1) + " select " + rows))
+	replay.Check(s.b, s.db.Exec("insert into "+strings.Replace(s.db.Source, "raw_orders", "raw_shipments", 1)+" select "+rows))
 }
 
 func (s *shop) inserted() map[int64]int64 {
@@ -163,17 +143,14 @@ func (s *shop) inserted() map[int64]int64 {
 		return nil
 	}
 	rows, err := s.db.Inserted()
-	s.check(err)
+	replay.Check(s.b, err)
 	return rows
 }
 
 func (s *shop) run() {
 	now, rowsBefore := time.Date(2025, 1, 1+s.days, 0, 0, 0, 0, time.UTC), s.inserted()
 	before := s.Spent(s.b)
-	result, err := s.db.Run(s.b.Context(), target.Invocation{Vars: map[string]any{"tidemark_now": now.Format(time.RFC3339)}})
-	if s.check(err); len(result.Errors) > 0 {
-		s.b.Fatal(result.Errors)
-	}
+	replay.Build(s.b, s.db, target.Invocation{Vars: map[string]any{"tidemark_now": now.Format(time.RFC3339)}})
 	s.spent += s.Spent(s.b) - before
 	for table, rows := range s.inserted() {
 		s.written += rows - rowsBefore[table]
@@ -195,7 +172,7 @@ func (s *shop) night() {
 
 func (s *shop) readTotals() string {
 	rows, err := s.db.Read(s.b.Context(), "totals", []target.Column{{Name: "totals", Type: "string"}})
-	if s.check(err); rows[0][0] == nil {
+	if replay.Check(s.b, err); rows[0][0] == nil {
 		s.b.Fatal("a model is empty")
 	}
 	return fmt.Sprint(rows[0][0])

@@ -12,6 +12,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
 )
 
@@ -24,6 +25,14 @@ func Sized[T any](routine, long T) T {
 		return long
 	}
 	return routine
+}
+
+// Check ends a test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // OutsideData returns the folder of the data that is not in the repository. A test that calls
@@ -47,14 +56,10 @@ type Project struct {
 func Load(t testing.TB, dir string, warehouses ...string) Project {
 	t.Helper()
 	p, err := project.LoadContracts(os.DirFS(dir))
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	p.Settings.Warehouses = warehouses
 	scenarios, err := scenario.Load(dir, p.Settings.FixturesDir, p.Contracts)
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	return Project{p, scenarios}
 }
 
@@ -76,9 +81,7 @@ func (p Project) Files(t testing.TB, contracts ...*contract.Contract) map[string
 	part := *p.Project
 	part.Contracts = contracts
 	files, err := generate.Files(&part)
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	return files
 }
 
@@ -86,11 +89,17 @@ func (p Project) Files(t testing.TB, contracts ...*contract.Contract) map[string
 func Files(t testing.TB, warehouse string, c *contract.Contract) map[string]string {
 	t.Helper()
 	p, err := project.LoadSettings(fstest.MapFS{"dbt_project.yml": {Data: []byte("name: tidemark")}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	p.Settings.Warehouses = []string{warehouse}
 	return Project{Project: p}.Files(t, c)
+}
+
+// Generate reads a project from the files of its folder of contracts, and generates its dbt files.
+func Generate(t testing.TB, warehouse string, contracts map[string]string) (*project.Project, map[string]string) {
+	t.Helper()
+	p, err := cases.Project(warehouse, contracts)
+	Check(t, err)
+	return p, Project{Project: p}.Files(t, p.Contracts...)
 }
 
 // Models lists the models of the files, in an order in which dbt can build them.
@@ -101,19 +110,24 @@ func Models(t testing.TB, w *realdbt.Warehouse, files map[string]string) []strin
 	if err == nil {
 		err = db.Close()
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	return db.Models()
+}
+
+// Build fails the test unless a run succeeds in every node.
+func Build(t testing.TB, db target.Target, invocation target.Invocation) {
+	t.Helper()
+	if result, err := db.Run(t.Context(), invocation); err != nil || len(result.Errors) > 0 {
+		t.Fatal(err, result.Errors)
+	}
 }
 
 // Verify fails the test unless the target agrees with the evaluator after every run.
 func Verify(t testing.TB, c *contract.Contract, s *scenario.Scenario, db target.Target) {
 	t.Helper()
 	mismatch, err := verify.Run(t.Context(), c, s, db)
-	if err != nil {
-		t.Fatal(err)
-	} else if mismatch != nil {
+	Check(t, err)
+	if mismatch != nil {
 		t.Fatal(mismatch)
 	}
 }

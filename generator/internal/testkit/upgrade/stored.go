@@ -15,6 +15,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // StoredValues makes a first build with today's files, and compares the
@@ -45,9 +46,7 @@ func StoredValues(t *testing.T, warehouse string, open Opener) {
 	unread := regexp.MustCompile(`(?m)^((?:` + strings.Join(neverDeferring, "|") + `)\._version .*) \w+$`)
 	if record {
 		file = filepath.Join(must(realdbt.Root())(t), "generator/internal/testkit/upgrade", file)
-		if err := os.WriteFile(file, []byte(got), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		replay.Check(t, os.WriteFile(file, []byte(got), 0o600))
 	} else if diff := cmp.Diff(unread.ReplaceAllString(string(must(testdata.ReadFile(file))(t)), "$1"), unread.ReplaceAllString(got, "$1")); diff != "" {
 		t.Errorf("stored values (-release +today):\n%s", diff)
 	}
@@ -60,18 +59,14 @@ func (f fixture) firstBuild(t *testing.T, db Database) []string {
 	c, run := f.contract, f.scenario.Runs[0]
 	intake, ledger := c.Relations[contract.Intake].Name, c.Relations[contract.Ledger].Name
 	source := f.scenario.Source(c, reference.New(c))
-	if err := db.Load(t.Context(), source.Input(source.At(run.At))); err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, db.Load(t.Context(), source.Input(source.At(run.At))))
 	invocation := run.Invocation()
 	invocation.Select = slices.DeleteFunc(db.Models(), func(model string) bool {
 		return slices.ContainsFunc([]contract.Role{contract.Quarantine, contract.Audit, contract.Days}, func(role contract.Role) bool {
 			return c.Relations[role].Name == model
 		})
 	})
-	if result := must(db.Run(t.Context(), invocation))(t); len(result.Errors) > 0 {
-		t.Fatal(result.Errors)
-	}
+	replay.Build(t, db, invocation)
 
 	var lines []string
 	list := func(model, column string, kind target.Type, lasting func(string) string) {

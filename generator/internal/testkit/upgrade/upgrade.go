@@ -18,11 +18,11 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/project"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/realdbt"
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/replay"
 )
 
 // The folder project is a user's project as it was written against format 1, with
@@ -97,9 +97,7 @@ func (f fixture) play(t *testing.T, open Opener) {
 
 func (f fixture) verify(t testing.TB, db target.Target) {
 	t.Helper()
-	if mismatch := must(verify.Run(t.Context(), f.contract, f.scenario, db))(t); mismatch != nil {
-		t.Fatal(mismatch)
-	}
+	replay.Verify(t, f.contract, f.scenario, db)
 }
 
 // today returns a project's own files with what today's tidemark generates
@@ -113,9 +111,7 @@ func today(t testing.TB, own map[string]string, contracts ...*contract.Contract)
 		onDisk[file] = string(must(fs.ReadFile(projectFS(t), file))(t))
 	}
 	dir := path.Join(t.TempDir(), "project")
-	if err := realdbt.WriteFiles(dir, onDisk); err != nil {
-		t.Fatal(err)
-	}
+	replay.Check(t, realdbt.WriteFiles(dir, onDisk))
 	p := must(project.Load(dir))(t)
 	p.Contracts = contracts
 	files := must(generate.Files(p))(t)
@@ -182,9 +178,7 @@ func projectFS(t testing.TB) fs.FS {
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+		replay.Check(t, err)
 		return value
 	}
 }
