@@ -83,6 +83,12 @@ func (b *builder) late(days int) *rowmaker.Event {
 
 func (b *builder) onTime() *rowmaker.Event { return b.late(0) }
 
+// ahead adds a new key whose event is as far ahead of its arrival as it may be.
+func (b *builder) ahead() *rowmaker.Event {
+	e := b.onTime()
+	return b.Happened(e, e.Arrival.Add(b.C.Time.MaxAhead))
+}
+
 // several adds a few ordinary rows for today and the days before.
 func (b *builder) several() {
 	for _, days := range []int{0, 0, 0, 1, 2} {

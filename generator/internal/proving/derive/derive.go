@@ -35,6 +35,7 @@ var themes = []struct {
 	{"resync", (*builder).resyncs},
 	{"changes to old rows", (*builder).oldChanges},
 	{"the census and the audit", (*builder).census},
+	{"dates of overwritten versions", (*builder).oldVersions},
 	{"a large source", (*builder).largeSource},
 	{"a catch-up", (*builder).catchUp},
 	{"a lost state", (*builder).lostState},
@@ -76,8 +77,7 @@ func (b *builder) lateRows() {
 	for _, days := range []int{0, 1, 3, b.C.Time.FinalAfter, b.C.Time.FinalAfter + 1, 400} {
 		b.late(days)
 	}
-	ahead := b.onTime()
-	b.Happened(ahead, ahead.Arrival.Add(b.C.Time.MaxAhead))
+	b.ahead()
 	b.run()
 	// One row waits behind the cutoff, and one becomes readable as late as it may.
 	b.onTime().Readable = b.Runs[len(b.Runs)-1].At
@@ -88,6 +88,7 @@ func (b *builder) lateRows() {
 	for range 5 {
 		b.wait(1)
 		b.onTime()
+		b.ahead()
 	}
 	b.run().SkipTests = true
 	b.wait(b.C.Time.FinalAfter + 1)
@@ -275,7 +276,7 @@ func (b *builder) repairs() {
 	b.several()
 	erased, alone := b.onTime(), b.late(6)
 	b.wait(1)
-	copied := b.onTime()
+	copied, oldest := b.onTime(), b.late(9)
 	b.redeliver(erased)
 	b.wait(2)
 	b.run().SkipTests = true
@@ -298,6 +299,7 @@ func (b *builder) repairs() {
 	b.run().Vars = scenario.Vars{scenario.RebuildFrom: b.today() - 4, scenario.RebuildTo: b.today() - 3}
 	b.Runs[len(b.Runs)-1].SkipTests = true
 	b.onTime()
+	b.erase(oldest) // a model may drop a day of its own, though that is before any arrival
 	refresh := b.run()
 	refresh.FullRefresh, refresh.SkipTests = true, true
 }
@@ -344,6 +346,11 @@ func (b *builder) grain() {
 	}
 	first, old := b.late(1), b.onTime()
 	share(b.onTime(), first, per...)
+	// The heir to an amount is on a day on which nothing else happens.
+	owner := b.late(1)
+	share(b.late(6), owner, per...)
+	b.run().SkipTests = true
+	b.remove(owner)
 	b.run().SkipTests = true
 	b.wait(1)
 	share(b.late(3), first, per...)
@@ -440,17 +447,22 @@ func (b *builder) expiry() {
 	allowed.FullRefresh, allowed.Vars[scenario.AllowHistoryLoss] = true, true
 }
 
-// droppedIntake loses expired rows with the intake's table, which only the ledger can notice.
+// droppedIntake loses a pruned date with the intake's table, which only the ledger can notice.
+// When the ledger goes too, only the models can.
 func (b *builder) droppedIntake() {
-	retention := int(b.C.Source.Retention / rowmaker.Day)
-	if retention == 0 {
-		return
+	drop := func(role contract.Role) scenario.Damage {
+		return scenario.Damage{Kind: target.Drop, Table: b.relation(role)}
 	}
-	b.several()
+	events := b.fiveDates()
 	b.runAfter()
-	b.wait(retention + 1)
+	b.runAfter(drop(contract.Intake))
+	b.wait(int(b.C.Source.Retention / rowmaker.Day))
 	b.onTime()
-	b.runAfter(scenario.Damage{Kind: target.Drop, Table: b.relation(contract.Intake)})
+	b.runAfter(drop(contract.Intake)).PrunedBefore = b.Date(events[1].Arrival).Start(b.C.Time.Zone)
+	b.runAfter().Repair = true
+	b.wait(1)
+	last := b.onTime()
+	b.runAfter(drop(contract.Intake), drop(contract.Ledger)).PrunedBefore = last.Arrival
 	b.runAfter().Repair = true
 }
 

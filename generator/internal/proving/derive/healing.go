@@ -62,8 +62,7 @@ func (b *builder) census() {
 	b.erase(events[2])
 	b.wait(1)
 	b.run()
-	restored := b.redeliver(events[2])
-	restored.Readable, restored.Arrival = restored.Arrival.Add(b.C.Time.Safety), events[2].Arrival
+	b.restore(events[2])
 	b.runAfter()
 }
 
@@ -98,6 +97,9 @@ func (b *builder) largeSource() {
 	b.redeliver(old)
 	b.move(events[0], 1)
 	b.remove(events[1])
+	if b.C.Delivery.Keep == contract.KeepLatest {
+		b.overwrite(events[2])
+	}
 	b.tie(b.onTime())
 	b.late(b.C.Time.FinalAfter + 2)
 	b.wait(2)
@@ -108,4 +110,40 @@ func (b *builder) largeSource() {
 		b.quarantine(b.C.OnViolation.MinRows, b.C.OnViolation.MinRows)
 		b.run().Vars[scenario.AuditRows] = 0
 	}
+}
+
+// oldVersions changes the dates of overwritten versions in a source that counts as large,
+// where a run that looks at such a date need not look at that of the version's successor.
+func (b *builder) oldVersions() {
+	if b.C.Delivery.Keep != contract.KeepLatest || b.C.Time.Arrival == "" {
+		return
+	}
+	events := b.fiveDates()
+	twin := b.redeliver(events[3])
+	twin.Arrival = events[3].Arrival
+	run := func(days int) *scenario.Run {
+		b.wait(days)
+		run := b.runAfter()
+		run.Vars[scenario.AuditRows] = 0
+		return run
+	}
+	run(0)
+	successor := b.overwrite(events[1])
+	b.spoil(b.overwrite(events[2]))
+	run(2)
+	b.erase(b.events[2]) // the other rows of those dates
+	b.erase(b.events[4])
+	run(0)
+	b.erase(events[3])
+	b.erase(twin)
+	run(0)
+	b.erase(successor)
+	b.restore(events[1])
+	run(0).SkipTests = false
+}
+
+// restore brings an erased row back under its old stamp.
+func (b *builder) restore(e *rowmaker.Event) {
+	restored := b.redeliver(e)
+	restored.Readable, restored.Arrival = restored.Arrival.Add(b.C.Time.Safety), e.Arrival
 }

@@ -71,6 +71,10 @@ func (b *builder) lookups() {
 				b.sameMatch(steady, t)
 			}
 			b.sameMatch(renamed, from)
+			// Nor can one that forgets when, if two rows of a key and a day swap theirs.
+			swapped := b.Happened(b.withOwnMatch(0), (b.today() - 9).Start(b.C.Time.Zone).Add(12*time.Hour))
+			b.sameMatch(swapped, (b.today() - 9).Start(b.C.Time.Zone).Add(11*time.Hour))
+			swapped.MatchChange.Swaps, changed = true, append(changed, swapped)
 		}
 	}
 	b.several()
@@ -88,12 +92,12 @@ func (b *builder) lookups() {
 
 // lookupLoss is what happens to the whole relation of each lookup, at the time of a run.
 type lookupLoss struct {
-	at time.Time
-	// The relation is empty until refilled. If that is zero, it prunes the rows
-	// that end before a date, or with byStart those that start before it.
-	refilled time.Time
-	before   contract.Day
-	byStart  bool
+	// The rows are gone from then until refilled, or for good if that is zero.
+	at, refilled time.Time
+	// Unless it empties, it prunes the rows that end before a date, or with byStart those that start before it.
+	empties bool
+	before  contract.Day
+	byStart bool
 }
 
 // lostLookups prunes the lookups by time under events that need the pruned rows, and then empties all.
@@ -105,16 +109,20 @@ func (b *builder) lostLookups() {
 	if earlier := old.Arrival.Add(-42 * rowmaker.Day); b.MayHappen(b.EventAt(earlier)) {
 		b.sameMatch(old, earlier)
 	}
+	old.MatchChange.ValidUntil = b.EventAt(old.Arrival.Add(-30 * rowmaker.Day))
 	b.sameMatch(old, b.clock)
+	b.sameMatch(b.withOwnMatch(20), old.Arrival.Add(-21*rowmaker.Day))
 	b.several()
 	b.runAfter()
 	if slices.ContainsFunc(b.C.Lookups, func(l *contract.Lookup) bool { return l.Valid != nil || b.C.TimeMatch(l) >= 0 }) {
-		b.lookupLosses = append(b.lookupLosses, lookupLoss{at: b.runAfter().At, before: b.today() - 1})
+		putBack := lookupLoss{at: b.runAfter().At, before: b.today() - 1}
+		putBack.refilled = b.runAfter().At
+		b.lookupLosses = append(b.lookupLosses, putBack, lookupLoss{at: b.runAfter().At, before: b.today() - 1})
 		b.runAfter().FullRefresh = true
 	}
 	emptied := b.runAfter().At
 	b.runAfter().Empty = true
-	b.lookupLosses = append(b.lookupLosses, lookupLoss{at: emptied, refilled: b.runAfter().At})
+	b.lookupLosses = append(b.lookupLosses, lookupLoss{at: emptied, empties: true, refilled: b.runAfter().At})
 	if len(b.lookupLosses) > 1 {
 		last := b.runAfter()
 		last.FullRefresh, last.Vars[scenario.AllowHistoryLoss] = true, true
@@ -127,7 +135,7 @@ func (b *builder) anyUpheavals() {
 		at := 1 + b.IntN(len(b.Runs)-1)
 		u := lookupLoss{at: b.Runs[at].At, before: b.Date(b.Runs[at].At) - contract.Day(b.IntN(6)), byStart: b.OneIn(3)}
 		if at+1 < len(b.Runs) && b.Runs[at+1].At.After(u.at) && b.OneIn(2) {
-			if u.refilled = b.Runs[at+1].At; b.OneIn(3) {
+			if u.refilled, u.empties = b.Runs[at+1].At, !b.OneIn(3); b.OneIn(3) {
 				b.Runs[at].Vars[scenario.AllowHistoryLoss] = true
 			}
 		}
@@ -149,7 +157,7 @@ func (u lookupLoss) apply(c *contract.Contract, l *contract.Lookup, rows []scena
 		lasts := func(t time.Time) bool { return row.Erased.IsZero() || row.Erased.After(t) }
 		moment, isDated := row.Values[column].(time.Time)
 		isOld := isDated && moment.Before(u.before.UTC()) || !isDated && column != "" && u.byStart
-		if row.Readable.Before(u.at) && lasts(u.at) && (isOld || !u.refilled.IsZero()) {
+		if row.Readable.Before(u.at) && lasts(u.at) && (isOld || u.empties) {
 			if !u.refilled.IsZero() && lasts(u.refilled) {
 				after = append(after, scenario.Row{Values: maps.Clone(row.Values), Readable: u.refilled, Erased: row.Erased})
 			}
@@ -319,14 +327,18 @@ func (b *builder) matchesOf(l *contract.Lookup, key rowrules.Raw, e *rowmaker.Ev
 		maps.Copy(raw, key)
 		rows = append(rows, scenario.Row{Values: b.asColumnsOf(l, raw), Readable: readable, Erased: erased})
 	}
-	if l.Valid != nil {
-		add(b.lookedUpValues(), nil, from, f.Added, f.Deleted)
+	before, changed := b.lookedUpValues(), maps.Clone(e.Values)
+	maps.Copy(changed, f.Changes)
+	if l.Valid != nil && f.Swaps {
+		add(before, nil, from, f.Added, f.Changed)
+		add(e.Values, nil, from, f.Changed, f.Deleted)
+		changed = before
+	} else if l.Valid != nil {
+		add(before, nil, from, f.Added, f.Deleted)
 	}
 	if f.Changed.IsZero() {
 		add(e.Values, from, until, f.Added, f.Deleted)
 	} else {
-		changed := maps.Clone(e.Values)
-		maps.Copy(changed, f.Changes)
 		add(e.Values, from, until, f.Added, f.Changed)
 		add(changed, from, until, f.Changed, f.Deleted)
 	}

@@ -141,13 +141,18 @@ func (b *builder) catchUp() {
 		damage = append(damage, scenario.Damage{Kind: target.Redefine, Table: table})
 	}
 	b.late(2)
+	b.edit(events[3]) // a catch-up does not look for this, but the tests must
 	run := b.run()
 	if run.Damage = damage; !b.C.Source.NoCopy {
 		run.PrunedBefore = b.Date(events[2].Arrival).Start(b.C.Time.Zone)
 	}
 	b.wait(1)
 	b.redeliver(events[0])
+	b.onTime()
 	b.run()
+	b.wait(1)
+	b.late(1)
+	b.runAfter().Vars[scenario.LookbackDays] = 1
 }
 
 // lostState takes the state from an intake whose source has overwritten a version, which a reread must keep too.

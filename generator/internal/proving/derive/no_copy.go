@@ -1,5 +1,11 @@
 package derive
 
+import (
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
+)
+
 // changedSource takes rows from a source that has the only record of them, just
 // where a run needs them: to look a key up, and to build a model again.
 func (b *builder) changedSource() {
@@ -25,6 +31,18 @@ func (b *builder) changedSource() {
 	run := b.runAfter()
 	run.FullRefresh, run.Select = true, b.modelsAfterLedger()
 	b.run().Repair = true
+
+	// A catch-up reads all history again. It may give up a row only on the dates that the run reads anyway.
+	last := b.onTime()
+	b.onTime()
+	b.wait(1)
+	b.runAfter()
+	b.erase(last)
+	b.wait(1)
+	redefine := scenario.Damage{Kind: target.Redefine, Table: b.relation(contract.Intake)}
+	for _, days := range []int{0, 1, 2} {
+		b.runAfter(redefine).Vars[scenario.RereadDays] = days
+	}
 }
 
 // modelsAfterLedger lists the contract's own models and their partials.

@@ -11,8 +11,7 @@ func (b *builder) sameDay() {
 		return
 	}
 	// The first rows are of an old day, of today, and as far ahead of their arrival as they may be.
-	old, plain, ahead := b.late(9), b.onTime(), b.onTime()
-	b.Happened(ahead, ahead.Arrival.Add(b.C.Time.MaxAhead))
+	old, plain, ahead := b.late(9), b.onTime(), b.ahead()
 	b.correct(old)
 	b.run().SkipTests = true
 	b.wait(3)

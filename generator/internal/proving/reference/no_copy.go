@@ -54,7 +54,7 @@ func (r *Rules) readsAllAgain(older *contract.Contract, run Run) bool {
 	case hadCopy || hasCopy:
 		return hadCopy != hasCopy
 	}
-	return older.IntakeFingerprint() != r.c.IntakeFingerprint() || slices.ContainsFunc(r.c.Models, func(m *contract.Model) bool {
+	return run.Redefined || older.IntakeFingerprint() != r.c.IntakeFingerprint() || slices.ContainsFunc(r.c.Models, func(m *contract.Model) bool {
 		return len(m.Where) > 0 && !slices.ContainsFunc(older.Models, func(known *contract.Model) bool {
 			return len(known.Where) > 0 && known.Where.Fingerprint() == m.Where.Fingerprint()
 		})

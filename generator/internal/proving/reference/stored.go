@@ -142,6 +142,11 @@ func (r *Rules) applyRulesAgain(row *rowrules.Row) {
 		row.LosesValue = row.LosesValue || faults[i] != ""
 	}
 	r.ApplyRules(row, faults, "")
+	for i, f := range r.c.Fields {
+		if row.Stored.Values[f.Name] == nil {
+			row.Stored.Values[f.Name] = row.Values[i] // a default, which so outlasts a rollback
+		}
+	}
 	// A value that no longer fits its type is lost, and so the row's verdict stands for good.
 	if slices.ContainsFunc(row.Reasons, func(reason string) bool { return strings.HasPrefix(reason, string(typed.BadType)+":") }) {
 		row.Stored.Values, row.Stored.Unreadable = nil, true

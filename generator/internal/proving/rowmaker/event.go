@@ -32,6 +32,8 @@ type MatchChange struct {
 	// changes are made to the row's values at the time changed.
 	Changed time.Time
 	Changes Values
+	// Swaps says that the row then trades its values with the one that was valid before it.
+	Swaps bool
 	// The row has a duplicate from doubled until repaired.
 	Doubled, Repaired time.Time
 	// ValidUntil is the time of another event, at which the row's validity ends.

@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
@@ -23,6 +24,8 @@ type dayHistory struct {
 	lookback  *int // nil: the last build could defer nothing
 	// differing holds the days that were deferred, and stale those that c_days lists.
 	differing, stale, recomputed []contract.Day
+	// isForeign says that the intake behind its days has been dropped since.
+	isForeign bool
 }
 
 func (p *playback) checkDayModel(ctx context.Context, m *contract.Model) error {
@@ -56,7 +59,24 @@ func (p *playback) checkDayModel(ctx context.Context, m *contract.Model) error {
 			return mismatch
 		}
 	}
+	if err := p.checkForeignDays(m, before, after); err != nil {
+		return err
+	}
 	return p.checkRecomputed(m, before, after)
+}
+
+// checkForeignDays holds a model to keeping the days that another intake built, from before this one's first arrival.
+func (p *playback) checkForeignDays(m *contract.Model, before, after *dayHistory) error {
+	if before == nil || !before.isForeign || p.run.Vars[scenario.AllowHistoryLoss] == true || p.run.Vars[scenario.RecentDays] != nil {
+		return nil
+	}
+	for _, day := range daysOfEither(before.versions, nil) {
+		isCovered := func(row *rowrules.Row) bool { return row.ArrivalDate <= day || row.Valid() && row.Day == day }
+		if after.versions[day] == "" && !slices.ContainsFunc(p.want.Rows, isCovered) {
+			return &Mismatch{Subject: m.Name, Day: &day, Problem: "did not stop, and lost a day that another intake had built"}
+		}
+	}
+	return nil
 }
 
 func (p *playback) normalised(table reference.Table) reference.Table {

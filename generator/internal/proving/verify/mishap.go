@@ -82,6 +82,11 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 		// After further damage, the ledger may have no way to know.
 		p.mustStop[ledger] = ""
 	}
+	if isIntake && (d.Kind == target.Drop || d.Kind == target.Restore) {
+		for _, h := range p.days {
+			h.isForeign = d.Kind == target.Drop
+		}
+	}
 	switch d.Kind {
 	case target.BackUp:
 		p.backups[d.Table] = backup{p.intakes, p.mustStop[d.Table], p.damaged[d.Table], slices.Clone(p.lost)}
@@ -119,8 +124,12 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 			p.mustStop[ledger] = lostRows
 		}
 	}
-	// A table that was dropped or restored is whole, so nothing is in a run's way.
-	if d.Kind != target.Drop && (d.Kind != target.Restore || saved.damaged) {
+	if p.dropped != nil && !p.exists[ledger] {
+		// Only the models can now tell what was lost.
+		p.dropped, p.damaged[ledger] = nil, true
+	}
+	// A table that was dropped, restored or redefined is whole, so nothing is in a run's way.
+	if d.Kind != target.Drop && d.Kind != target.Redefine && (d.Kind != target.Restore || saved.damaged) {
 		p.damaged[d.Table] = true
 	}
 	switch {

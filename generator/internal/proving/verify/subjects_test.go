@@ -145,19 +145,26 @@ func (s *subject) trace(t *testing.T) {
 			if err != nil {
 				return nil, err
 			}
-			return logging{db.(embedded.Target), s.reaches[played]}, nil
+			return logging{db.(fullTarget), s.reaches[played]}, nil
 		})
 	}
 }
 
+type fullTarget interface {
+	embedded.Target
+	target.Damageable
+	target.Interruptible
+	target.WithScratch
+}
+
 // logging notes what the macros have logged.
 type logging struct {
-	embedded.Target
+	fullTarget
 	logged map[string]bool
 }
 
 func (l logging) Run(ctx context.Context, invocation target.Invocation) (target.Result, error) {
-	result, err := l.Target.Run(ctx, invocation)
+	result, err := l.fullTarget.Run(ctx, invocation)
 	for _, line := range result.Log {
 		l.logged[line] = true
 	}

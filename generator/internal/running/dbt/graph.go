@@ -181,6 +181,9 @@ func (g *Graph) Node(name string) *Node { return g.byName[name] }
 // Names lists the models and tests, enabled or not.
 func (g *Graph) Names() []string { return slices.Sorted(maps.Keys(g.byName)) }
 
+// HasMacro reports whether the project defines a macro.
+func (g *Graph) HasMacro(name string) bool { return g.project.macros[name] != nil }
+
 // Ref returns the relation of a model. One outside the files is taken to be in
 // the target's schema.
 func (g *Graph) Ref(name string) Relation {

@@ -172,3 +172,10 @@ func resultValue(result Rows) (any, error) {
 	table.Attrs = jinja.Attrs{"rows": rows, "columns": columns, "column_names": names}
 	return table, nil
 }
+
+// NamedDates returns the dates, as YYYY-MM-DD, that a model's compiled SQL says it replaces.
+func NamedDates(sql string) []string {
+	_, note, _ := strings.Cut(sql, "\n/* tidemark overwrites ")
+	dates, _, _ := strings.Cut(note, " */")
+	return strings.Fields(dates)
+}

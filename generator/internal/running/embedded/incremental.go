@@ -56,6 +56,14 @@ func deleteAndInsert(model *dbt.Node, columns []string) string {
 		model.Relation, matched, predicates(model), insert(model, columns))
 }
 
+// overwriting empties the named dates and adds all staged rows, as BigQuery's static insert_overwrite does.
+func overwriting(dates []string) strategy {
+	return func(model *dbt.Node, columns []string) string {
+		return fmt.Sprintf("delete from %s where %s in (date '%s');\n%s",
+			model.Relation, model.Setting("unique_key", ""), strings.Join(dates, "', date '"), insert(model, columns))
+	}
+}
+
 func merge(model *dbt.Node, columns []string) string {
 	key := model.Settings("unique_key")
 	if len(key) == 0 {

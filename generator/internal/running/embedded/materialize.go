@@ -118,6 +118,10 @@ func (n *nodeRun) materialize(sql string) error {
 		if n.Kind(n.node.Relation) != dbt.Table || fullRefresh {
 			return n.createTable(sql)
 		}
+		// A project for BigQuery is held to what these dates do there, where a wrong one loses rows.
+		if dates := dbt.NamedDates(sql); len(dates) > 0 && n.graph.HasMacro("bq_insert_overwrite_sql") {
+			strategy = overwriting(dates)
+		}
 		return n.increment(sql, strategy)
 	default:
 		return fmt.Errorf("the embedded runner builds view, table and incremental models, not %q", how)

@@ -166,15 +166,10 @@ func (m *Meter) reads(ctx context.Context, sql string, further ...*scan) ([]Read
 	return reads, nil
 }
 
-var overwriteNote = regexp.MustCompile(`/\* tidemark overwrites ([-0-9 ]+) \*/`)
-
-// namedDays returns the days that a model's compiled SQL says it replaces.
 func namedDays(sql string) (days []contract.Day) {
-	if found := overwriteNote.FindStringSubmatch(sql); found != nil {
-		for date := range strings.FieldsSeq(found[1]) {
-			if at, err := time.Parse(time.DateOnly, date); err == nil {
-				days = append(days, contract.DayOf(at))
-			}
+	for _, date := range dbt.NamedDates(sql) {
+		if at, err := time.Parse(time.DateOnly, date); err == nil {
+			days = append(days, contract.DayOf(at))
 		}
 	}
 	return days

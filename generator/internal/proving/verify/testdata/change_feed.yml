@@ -10,7 +10,9 @@ fields:
   - {name: id, type: string}
   - {name: at_time, type: timestamp, epoch: seconds}
   - {name: seq, type: integer}
+  - {name: paid_at, type: timestamp, epoch: milliseconds}
   - {name: basket, type: integer}
   - {name: amount, type: decimal, per: basket}
 models:
   - {name: to_date, kind: running, measures: [{name: total, agg: sum, field: amount}, {name: mean, agg: avg, field: amount}]}
+  - {name: lately, kind: running, window: 2d, measures: [{name: lines, agg: count}]}

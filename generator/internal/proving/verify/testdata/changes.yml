@@ -1,7 +1,7 @@
 # Changes to the contracts beside this file. Each lists a text, its replacement, and so on.
 - name: wider rules and a removed field
   of: expiring
-  edits: ["refund]", "refund, gift]", "min: 0", "min: -5", "  - {name: note, type: string}\n", ""]
+  edits: ["refund]", "refund, gift]", "min: 0", "min: -5", "2026-05-03", "2026-05-09", "  - {name: note, type: string}\n", ""]
 - name: a new field and a tighter rule
   of: expiring
   edits: ["min: 0", "min: 2, max: 500", "models:", "  - {name: shop, type: string}\nmodels:"]

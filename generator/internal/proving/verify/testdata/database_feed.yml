@@ -18,3 +18,4 @@ models:
   - {name: tiers, kind: history, where: {tier: [paid]}, track: [tier], valid_from: at_time}
   - {name: latest_rows, kind: current}
   - {name: reported, kind: daily, period: week, as_of: 1d, measures: [{name: total, agg: sum, field: amount}]}
+  - {name: settled, kind: daily, as_of: 4d, measures: [{name: lines, agg: count}]}

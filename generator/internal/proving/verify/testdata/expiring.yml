@@ -10,7 +10,7 @@ fields:
   - {name: at_time, type: timestamp}
   - {name: channel, type: string}
   - {name: kind, type: string, values: [sale, refund]}
-  - {name: amount, type: integer, min: 0}
+  - {name: amount, type: integer, min: 0, renamed_from: {name: sum, until: 2026-05-03}}
   - {name: note, type: string}
 models:
   - {name: daily, kind: daily, by: [kind], measures: [{name: total, agg: sum, field: amount}]}
