@@ -223,7 +223,10 @@ func (b *builder) finish(name string) *scenario.Scenario {
 	b.Name, b.Contract = name, b.C.Name
 	judged := map[*rowmaker.Event]*rowrules.Row{}
 	for _, e := range b.events {
-		judged[e] = b.Rules.Judge(b.Encode(e))
+		if judged[e] = b.Rules.Judge(b.Encode(e)); b.fillsYears(judged[e]) {
+			e.Raws[b.C.Grain.Key[0]] = nil // its reasons still show that the event was allowed
+			judged[e] = b.Rules.Judge(b.Encode(e))
+		}
 	}
 	b.inventLookups(b.events, judged)
 	var states []*reference.Rules
@@ -255,6 +258,12 @@ func (b *builder) finish(name string) *scenario.Scenario {
 		b.inventTotals()
 	}
 	return &b.Scenario
+}
+
+// fillsYears reports whether a model would fill so many days after a row that playing them took minutes.
+func (b *builder) fillsYears(row *rowrules.Row) bool {
+	const longAgo = 1000
+	return row.Valid() && !row.Delete && row.Day < b.FirstDay()-longAgo && slices.ContainsFunc(b.C.Models, func(m *contract.Model) bool { return m.Fill })
 }
 
 // inventTotals gives the other system our final figures, or figures that are off

@@ -30,34 +30,47 @@ type mutant struct {
 // String names a mutant by its line, wherever that moves.
 func (k mutant) String() string { return path.Base(k.file) + ": " + k.describe(k.text) }
 
+var word = regexp.MustCompile(`[a-z_]{4,}`)
+
+// usersAmong returns the subjects to play an edit on, of those that reach it. Playing all would take hours, so after
+// the first two, a subject with many scenarios must take a new branch of the macro, or have a setting that the line names.
+func (k mutant) usersAmong(subjects []*subject, inFile []mutation) (users []*subject) {
+	seen, named := map[any]bool{}, word.FindAllString(k.describe(k.text), -1)
+	for _, s := range subjects {
+		if s.files[k.file] != k.text || !s.reached(k.file, k.mutation) {
+			continue
+		}
+		known := len(seen)
+		for _, near := range inFile {
+			if near.macroAt == k.macroAt && s.reached(k.file, near) {
+				seen[near.probeAt] = true
+			}
+		}
+		for _, name := range named {
+			if slices.Contains(s.settings, name) {
+				seen[name] = true
+			}
+		}
+		if len(seen) > known || len(users) < 2 || len(s.scenarios) < 5 {
+			users = append(users, s)
+		}
+	}
+	return users
+}
+
 // mutants returns the edits that some scenario reaches, and counts the rest. Their order
 // is that of a hash of their names, so that a draw stays the same when other lines change.
 func mutants(subjects []*subject) (reached []mutant, unreached int) {
 	for i, s := range subjects {
 		for _, file := range slices.Sorted(maps.Keys(s.files)) {
 			text := s.files[file]
-			hasFile := func(other *subject) bool { return other.files[file] == text }
-			if path.Ext(file) != ".sql" || slices.ContainsFunc(subjects[:i], hasFile) {
+			if path.Ext(file) != ".sql" || slices.ContainsFunc(subjects[:i], func(other *subject) bool { return other.files[file] == text }) {
 				continue
 			}
 			all := mutations(text)
 			for _, m := range all {
-				// Beyond the first three, a subject that takes no new branch in the edit's macro is unlikely to show more.
-				k, seen := mutant{file: file, text: text, mutation: m}, map[int]bool{}
-				for _, other := range subjects {
-					if !hasFile(other) || !other.reached(file, m) {
-						continue
-					}
-					known := len(seen)
-					for _, near := range all {
-						if near.macroAt == m.macroAt && other.reached(file, near) {
-							seen[near.probeAt] = true
-						}
-					}
-					if len(seen) > known || len(k.subjects) < 3 {
-						k.subjects = append(k.subjects, other)
-					}
-				}
+				k := mutant{file: file, text: text, mutation: m}
+				k.subjects = k.usersAmong(subjects, all)
 				if len(k.subjects) == 0 {
 					unreached++
 				} else {

@@ -34,6 +34,8 @@ type subject struct {
 	first     *scenario.Version
 	files     map[string]string
 	scenarios []*scenario.Scenario
+	// settings has the words in the contract's own macros.
+	settings []string
 	// reaches holds the probes that each scenario passes.
 	reaches map[*scenario.Scenario]map[string]bool
 }
@@ -135,6 +137,9 @@ func (s *subject) trace(t *testing.T) {
 	for file, text := range s.files {
 		if path.Ext(file) == ".sql" {
 			withLogs[file+text] = withProbes(file, text)
+		}
+		if path.Base(file) == "c.sql" {
+			s.settings = slices.Compact(slices.Sorted(slices.Values(word.FindAllString(text, -1))))
 		}
 	}
 	for _, played := range s.scenarios {

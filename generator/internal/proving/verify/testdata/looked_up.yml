@@ -8,7 +8,7 @@ delivery: {keep: latest, same_day: true}
 fields:
   - {name: id, type: integer}
   - {name: at_time, type: timestamp}
-  - {name: shop, type: string, values: [north, south]}
+  - {name: shop, type: string}
   - {name: amount, type: integer, min: 0, max: 1000}
 computed: [{name: doubled, expr: amount * 2}]
 lookups: [{name: brand, ref: brands, match: [shop], valid: {from: since, to: until}, fields: [{name: brand, type: string}]}]
