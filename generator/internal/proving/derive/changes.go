@@ -20,6 +20,8 @@ func Deployments(base, changed *scenario.Version, format1 bool, seed uint64) (sc
 		vb.history(rough)
 		vb.deploy(1)
 		if rough {
+			// What follows the intake is built first, as by a job of its own.
+			vb.run().Select = slices.DeleteFunc(slices.Clone(changed.Models), func(model string) bool { return model == vb.relation(contract.Intake) })
 			vb.run().Fail = []string{vb.relation(contract.Ledger)}
 		}
 		vb.goOn(rough)
@@ -63,7 +65,13 @@ func (vb *versionBuilders) history(rough bool) {
 	}
 	twoDays()
 	if retention := max(vb.C.Source.Retention, vb.builders[1].C.Source.Retention); retention > 0 {
-		vb.clock = vb.clock.Add(retention)
+		// These dates are on both sides of the last that has expired by the deployment.
+		start := vb.clock
+		for range min(6, int(retention/rowmaker.Day)) {
+			vb.tell(vb.builder, func(b *builder) { b.onTime() })
+			vb.wait(1)
+		}
+		vb.clock = start.Add(retention + time.Hour)
 		vb.run()
 	}
 	twoDays()
@@ -99,7 +107,7 @@ func (b *builder) tryLimits(other *contract.Contract) {
 	for _, f := range b.C.Fields {
 		if same := other.Field(f.Name); same == nil || rules(same) != rules(f) {
 			for _, raw := range b.Awkward(f, b.today()) {
-				b.onTime().Raws[f], b.clock = raw, now
+				b.late(rowmaker.Pick(b.Rand, 0, 9)).Raws[f], b.clock = raw, now
 			}
 		}
 	}
@@ -112,6 +120,10 @@ func (vb *versionBuilders) goOn(rough bool) {
 	vb.run()
 	vb.run().Repair = true
 	vb.day(rough)
+	if rough {
+		// A rollback follows on the same date. Whether a date that expired meanwhile has a removed field's values is left open.
+		vb.wait(-1)
+	}
 	vb.run().SkipTests = false
 }
 

@@ -48,6 +48,7 @@ var themes = []struct {
 	{"grain and per", (*builder).grain},
 	{"dates in the contract", (*builder).namedDates},
 	{"expiry", (*builder).expiry},
+	{"the moment of expiry", (*builder).momentOfExpiry},
 	{"a source that prunes", (*builder).prunes},
 	{"a dropped intake", (*builder).droppedIntake},
 	{"recent days", (*builder).recentDays},
@@ -90,6 +91,7 @@ func (b *builder) lateRows() {
 		b.onTime()
 		b.ahead()
 	}
+	b.lateBy(b.C.Time.LateWithin + b.tick())
 	b.run().SkipTests = true
 	b.wait(b.C.Time.FinalAfter + 1)
 	b.run()
@@ -100,6 +102,8 @@ func (b *builder) copies() {
 	b.versions()
 	b.redeliver(kept)
 	b.tie(b.onTime())
+	tied := b.onTime()
+	share(b.remove(tied), tied, b.C.Delivery.Sequence...).Arrival = tied.Arrival
 	b.redeliver(b.spoil(b.onTime()))
 	spoiled := b.events[len(b.events)-2]
 	if b.canHold() {
@@ -325,7 +329,7 @@ func (b *builder) lookback() {
 	for _, late := range []int{days, days + 1, days + 2, days + 3} {
 		b.late(late)
 	}
-	b.move(corrected, days+5)
+	b.move(corrected, days+12)
 	b.run().Vars = vars
 	// An outage makes no row late.
 	b.onTime()
@@ -445,6 +449,20 @@ func (b *builder) expiry() {
 	b.run().SkipTests = true
 	allowed := b.run()
 	allowed.FullRefresh, allowed.Vars[scenario.AllowHistoryLoss] = true, true
+}
+
+// momentOfExpiry has a full refresh, which is allowed until the very moment at which the first date expires.
+func (b *builder) momentOfExpiry() {
+	if b.C.Source.Retention <= rowmaker.Day {
+		return
+	}
+	expires := b.today().Start(b.C.Time.Zone).Add(b.C.Source.Retention - b.C.Time.Safety)
+	b.onTime()
+	b.runAfter()
+	for _, cutoff := range []time.Time{expires.Add(-time.Microsecond), expires} {
+		b.clock = cutoff
+		b.runAfter().FullRefresh = true
+	}
 }
 
 // droppedIntake loses a pruned date with the intake's table, which only the ledger can notice.

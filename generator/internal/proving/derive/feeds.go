@@ -115,12 +115,14 @@ func (b *builder) merges() {
 	b.runAfter().FullRefresh = true
 	// A broken update overwrites a version, and later runs see only one of their dates change.
 	b.wait(2)
-	b.spoil(b.overwrite(broken))
+	broken = b.spoil(b.overwrite(broken))
 	for range 2 {
 		b.runAfter().SkipTests = true
 		b.wait(2)
 	}
 	b.runAfter()
+	b.overwrite(broken)
+	b.runAfter().Vars[scenario.RereadDays] = 4
 }
 
 // changeFeed ends keys by updates and by truncates, in order and out of it, with later dates in between.

@@ -107,7 +107,8 @@ func (b *builder) largeSource() {
 	if b.canHold() { // what arrives on the date of a hold must not outrank what is published
 		b.wait(1)
 		b.correct(events[4])
-		b.quarantine(b.C.OnViolation.MinRows, b.C.OnViolation.MinRows)
+		b.late(b.C.Time.FinalAfter + 9) // nor may it change a final day
+		b.quarantine(b.C.OnViolation.MinRows+2, b.C.OnViolation.MinRows+2)
 		b.run().Vars[scenario.AuditRows] = 0
 	}
 }

@@ -98,6 +98,8 @@ type lookupLoss struct {
 	empties bool
 	before  contract.Day
 	byStart bool
+	// trims says that a row which goes on past that date comes back as starting on it.
+	trims bool
 }
 
 // lostLookups prunes the lookups by time under events that need the pruned rows, and then empties all.
@@ -115,7 +117,7 @@ func (b *builder) lostLookups() {
 	b.several()
 	b.runAfter()
 	if slices.ContainsFunc(b.C.Lookups, func(l *contract.Lookup) bool { return l.Valid != nil || b.C.TimeMatch(l) >= 0 }) {
-		putBack := lookupLoss{at: b.runAfter().At, before: b.today() - 1}
+		putBack := lookupLoss{at: b.runAfter().At, before: b.today() - 35, byStart: true, trims: true}
 		putBack.refilled = b.runAfter().At
 		b.lookupLosses = append(b.lookupLosses, putBack, lookupLoss{at: b.runAfter().At, before: b.today() - 1})
 		b.runAfter().FullRefresh = true
@@ -160,6 +162,12 @@ func (u lookupLoss) apply(c *contract.Contract, l *contract.Lookup, rows []scena
 		if row.Readable.Before(u.at) && lasts(u.at) && (isOld || u.empties) {
 			if !u.refilled.IsZero() && lasts(u.refilled) {
 				after = append(after, scenario.Row{Values: maps.Clone(row.Values), Readable: u.refilled, Erased: row.Erased})
+			}
+			if u.trims && l.Valid != nil && row.Erased.IsZero() {
+				if end, ends := row.Values[l.Valid.To].(time.Time); !ends && l.Valid.HasTo() || end.After(u.before.UTC()) {
+					after = append(after, scenario.Row{Values: maps.Clone(row.Values), Readable: u.at, Erased: u.refilled})
+					after[len(after)-1].Values[l.Valid.From] = u.before.UTC()
+				}
 			}
 			row.Erased = u.at
 		}
@@ -371,11 +379,15 @@ func (b *builder) lookedUpValues() rowmaker.Values {
 	return values
 }
 
-// ignoredRows returns copies of a row that are no duplicates: two with a null in
+// ignoredRows returns copies of a row that are no duplicates: two with a null or an empty text in
 // their key, and one whose validity is empty.
 func ignoredRows(l *contract.Lookup, row scenario.Row) []scenario.Row {
 	keyless := maps.Clone(row.Values)
-	keyless[l.Match[0].Column] = nil
+	column := l.Match[0].Column
+	keyless[column] = nil
+	if _, isText := row.Values[column].(string); isText {
+		keyless[column] = ""
+	}
 	rows := []scenario.Row{{Values: keyless}, {Values: maps.Clone(keyless)}}
 	if l.Valid != nil && l.Valid.HasTo() && row.Values[l.Valid.From] != nil {
 		empty := maps.Clone(row.Values)

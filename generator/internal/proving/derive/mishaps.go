@@ -119,12 +119,15 @@ func (b *builder) prunes() {
 	reread.Select, reread.PrunedBefore, reread.Vars[scenario.RereadDays] = intake, kept, 30
 }
 
-// prunesInPart has a source lose its first row, which is a delete, and later its first dates, which plain runs must keep.
+// prunesInPart has a source lose its first row twice, which is a delete each time, and later its first dates, which plain runs must keep.
 func (b *builder) prunesInPart() {
+	b.onTime()
 	events := b.fiveDates()
 	b.runAfter()
-	one := b.runAfter()
-	one.PrunedBefore, one.Vars[scenario.RereadDays] = events[0].Arrival, 30
+	refresh := b.runAfter()
+	refresh.PrunedBefore, refresh.FullRefresh = b.events[1].Arrival, true
+	reread := b.runAfter()
+	reread.PrunedBefore, reread.Vars[scenario.RereadDays] = events[0].Arrival, 30
 	b.erase(events[3])
 	b.runAfter().PrunedBefore = events[2].Arrival
 }
@@ -132,6 +135,9 @@ func (b *builder) prunesInPart() {
 // catchUp has each table find that it was built under another definition, in a source that has pruned a date.
 func (b *builder) catchUp() {
 	models, partials := b.dayModels()
+	old := b.onTime()
+	b.runAfter()
+	b.wait(b.C.Reconcile.Days)
 	events := b.fiveDates()
 	b.correct(events[1])
 	b.spoil(b.onTime())
@@ -141,7 +147,13 @@ func (b *builder) catchUp() {
 		damage = append(damage, scenario.Damage{Kind: target.Redefine, Table: table})
 	}
 	b.late(2)
-	b.edit(events[3]) // a catch-up does not look for this, but the tests must
+	// A catch-up does not look for these changes, but the tests must.
+	b.backdate(b.late(3), 3)
+	b.run().Damage = damage[:1]
+	b.edit(old)
+	b.edit(events[3])
+	history := b.run()
+	history.Damage, history.Vars[scenario.FullHistory] = damage[:1], true
 	run := b.run()
 	if run.Damage = damage; !b.C.Source.NoCopy {
 		run.PrunedBefore = b.Date(events[2].Arrival).Start(b.C.Time.Zone)
@@ -168,7 +180,11 @@ func (b *builder) lostState() {
 	b.wait(1)
 	b.runAfter()
 	b.runAfter().Vars[scenario.RereadDays] = 30
-	b.runAfter(scenario.Damage{Kind: target.LoseState, Table: b.relation(contract.Intake)})
+	lost := scenario.Damage{Kind: target.LoseState, Table: b.relation(contract.Intake)}
+	b.runAfter(lost)
+	if b.C.Source.Mutable { // with no ledger to go on from, it must stop
+		b.runAfter(lost, scenario.Damage{Kind: target.Drop, Table: b.relation(contract.Ledger)})
+	}
 }
 
 // resyncs stamps a history anew that is longer than the tests' window.

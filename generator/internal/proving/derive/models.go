@@ -76,6 +76,7 @@ func (b *builder) periods() {
 		b.clock = midnight
 	}
 	b.run()
+	defer b.lastOfPeriod(models[0])
 	if len(reported) == 0 {
 		return
 	}
@@ -85,6 +86,22 @@ func (b *builder) periods() {
 	}
 	b.runAfter()
 	b.runAfter().FullRefresh = true
+}
+
+// lastOfPeriod has a period whose only row is removed at once. It gets another on the last date
+// before it is final, and one more on the next.
+func (b *builder) lastOfPeriod(m *contract.Model) {
+	b.wait(32)
+	_, last := reference.PeriodOf(m, b.today())
+	b.startOn(last)
+	first := b.Meet(b.onTime(), m.Where, true)
+	b.remove(first)
+	b.runAfter()
+	for _, days := range []int{b.C.Time.FinalAfter, 1} {
+		b.wait(days)
+		share(b.like(first, m.Where.Fields()...), first, b.C.Time.Event)
+		b.run()
+	}
 }
 
 // lastClosedPeriod returns a model's latest period whose last day is as_of days ago or more, or else before today.

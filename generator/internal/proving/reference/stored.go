@@ -13,8 +13,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
-// holds returns what the intake holds of one of its rows.
-func (in *Intake) holds(row *rowrules.Row) *rowrules.Stored {
+// holds returns what the intake holds of one of its rows, for a contract that may have removed fields.
+func (in *Intake) holds(row *rowrules.Row, newer *contract.Contract) *rowrules.Stored {
 	r, held := in.rules, &rowrules.Stored{Raws: map[string]any{}, Unknown: map[string]bool{}}
 	switch {
 	case row.Stored != nil:
@@ -36,7 +36,8 @@ func (in *Intake) holds(row *rowrules.Row) *rowrules.Stored {
 	}
 	for _, f := range r.c.Fields {
 		if (f.Sensitive || r.c.Masks(f) && isText(f) || in.staysMasked(f.Name, row)) && held.Raws[f.Name] != nil {
-			held.Raws[f.Name], held.Unreadable = rowrules.Mask, true
+			isRead := slices.ContainsFunc(newer.Fields, func(own *contract.Field) bool { return predecessor(r.c, newer, own) == f })
+			held.Raws[f.Name], held.Unreadable = rowrules.Mask, held.Unreadable || isRead
 		}
 		if (f.Sensitive || in.staysMasked(r.c.Source.Payload, row)) && held.Payload != nil {
 			held.Payload, held.Unreadable = rowrules.Mask, true
@@ -60,7 +61,7 @@ func (in *Intake) staysMasked(name string, row *rowrules.Row) bool {
 
 // judgeStored judges a row of an intake under these rules, without the source.
 func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row) *rowrules.Row {
-	c, older, held := r.c, in.rules.c, in.holds(old)
+	c, older, held := r.c, in.rules.c, in.holds(old, r.c)
 	row := &rowrules.Row{
 		Raw: old.Raw, Number: old.Number, Stored: held, Values: make([]contract.Value, len(c.Fields)),
 		Arrived: true, Arrival: old.Arrival, ArrivalDate: r.date(old.Arrival),
@@ -68,6 +69,7 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row) *rowrules.Row 
 	for _, f := range older.Fields {
 		if f.Sensitive && c.Field(f.Name) == nil {
 			defer delete(held.Values, f.Name)
+			defer delete(held.Raws, f.Name)
 		}
 	}
 	for _, f := range c.Fields {
@@ -97,7 +99,7 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row) *rowrules.Row 
 		_, payloadFault := r.Payload(rowrules.Raw{c.Source.Payload: held.Payload})
 		if r.JudgeFields(row, nil, payloadFault); row.Valid() {
 			row.Stored = nil
-			row.Stored = (&Intake{rules: r}).holds(row)
+			row.Stored = (&Intake{rules: r}).holds(row, c)
 			row.Stored.Unknown = held.Unknown
 		}
 		return row

@@ -155,6 +155,12 @@ func (v *Inventor) borderline(f *contract.Field) (values []contract.Value) {
 	if text, ok := v.Common(f).(string); ok && f.Type == contract.String {
 		values = append(values, text+" ", "!"+text, text+"\n", strings.ToUpper(text))
 	}
+	if f.Epoch >= time.Microsecond {
+		for _, year := range []int{1, 10000} {
+			edge := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
+			values = append(values, edge, edge.Add(-f.Epoch))
+		}
+	}
 	if f == v.C.Time.Event {
 		var earliest contract.Value = v.C.Time.Earliest
 		if f.Type == contract.Timestamp {

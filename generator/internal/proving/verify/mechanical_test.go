@@ -32,17 +32,17 @@ func (k mutant) String() string { return path.Base(k.file) + ": " + k.describe(k
 
 var word = regexp.MustCompile(`[a-z_]{4,}`)
 
-// usersAmong returns the subjects to play an edit on, of those that reach it. Playing all would take hours, so after
-// the first two, a subject with many scenarios must take a new branch of the macro, or have a setting that the line names.
+// usersAmong returns the subjects to play an edit on, of those that reach it. Playing all would take hours, so after the first two,
+// a subject must take a new branch of the macro, or have a setting that the line names. A quick one is also taken for a line that seldom runs.
 func (k mutant) usersAmong(subjects []*subject, inFile []mutation) (users []*subject) {
 	seen, named := map[any]bool{}, word.FindAllString(k.describe(k.text), -1)
 	for _, s := range subjects {
-		if s.files[k.file] != k.text || !s.reached(k.file, k.mutation) {
+		if s.files[k.file] != k.text || len(s.reaching(k.file, k.mutation)) == 0 {
 			continue
 		}
 		known := len(seen)
 		for _, near := range inFile {
-			if near.macroAt == k.macroAt && s.reached(k.file, near) {
+			if near.macroAt == k.macroAt && len(s.reaching(k.file, near)) > 0 {
 				seen[near.probeAt] = true
 			}
 		}
@@ -51,7 +51,7 @@ func (k mutant) usersAmong(subjects []*subject, inFile []mutation) (users []*sub
 				seen[name] = true
 			}
 		}
-		if len(seen) > known || len(users) < 2 || len(s.scenarios) < 5 {
+		if len(seen) > known || len(users) < 2 || s.isQuick() && len(users[0].reaching(k.file, k.mutation)) < few {
 			users = append(users, s)
 		}
 	}
@@ -64,7 +64,7 @@ func mutants(subjects []*subject) (reached []mutant, unreached int) {
 	for i, s := range subjects {
 		for _, file := range slices.Sorted(maps.Keys(s.files)) {
 			text := s.files[file]
-			if path.Ext(file) != ".sql" || slices.ContainsFunc(subjects[:i], func(other *subject) bool { return other.files[file] == text }) {
+			if !s.isDrawnFrom(file) || slices.ContainsFunc(subjects[:i], func(other *subject) bool { return other.files[file] == text }) {
 				continue
 			}
 			all := mutations(text)

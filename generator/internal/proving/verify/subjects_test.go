@@ -78,7 +78,7 @@ func versionOf(t *testing.T, c *contract.Contract, files map[string]string) *sce
 func allSubjects(t *testing.T) (all []*subject) {
 	t.Helper()
 	warehouses := []string{"bigquery", "duckdb"}
-	for i, name := range []string{"first_copies", "updated_rows", "change_feed", "no_arrival", "no_copy", "database_feed", "looked_up"} {
+	for i, name := range []string{"first_copies", "updated_rows", "change_feed", "no_arrival", "no_copy", "database_feed", "looked_up", "text_arrival", "date_arrival"} {
 		c := testContract(t, name)
 		v := versionOf(t, c, generatedFor(t, warehouses[i%2], c))
 		all = append(all, &subject{name: name, first: v, files: v.Files, scenarios: derive.Scenarios(c, v.Models, 1)})
@@ -93,15 +93,15 @@ func allSubjects(t *testing.T) (all []*subject) {
 		all = append(all, &subject{name: "layers on " + warehouse, first: v, files: v.Files, scenarios: derive.WithSelects(v.Contract, v.Models, nil, 1)})
 	}
 	var changes []struct {
-		Name, Of string
-		Edits    []string
+		Name, Of      string
+		Before, Edits []string
 	}
 	if err := yaml.Unmarshal([]byte(testText(t, "changes")), &changes); err != nil {
 		t.Fatal(err)
 	}
 	for i, change := range changes {
 		var versions []*scenario.Version
-		for _, edits := range [][]string{nil, change.Edits} {
+		for _, edits := range [][]string{change.Before, slices.Concat(change.Before, change.Edits)} {
 			c := must(cases.Edited(testText(t, change.Of), edits...))(t)
 			versions = append(versions, versionOf(t, c, generatedFor(t, warehouses[i%2], c)))
 		}
@@ -176,6 +176,21 @@ func (l logging) Run(ctx context.Context, invocation target.Invocation) (target.
 	return result, err
 }
 
-func (s *subject) reached(file string, m mutation) bool {
-	return slices.ContainsFunc(s.scenarios, func(played *scenario.Scenario) bool { return s.reaches[played][probeName(file, m.probeAt)] })
+// isDrawnFrom reports whether a file's edits count. A contract's own files are left to the subjects that play all of its verify.
+func (s *subject) isDrawnFrom(file string) bool {
+	name := path.Base(file)
+	isOfSelect := func(m *contract.Model) bool { return strings.HasPrefix(name, m.Name) }
+	return path.Ext(name) == ".sql" &&
+		(strings.HasPrefix(name, "tidemark_") || !s.isQuick() || slices.ContainsFunc(s.first.Contract.ModelsOfKind(contract.SQL), isOfSelect))
+}
+
+const few = 5 // scenarios
+
+// isQuick reports whether the subject has only the few scenarios of a deployment or of its selects.
+func (s *subject) isQuick() bool { return len(s.scenarios) < few }
+
+// reaching returns the scenarios that run an edited place.
+func (s *subject) reaching(file string, m mutation) []*scenario.Scenario {
+	probe := probeName(file, m.probeAt)
+	return slices.DeleteFunc(slices.Clone(s.scenarios), func(played *scenario.Scenario) bool { return !s.reaches[played][probe] })
 }

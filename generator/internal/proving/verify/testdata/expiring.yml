@@ -8,9 +8,9 @@ delivery: {keep: first}
 fields:
   - {name: id, type: string}
   - {name: at_time, type: timestamp}
+  - {name: note, type: string}
   - {name: channel, type: string}
   - {name: kind, type: string, values: [sale, refund]}
-  - {name: amount, type: integer, min: 0, renamed_from: {name: sum, until: 2026-05-03}}
-  - {name: note, type: string}
+  - {name: amount, type: integer, min: 0, max: 900}
 models:
-  - {name: daily, kind: daily, by: [kind], measures: [{name: total, agg: sum, field: amount}]}
+  - {name: daily, kind: daily, lookback: 2d, by: [kind], measures: [{name: total, agg: sum, field: amount}]}
