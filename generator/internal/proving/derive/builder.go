@@ -211,7 +211,10 @@ func (b *builder) erase(e *rowmaker.Event) { e.Erased = b.clock.Add(b.C.Time.Saf
 
 // edit changes a row in place, or sets its delete flag, and leaves its stamp as it was.
 func (b *builder) edit(e *rowmaker.Event) *rowmaker.Event {
-	edited := rowmaker.Pick(b.Rand, b.correct, b.correct, b.remove)(e)
+	return b.putInPlace(e, rowmaker.Pick(b.Rand, b.correct, b.correct, b.remove)(e))
+}
+
+func (b *builder) putInPlace(e, edited *rowmaker.Event) *rowmaker.Event {
 	share(edited, e, b.C.Delivery.Sequence...)
 	b.erase(e)
 	edited.Arrival, edited.Readable = e.Arrival, e.Erased

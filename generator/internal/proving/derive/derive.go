@@ -481,6 +481,7 @@ func (b *builder) droppedIntake() {
 	b.wait(1)
 	last := b.onTime()
 	b.runAfter(drop(contract.Intake), drop(contract.Ledger)).PrunedBefore = last.Arrival
+	b.runAfter().FullRefresh = true
 	b.runAfter().Repair = true
 }
 

@@ -149,8 +149,10 @@ func (b *builder) holds() {
 		b.correct(corrected)
 	}
 	b.run().SkipTests = true
-	// A date with just enough rows starts a hold that outlasts a clean day.
+	// A hold takes back what its date has published, and outlasts a clean day.
 	b.wait(1)
+	b.onTime()
+	b.runAfter()
 	for _, e := range b.quarantine(rule.MinRows, rule.MinRows) {
 		if amount := rule.HoldAmount; amount != nil {
 			e.Values[amount.Field] = b.largest(amount.Field, decimal.New(1, 6))

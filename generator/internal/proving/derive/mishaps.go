@@ -93,7 +93,7 @@ func (b *builder) mishaps() {
 		share(b.onTime(), lost, b.C.Time.Event)
 		run := b.runAfter()
 		for _, table := range partials {
-			run.Damage = append(run.Damage, scenario.Damage{Kind: target.Lose, Table: table, From: lostDate - 1, To: lostDate})
+			run.Damage = append(run.Damage, scenario.Damage{Kind: target.Lose, Table: table, From: lostDate, To: lostDate})
 		}
 		run.Vars[scenario.LookbackDays] = 30
 	}
@@ -152,6 +152,7 @@ func (b *builder) catchUp() {
 	b.run().Damage = damage[:1]
 	b.edit(old)
 	b.edit(events[3])
+	b.edit(events[4])
 	history := b.run()
 	history.Damage, history.Vars[scenario.FullHistory] = damage[:1], true
 	run := b.run()

@@ -104,7 +104,8 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 	h := p.batches[m]
 	h.published, h.rows = p.batchLines(m, p.want.Published), p.lines(m.Name, table)
 	retractable := p.retractable(m)
-	if extra := without(without(h.rows, h.published), slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(retractable))...)))); len(extra) > 0 {
+	deleted := slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(retractable))...)))
+	if extra := without(without(h.rows, h.published), deleted); len(extra) > 0 {
 		return &Mismatch{Subject: m.Name, Problem: "has rows that are neither published nor retracted", Got: extra}
 	}
 	h.builtFrom = p.want
@@ -119,8 +120,14 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 		}
 		upToDate = upToDate && slices.Equal(h.has[consumer], before.published)
 	}
+	isNew := !slices.Equal(h.published, before.published)
+	if upToDate && isNew && p.want.Hold == nil && before.builtFrom.Hold == nil {
+		if again := without(without(h.rows, without(h.published, before.published)), deleted); len(again) > 0 {
+			return &Mismatch{Subject: m.Name, Problem: "has rows that were consumed already", Got: again}
+		}
+	}
 	// A row that came and went between two runs may be retracted, though it was never offered.
-	if upToDate && slices.Equal(h.published, before.published) && !slices.Equal(h.rows, before.rows) && len(without(h.rows, h.published)) == 0 {
+	if upToDate && !isNew && !slices.Equal(h.rows, before.rows) && len(without(h.rows, h.published)) == 0 {
 		return &Mismatch{Subject: m.Name, Problem: "changed though nothing is new", Want: without(before.rows, h.rows), Got: without(h.rows, before.rows)}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -59,8 +60,8 @@ func (k mutant) usersAmong(subjects []*subject, inFile []mutation) (users []*sub
 }
 
 // mutants returns the edits that some scenario reaches, and counts the rest. Their order
-// is that of a hash of their names, so that a draw stays the same when other lines change.
-func mutants(subjects []*subject) (reached []mutant, unreached int) {
+// is that of a hash of the draw's number and their names, so that a draw stays the same when other lines change.
+func mutants(subjects []*subject, draw uint64) (reached []mutant, unreached int) {
 	for i, s := range subjects {
 		for _, file := range slices.Sorted(maps.Keys(s.files)) {
 			text := s.files[file]
@@ -81,7 +82,7 @@ func mutants(subjects []*subject) (reached []mutant, unreached int) {
 	}
 	order := map[string]string{}
 	for _, k := range reached {
-		order[k.String()] = fmt.Sprintf("%x", sha256.Sum256([]byte(k.String())))
+		order[k.String()] = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, draw, k)))
 	}
 	slices.SortStableFunc(reached, func(a, b mutant) int { return strings.Compare(order[a.String()], order[b.String()]) })
 	reached = slices.CompactFunc(reached, func(a, b mutant) bool { return a.String() == b.String() })
@@ -111,18 +112,14 @@ func (k mutant) edit(file, text string) string {
 func (k mutant) play(t *testing.T) (outcome, by string) {
 	t.Helper()
 	for _, s := range k.subjects {
-		for i, played := range s.scenarios {
-			if !s.reaches[played][probeName(k.file, k.probeAt)] {
-				continue
-			}
+		for _, played := range s.likeliestFirst(s.reaching(k.file, k.mutation)) {
 			edited, files := s.withEdits(played, k.edit)
 			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute) // an edit can make a loop endless
 			mismatch, err := verify.Play(ctx, s.first.Contract, edited, opener(files))
 			if cancel(); err == nil && mismatch == nil {
 				continue
 			}
-			// The scenario that caught this one is tried first on the next.
-			s.scenarios = slices.Insert(slices.Delete(s.scenarios, i, i+1), 0, played)
+			s.catches[played].Add(1)
 			if err != nil || mismatch.Problem == "failed" && !isStop.MatchString(strings.Join(mismatch.Got, " ")) {
 				return broke, s.name
 			}
@@ -137,24 +134,23 @@ const leastShare = 75
 
 // TestMechanicalEdits measures the share of small edits to the generated files that a default verify
 // catches, among those that change a result. An edit that it misses is taken to change one, unless
-// testdata/surviving_edits.yml says why not. For another draw, set TIDEMARK_MUTANTS=300+300.
+// testdata/surviving_edits.yml says why not. For 300 edits of another draw, set TIDEMARK_MUTANTS=7+300.
 func TestMechanicalEdits(t *testing.T) {
 	t.Parallel()
-	first, count := seeds(t, "TIDEMARK_MUTANTS", 60)
+	draw, count := seeds(t, "TIDEMARK_MUTANTS", 60)
 	subjects := allSubjects(t)
-	for _, s := range subjects {
-		if s.trace(t); t.Failed() {
-			return
-		}
+	inParallel(t, "control", subjects, func(t *testing.T, s *subject) { s.trace(t) })
+	if t.Failed() {
+		return
 	}
-	all, unreached := mutants(subjects)
+	all, unreached := mutants(subjects, draw)
 	t.Logf("%d edits are reached, and %d are not", len(all), unreached)
 	var listed struct{ Harmless, Missed map[string]string }
 	if err := yaml.Unmarshal([]byte(testText(t, "surviving_edits")), &listed); err != nil {
 		t.Fatal(err)
 	}
-	outcomes := map[string]int{}
-	for i, k := range all[first : first+count] {
+	outcomes := map[string]*atomic.Int64{caught: {}, survived: {}, broke: {}, harmless: {}}
+	inParallel(t, "edits", all[:count], func(t *testing.T, k mutant) {
 		outcome, by := survived, "not played"
 		// An edit that survives costs the most to play.
 		if listed.Harmless[k.String()] != "" {
@@ -162,10 +158,24 @@ func TestMechanicalEdits(t *testing.T) {
 		} else if listed.Missed[k.String()] == "" || os.Getenv("TIDEMARK_MUTANTS") != "" {
 			outcome, by = k.play(t)
 		}
-		outcomes[outcome]++
-		t.Logf("%d %s (%s) %s", int(first)+i, outcome, by, k)
+		outcomes[outcome].Add(1)
+		t.Logf("%s (%s) %s", outcome, by, k)
+	})
+	found, missed := outcomes[caught].Load(), outcomes[survived].Load()
+	t.Logf("verify caught %d edits and missed %d; %d are harmless, and %d only broke a model", found, missed, outcomes[harmless].Load(), outcomes[broke].Load())
+	if found == 0 || 100*found < leastShare*(found+missed) {
+		t.Errorf("that is less than %d%%", leastShare)
 	}
-	if t.Log(outcomes); outcomes[caught] == 0 || 100*outcomes[caught] < leastShare*(outcomes[caught]+outcomes[survived]) {
-		t.Errorf("verify caught %d edits and missed %d", outcomes[caught], outcomes[survived])
-	}
+}
+
+func inParallel[T any](t *testing.T, name string, items []T, test func(*testing.T, T)) {
+	t.Helper()
+	t.Run(name, func(t *testing.T) {
+		for i, item := range items {
+			t.Run(fmt.Sprint(i), func(t *testing.T) {
+				t.Parallel()
+				test(t, item)
+			})
+		}
+	})
 }

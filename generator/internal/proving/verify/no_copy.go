@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
 // With source.copy: false the accepted rows are read from the source. While that
@@ -22,10 +23,15 @@ func (p *playback) changedRows() (rows []*rowrules.Row) {
 	return rows
 }
 
-// mayStopForChange reports whether an error names a date on which the source has changed, and the repair.
+// mayStopForChange reports whether an error names a date on which the source has changed, and a repair that reaches it.
 func (p *playback) mayStopForChange(message string) bool {
-	return longestReread(message) >= 0 && strings.Contains(message, "The source has changed") &&
-		slices.ContainsFunc(p.changedRows(), func(row *rowrules.Row) bool { return strings.Contains(message, row.ArrivalDate.String()) })
+	return strings.Contains(message, "The source has changed") && slices.ContainsFunc(p.changedRows(), func(row *rowrules.Row) bool {
+		lastRead := row.ArrivalDate
+		if in := p.intakes[0]; in != nil && len(p.intakes) == 1 {
+			lastRead = max(lastRead, typed.DateIn(in.Cutoff, p.c.Time.Zone))
+		}
+		return strings.Contains(message, row.ArrivalDate.String()) && longestReread(message) >= int(lastRead-row.ArrivalDate)
+	})
 }
 
 // showsChangedSource reports whether a relation or a test reads rows that the source has changed.

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 
@@ -38,6 +39,8 @@ type subject struct {
 	settings []string
 	// reaches holds the probes that each scenario passes.
 	reaches map[*scenario.Scenario]map[string]bool
+	// catches counts the edits that each has caught.
+	catches map[*scenario.Scenario]*atomic.Int64
 }
 
 func testText(t *testing.T, name string) string {
@@ -132,7 +135,7 @@ func (s *subject) withEdits(played *scenario.Scenario, edit func(file, text stri
 // trace plays the scenarios on files with probes in them. That is also the control: without an edit, they find nothing.
 func (s *subject) trace(t *testing.T) {
 	t.Helper()
-	s.reaches = map[*scenario.Scenario]map[string]bool{}
+	s.reaches, s.catches = map[*scenario.Scenario]map[string]bool{}, map[*scenario.Scenario]*atomic.Int64{}
 	withLogs := map[string]string{}
 	for file, text := range s.files {
 		if path.Ext(file) == ".sql" {
@@ -143,7 +146,7 @@ func (s *subject) trace(t *testing.T) {
 		}
 	}
 	for _, played := range s.scenarios {
-		s.reaches[played] = map[string]bool{}
+		s.reaches[played], s.catches[played] = map[string]bool{}, &atomic.Int64{}
 		traced, files := s.withEdits(played, func(file, text string) string { return cmp.Or(withLogs[file+text], text) })
 		exact(t, s.first.Contract, traced, func() (target.Target, error) {
 			db, err := opener(files)()
@@ -193,4 +196,13 @@ func (s *subject) isQuick() bool { return len(s.scenarios) < few }
 func (s *subject) reaching(file string, m mutation) []*scenario.Scenario {
 	probe := probeName(file, m.probeAt)
 	return slices.DeleteFunc(slices.Clone(s.scenarios), func(played *scenario.Scenario) bool { return !s.reaches[played][probe] })
+}
+
+// likeliestFirst orders scenarios by their catches for each run.
+func (s *subject) likeliestFirst(scenarios []*scenario.Scenario) []*scenario.Scenario {
+	yield := map[*scenario.Scenario]float64{}
+	for _, played := range scenarios {
+		yield[played] = float64(1+s.catches[played].Load()) / float64(len(played.Runs))
+	}
+	return slices.SortedStableFunc(slices.Values(scenarios), func(a, b *scenario.Scenario) int { return cmp.Compare(yield[b], yield[a]) })
 }

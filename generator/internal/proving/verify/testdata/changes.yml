@@ -23,6 +23,11 @@
   edits: ["  - {name: email, type: string, sensitive: true}\n", "", "min: 0", "min: -5"]
 - {name: another meaning, of: first_copies, edits: ["America/New_York", "Asia/Tokyo"]}
 - {name: other input, of: expiring, edits: ["channel: {not: [test]}", "kind: [sale]"]}
+- {name: input by a new field, of: expiring, edits: ["channel: {not: [test]}", "shop: [north]", "models:", "  - {name: shop, type: string}\nmodels:"]}
+- name: a text that becomes a number
+  of: expiring
+  before: ["note, type: string", "note, type: string, values: ['1', '20']"]
+  edits: ["type: string, values: ['1', '20']", "type: integer, stored_as: text"]
 - {name: a new rule for updated rows, of: updated_rows, edits: ["max: 1000", "max: 2000", "models:", "  - {name: shop, type: string}\nmodels:"]}
 - {name: another type for updated rows, of: updated_rows, edits: ["type: decimal", "type: integer"]}
 - name: a new rule for expired versions
