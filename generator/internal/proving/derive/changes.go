@@ -22,6 +22,7 @@ func Deployments(base, changed *scenario.Version, format1 bool, seed uint64) (sc
 		if rough {
 			// What follows the intake is built first, as by a job of its own.
 			vb.run().Select = slices.DeleteFunc(slices.Clone(changed.Models), func(model string) bool { return model == vb.relation(contract.Intake) })
+			vb.run().Empty = true
 			vb.run().Fail = []string{vb.relation(contract.Ledger)}
 		}
 		vb.goOn(rough)

@@ -129,6 +129,10 @@ func (b *builder) oldVersions() {
 		return run
 	}
 	run(0)
+	if marks := b.C.Delivery.DeleteWhen; b.C.Source.Mutable && len(marks) > 0 {
+		b.putInPlace(events[4], b.mark(events[4], marks))
+		run(0)
+	}
 	successor := b.overwrite(events[1])
 	b.spoil(b.overwrite(events[2]))
 	run(2)
@@ -138,10 +142,6 @@ func (b *builder) oldVersions() {
 	b.erase(events[3])
 	b.erase(twin)
 	run(0)
-	if marks := b.C.Delivery.DeleteWhen; b.C.Source.Mutable && len(marks) > 0 {
-		b.putInPlace(events[4], b.mark(events[4], marks))
-		run(0)
-	}
 	b.erase(successor)
 	b.restore(events[1])
 	run(0).SkipTests = false

@@ -56,7 +56,7 @@ func (b *builder) mishaps() {
 	b.wait(1)
 	updated := b.onTime()
 	b.wait(1)
-	b.onTime()
+	quietDate := b.Date(b.onTime().Arrival)
 	b.runAfter()
 
 	b.redeliver(lost)
@@ -88,14 +88,18 @@ func (b *builder) mishaps() {
 	}
 	b.runAfter(scenario.Damage{Kind: target.Restore, Table: intake})
 
-	// The day of the lost date gets a late row, and is recomputed from its partials.
+	// Partials lose a date on which nothing else happens, and then one whose day gets a late row.
 	if len(partials) > 0 {
-		share(b.onTime(), lost, b.C.Time.Event)
-		run := b.runAfter()
-		for _, table := range partials {
-			run.Damage = append(run.Damage, scenario.Damage{Kind: target.Lose, Table: table, From: lostDate, To: lostDate})
+		lose := func(date contract.Day) {
+			run := b.runAfter()
+			for _, table := range partials {
+				run.Damage = append(run.Damage, scenario.Damage{Kind: target.Lose, Table: table, From: date, To: date})
+			}
+			run.Vars[scenario.LookbackDays] = 30
 		}
-		run.Vars[scenario.LookbackDays] = 30
+		lose(quietDate)
+		share(b.onTime(), lost, b.C.Time.Event)
+		lose(lostDate)
 	}
 	b.runAfter(scenario.Damage{Kind: target.NewerFormat, Table: intake}).Select = []string{intake}
 	b.runAfter(scenario.Damage{Kind: target.Restore, Table: intake}, scenario.Damage{Kind: target.Rekey, Table: intake}).Select = []string{intake}

@@ -88,14 +88,14 @@ func (b *builder) periods() {
 	b.runAfter().FullRefresh = true
 }
 
-// lastOfPeriod has a period whose only row is removed at once. It gets another on the last date
+// lastOfPeriod has a period whose only row is moved at once. It gets another on the last date
 // before it is final, and one more on the next.
 func (b *builder) lastOfPeriod(m *contract.Model) {
 	b.wait(32)
 	_, last := reference.PeriodOf(m, b.today())
 	b.startOn(last)
 	first := b.Meet(b.onTime(), m.Where, true)
-	b.remove(first)
+	b.move(first, 40)
 	b.runAfter()
 	for _, days := range []int{b.C.Time.FinalAfter, 1} {
 		b.wait(days)

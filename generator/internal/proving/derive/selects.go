@@ -138,6 +138,13 @@ func (ib *inputBuilders) lateRows(selects []*contract.Model) {
 		// Each input's changes get a run of their own, or another's could hide a day that was missed.
 		ib.run().SkipTests = true
 	}
+	// A key comes and goes on a date that is still open.
+	passing := ib.meeting(ib.daysAgo(20))
+	ib.run().SkipTests = true
+	for i, b := range ib.builders {
+		b.erase(passing[i])
+	}
+	ib.run().SkipTests = true
 	// A run with nothing new recomputes nothing, though some days are empty.
 	ib.run().SkipTests = true
 	for i, b := range ib.builders {

@@ -145,13 +145,16 @@ func TestMechanicalEdits(t *testing.T) {
 	}
 	all, unreached := mutants(subjects, draw)
 	t.Logf("%d edits are reached, and %d are not", len(all), unreached)
-	var listed struct{ Harmless, Missed map[string]string }
+	var listed struct{ Harmless, Missed, Needs map[string]string }
 	if err := yaml.Unmarshal([]byte(testText(t, "surviving_edits")), &listed); err != nil {
 		t.Fatal(err)
 	}
 	outcomes := map[string]*atomic.Int64{caught: {}, survived: {}, broke: {}, harmless: {}}
 	inParallel(t, "edits", all[:count], func(t *testing.T, k mutant) {
 		outcome, by := survived, "not played"
+		if at := slices.IndexFunc(subjects, func(s *subject) bool { return s.name == listed.Needs[k.String()] }); at >= 0 {
+			k.subjects = subjects[at : at+1]
+		}
 		// An edit that survives costs the most to play.
 		if listed.Harmless[k.String()] != "" {
 			outcome = harmless

@@ -34,5 +34,9 @@
   of: database_feed
   before: ["table: events", "table: events, retention: 6d"]
   edits: ["[free, paid]", "[paid]"]
+- name: a new rule for overwritten and expired rows
+  of: updated_rows
+  before: ["mutable: true", "mutable: true, retention: 6d"]
+  edits: ["max: 1000", "max: 2000"]
 - {name: a copy, of: no_copy, edits: ["copy: false", "copy: true"]}
 - {name: another lookup and measure, of: looked_up, edits: ["type: string}]}]", "type: string}, {name: size, type: integer}]}]", "agg: last", "agg: first"]}
