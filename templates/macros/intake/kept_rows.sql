@@ -75,8 +75,8 @@
    place: a row of that arrival, and unless it is quarantined of that key and sequence, valid or not and input
    or not. One _is_settled if it does not stand, and whatever replaced it may be out of sight. #}
 {% macro tidemark_stored_side(contract, table, columns, comparison, missing=[]) -%}
-    {% set first = comparison.seen[0][0] -%}
-    {% set keeps, settles = first < comparison.follows_from, first < comparison.settled_before and '_sign' not in missing -%}
+    {% set keeps = comparison.first < comparison.follows_from -%}
+    {% set settles = comparison.seen[0][0] < comparison.settled_before and '_sign' not in missing -%}
     {% set is_found = '_is_found' if contract.keeps_versions and '_is_found' not in missing else 'false' -%}
     {% set twin = (['_arrived_at'] + tidemark_columns(contract.key + contract.sequence)) | unique | list -%}
     select

@@ -303,9 +303,9 @@ func (b *builder) repairs() {
 	b.run().Vars = scenario.Vars{scenario.RebuildFrom: b.today() - 4, scenario.RebuildTo: b.today() - 3}
 	b.Runs[len(b.Runs)-1].SkipTests = true
 	b.onTime()
+	b.runAfter().FullRefresh = true
 	b.erase(oldest) // a model may drop a day of its own, though that is before any arrival
-	refresh := b.run()
-	refresh.FullRefresh, refresh.SkipTests = true, true
+	b.runAfter().FullRefresh = true
 }
 
 func (b *builder) lookback() {

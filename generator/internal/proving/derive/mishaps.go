@@ -141,7 +141,9 @@ func (b *builder) catchUp() {
 	models, partials := b.dayModels()
 	old := b.onTime()
 	b.runAfter()
-	b.wait(b.C.Reconcile.Days)
+	if b.C.Source.Retention == 0 {
+		b.wait(b.C.Reconcile.Days)
+	}
 	events := b.fiveDates()
 	b.correct(events[1])
 	b.spoil(b.onTime())

@@ -95,6 +95,7 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		}
 		stored = before.Rows
 	}
+	isAdopted := after.Redefined && run.FullRefresh // such a run leaves the expired dates alone
 	if r.refreshKeepsVersions(after, stored, source, run) {
 		all := math.MaxInt32 / 2
 		if run.FullRefresh, run.RereadDays = false, &all; before.Cutoff.After(after.Cutoff) {
@@ -131,7 +132,7 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		kept, added = expired, filter(added, unexpired)
 	}
 	givenUp := Without(stored, kept)
-	if r.keepsVersions() && !after.Redefined { // an expired key would pass for one that has vanished
+	if r.keepsVersions() && !isAdopted { // an expired key would pass for one that has vanished
 		givenUp = append(givenUp, filter(filter(stored, not(isFound)), arrivedFrom(read.givesUpFrom))...)
 	}
 	if (slices.ContainsFunc(givenUp, not(unexpired)) || isPruned && read.givesUpFrom <= lastPruned) && !run.AllowHistoryLoss {

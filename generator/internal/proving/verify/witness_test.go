@@ -138,14 +138,21 @@ func (w *witness) seeRows(now time.Time) {
 			return strings.HasPrefix(key, spelt([]any{row.ArrivalDate})) && strings.Contains(key, "missing:")
 		})
 	}
+	keyOf := func(row *rowrules.Row) string {
+		var values []any
+		for _, f := range w.c.Grain.Key {
+			values = append(values, rules.Value(row, f))
+		}
+		return spelt(values)
+	}
+	isTruncated := false
 	keys, arrivals, excused := make([]string, len(w.s.Rows)), make([]time.Time, len(w.s.Rows)), map[string]bool{}
 	for i, row := range w.s.Rows {
 		judged := rules.AsOf(rules.Judge(row.Values), typed.DateIn(now, w.c.Time.Zone))
-		var values []any
-		for _, f := range w.c.Grain.Key {
-			values = append(values, rules.Value(judged, f))
+		keys[i], arrivals[i], isTruncated = keyOf(judged), judged.Arrival, isTruncated || judged.Truncates
+		for _, previous := range judged.WithPrevious() {
+			excused[keyOf(previous)] = excused[keyOf(previous)] || previous.IsPrevious
 		}
-		keys[i], arrivals[i] = spelt(values), judged.Arrival
 		isErased := !row.Erased.IsZero() && !row.Erased.After(now)
 		replaces := judged.Delete || w.c.Source.Mutable && isRejected(judged)
 		if isErased || replaces || w.shown[i] && isRejected(judged) {
@@ -165,7 +172,7 @@ func (w *witness) seeRows(now time.Time) {
 		if !accepted[keys[i]] {
 			// Nobody could tell a source that prunes its one oldest row from one that deletes it.
 			isOldest := !slices.ContainsFunc(slices.Collect(maps.Keys(w.shown)), func(j int) bool { return arrivals[j].Before(arrivals[i]) })
-			if !excused[keys[i]] && (!isOldest || !slices.ContainsFunc(arrivals, isLeftOn(arrivals[i]))) {
+			if !excused[keys[i]] && !isTruncated && (!isOldest || !slices.ContainsFunc(arrivals, isLeftOn(arrivals[i]))) {
 				gone = append(gone, keys[i])
 			}
 		}
