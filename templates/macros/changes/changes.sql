@@ -268,7 +268,9 @@
     {% set oldest = [floor, clock.expired + 1] | max %}
     {# After an outage longer than the retention, a plain run still resumes where the last one ended. #}
     {% set start = oldest if tidemark_decided_build() else [oldest, previous.cutoff_day] | min %}
-    {% set has_versions = contract.keeps_versions and not previous.no_copy and contract.stages.lacks_rows(feed, start) %}
+    {# The marker of a vanished key must stay too, though its last version may be on an expired date. #}
+    {% set has_versions = contract.keeps_versions and not previous.no_copy
+        and (contract.stages.lacks_rows(feed, start) or ('_is_found' in stored and tidemark_has_rows('_is_found'))) %}
     {# In another zone, the first date that has not expired can hold rows that have. #}
     {% set last_kept = tidemark_never() - 1 if has_versions else clock.expired + 1 %}
     {% set keeps_rows = (has_versions or clock.expired >= tidemark_earliest_day()) and tidemark_stored_rows(tidemark_earliest_day(), last_kept) > 0 %}

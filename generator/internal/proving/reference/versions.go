@@ -44,6 +44,7 @@ func (r *Rules) unflipped(stored, source []*rowrules.Row) []*rowrules.Row {
 
 func (r *Rules) matchVersions(stored, source []*rowrules.Row, from contract.Day) (found comparison) {
 	isRanked := r.isRanked
+	byRankAndArrival := func(a, b *rowrules.Row) int { return cmp.Or(r.ByRank(a, b), a.Arrival.Compare(b.Arrival)) }
 	source = r.unflipped(stored, source)
 	for _, row := range filter(Without(stored, source), arrivedFrom(from)) {
 		ofKey := func(other *rowrules.Row) bool { return isRanked(other) && other.Key == row.Key }
@@ -63,7 +64,7 @@ func (r *Rules) matchVersions(stored, source []*rowrules.Row, from contract.Day)
 		case slices.Contains(ranks, 1), brokenAt.After(row.Arrival):
 		case len(ranks) > 0:
 			found.gone = append(found.gone, row)
-		case !row.Found && row == slices.MaxFunc(filter(stored, ofKey), r.ByRank):
+		case !row.Found && row == slices.MaxFunc(filter(stored, ofKey), byRankAndArrival):
 			found.vanished = append(found.vanished, row)
 		}
 	}

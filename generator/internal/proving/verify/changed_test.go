@@ -285,6 +285,23 @@ rows:
 	})
 }
 
+func TestAVanishedKeyStaysGoneThroughAChangeAfterItsDateHasExpired(t *testing.T) {
+	t.Parallel()
+	follows(t, cases.Changing{
+		Contract: strings.NewReplacer("table: events", "table: events, mutable: true, retention: 10d", "keep: first", "keep: latest").Replace(sales),
+		Source: `
+columns: {amount: decimal}
+rows:
+  - {id: a, day: 2026-05-01, kind: sale, amount: 1, loaded_at: 2026-05-01 09:00}
+  - {id: b, day: 2026-05-01, kind: sale, amount: 2, loaded_at: 2026-05-01 10:00, _erased: 2026-05-03 00:00}
+  - {id: c, day: 2026-05-01, kind: sale, amount: 4, loaded_at: 2026-05-08 10:00}`,
+		Stages: []cases.Stage{
+			{Runs: "[{at: 2026-05-02 02:00, tests: false}, {at: 2026-05-09 02:00, tests: false, expect: {models: {" + daily("5") + "}}}]"},
+			{Edits: []string{"type: integer", "type: decimal"}, Runs: "[{at: 2026-05-13 02:00, expect: {models: {" + daily("5") + "}}}]"},
+		},
+	})
+}
+
 // The amount of e is freed on an expired date, and the narrower type cannot hold it.
 func TestANarrowerTypeLosesNoExpiredValueUnasked(t *testing.T) {
 	t.Parallel()
