@@ -100,7 +100,9 @@ func (p *playback) holdToPast(h *publications, name string, stored *[]string, la
 	lost := without(*stored, p.lines(name, lasting))
 	if *stored = p.lines(name, lasting); len(lost) > 0 {
 		return &Mismatch{Subject: name, Problem: "has lost rows", Want: lost}
-	} else if mismatch := p.differ(name, reference.Table{Columns: got.Columns, Rows: want}, got); mismatch != nil && !h.isUnsure {
+	} else if h.isUnsure {
+		return nil // the wanted rows may even have other columns
+	} else if mismatch := p.differ(name, reference.Table{Columns: got.Columns, Rows: want}, got); mismatch != nil {
 		return mismatch
 	}
 	return nil

@@ -39,4 +39,4 @@
   before: ["mutable: true", "mutable: true, retention: 6d"]
   edits: ["max: 1000", "max: 2000"]
 - {name: a copy, of: no_copy, edits: ["copy: false", "copy: true"]}
-- {name: another lookup and measure, of: looked_up, edits: ["type: string}]}]", "type: string}, {name: size, type: integer}]}]", "agg: last", "agg: first"]}
+- {name: another lookup and measure, of: looked_up, edits: ["type: string}]}]", "type: string}, {name: size, type: integer}]}]", "agg: last", "agg: first", "measures: [", "measures: [{name: lines, agg: count}, "]}
