@@ -121,10 +121,6 @@ func (vb *versionBuilders) goOn(rough bool) {
 	vb.run()
 	vb.run().Repair = true
 	vb.day(rough)
-	if rough {
-		// A rollback follows on the same date. Whether a date that expired meanwhile has a removed field's values is left open.
-		vb.wait(-1)
-	}
 	vb.run().SkipTests = false
 }
 

@@ -54,9 +54,7 @@ func predecessor(older, newer *contract.Contract, f *contract.Field) *contract.F
 		return same
 	}
 	for _, old := range older.Fields {
-		if newer.Field(old.Name) == nil && slices.ContainsFunc(old.Origins(), func(place contract.Origin) bool {
-			return slices.ContainsFunc(f.Origins(), place.Equal)
-		}) {
+		if newer.Field(old.Name) == nil && slices.ContainsFunc(f.Origins(), old.Origin.Equal) {
 			return old
 		}
 	}
@@ -89,7 +87,7 @@ func (r *Rules) maskedTo(in *Intake, today contract.Day) map[string]contract.Day
 // adopt returns an intake with its rows judged under these rules. A row that the
 // source still has on an unexpired date is judged as it stands there, and any
 // other from what the intake holds of it. It reports whether an expired value does not fit its new type.
-func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row) (_ *Intake, losesValue bool) {
+func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row, run Run) (_ *Intake, losesValue bool) {
 	inSource := map[int]*rowrules.Row{}
 	for _, row := range source {
 		inSource[row.Number] = row
@@ -111,8 +109,10 @@ func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row) (_ *Intake, los
 			row = r.asOf(in, row)
 		}
 		if row == nil || !after.isUnexpired(row) {
-			row = r.judgeStored(in, after, old)
+			row = r.judgeStored(in, after, old, slices.Contains(run.KeptRemoved, old.ArrivalDate))
 			losesValue = losesValue || row.LosesValue && !after.isUnexpired(row)
+		} else if slices.ContainsFunc(in.rules.c.Fields, func(f *contract.Field) bool { return r.c.Field(f.Name) == nil && !f.Sensitive }) {
+			after.removed[old.Number] = in.holds(old, r.c)
 		}
 		adopted.Rows = append(adopted.Rows, Input([]*rowrules.Row{row})...)
 	}
@@ -138,4 +138,18 @@ func (r *Rules) PartlyHealed(in *Intake, source []*rowrules.Row) (others []*Inta
 		}
 	}
 	return all[1:]
+}
+
+// RemovedDates returns the dates that may or may not have the values of a removed field, in case that comes back.
+// They have them unless a run has read the date again since, and how far a catch-up reads is its own choice.
+func (r *Rules) RemovedDates(in, after *Intake) (dates []contract.Day) {
+	if in == nil || !slices.ContainsFunc(r.c.Fields, func(f *contract.Field) bool { return in.rules.c.Field(f.Name) == nil }) {
+		return nil
+	}
+	for _, row := range after.Rows {
+		if row.Stored != nil && in.removed[row.Number] != nil && !slices.Contains(dates, row.ArrivalDate) {
+			dates = append(dates, row.ArrivalDate)
+		}
+	}
+	return dates
 }

@@ -79,7 +79,7 @@ func (r *Rules) resume(before, after *Intake, all []*rowrules.Row, run Run, unpr
 	for _, row := range filter(differing, arrivedFrom(followed)) {
 		result.givesUpFrom = min(result.givesUpFrom, row.ArrivalDate)
 	}
-	if after.Redefined {
+	if after.Redefined && !run.leavesExpired {
 		result.givesUpFrom = min(result.givesUpFrom, r.date(before.Cutoff))
 	}
 	return result

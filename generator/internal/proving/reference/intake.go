@@ -2,6 +2,7 @@ package reference
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -34,6 +35,11 @@ type Run struct {
 	// PromiseKept says that so far every row of the source could be read within
 	// time.safety of its arrival, and that none was erased.
 	PromiseKept bool
+	// KeptRemoved lists the dates among RemovedDates that still have the values of removed fields.
+	KeptRemoved []contract.Day
+
+	// leavesExpired holds for a full refresh under a changed contract, even after an outage.
+	leavesExpired bool
 }
 
 // Intake is the rows that the runs so far have read.
@@ -52,6 +58,8 @@ type Intake struct {
 	// payload, stays masked for a sensitive field that it held and that was removed.
 	maskedTo map[string]contract.Day
 	reads    []pastRead
+	// removed holds, by the number of a row that the source had at a change, what was stored of it until then.
+	removed map[int]*rowrules.Stored
 	// asOf keeps the rows that AsOf has moved to a cutoff's date, so that each is the
 	// same *Row whenever it is read on that date. The intakes of a scenario share it.
 	asOf map[rowOnDate]*rowrules.Row
@@ -69,12 +77,13 @@ type rowOnDate struct {
 // cutoff. Where a run resumes matters only for expired dates, and for what a run
 // misses of a source that broke its promise.
 func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, error) {
-	after := &Intake{Cutoff: typed.Truncate(run.Now.Add(-r.c.Time.Safety)), rules: r, firstDate: beforeAnyArrival, asOf: map[rowOnDate]*rowrules.Row{}}
+	after := &Intake{Cutoff: typed.Truncate(run.Now.Add(-r.c.Time.Safety)), rules: r, firstDate: beforeAnyArrival, asOf: map[rowOnDate]*rowrules.Row{}, removed: map[int]*rowrules.Stored{}}
 	if before != nil && !run.FullRefresh && before.Cutoff.After(after.Cutoff) {
 		after.Cutoff = before.Cutoff
 	}
 	if before != nil {
 		after.asOf, after.maskedTo = before.asOf, r.maskedTo(before, r.date(after.Cutoff))
+		maps.Copy(after.removed, before.removed)
 		after.Redefined = run.JudgesAgain || run.Redefined || before.rules != r && before.rules.c.IntakeFingerprint() != r.c.IntakeFingerprint()
 	}
 	r.expire(before, after, source, run)
@@ -89,13 +98,13 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		lastPruned, isPruned = r.pruned(before, after, source)
 		if before.rules != r || run.JudgesAgain {
 			var losesValue bool
-			if before, losesValue = r.adopt(before, after, source); losesValue && !run.AllowHistoryLoss {
+			if before, losesValue = r.adopt(before, after, source, run); losesValue && !run.AllowHistoryLoss {
 				return nil, ErrHistoryLoss
 			}
 		}
 		stored = before.Rows
 	}
-	isAdopted := after.Redefined && run.FullRefresh // such a run leaves the expired dates alone
+	run.leavesExpired = after.Redefined && run.FullRefresh
 	if r.refreshKeepsVersions(after, stored, source, run) {
 		all := math.MaxInt32 / 2
 		if run.FullRefresh, run.RereadDays = false, &all; before.Cutoff.After(after.Cutoff) {
@@ -114,7 +123,7 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 	}
 	// A row that is not input still shows that the table was not emptied.
 	emptied := len(source) == 0 || after.unexpiredFrom > beforeAnyArrival && !slices.ContainsFunc(source, unexpired)
-	if emptied && slices.ContainsFunc(stored, unexpired) && !run.AllowHistoryLoss {
+	if emptied && slices.ContainsFunc(filter(stored, not(isFound)), unexpired) && !run.AllowHistoryLoss {
 		return nil, ErrEmptySource
 	}
 
@@ -132,7 +141,7 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		kept, added = expired, filter(added, unexpired)
 	}
 	givenUp := Without(stored, kept)
-	if r.keepsVersions() && !isAdopted { // an expired key would pass for one that has vanished
+	if r.keepsVersions() && !run.leavesExpired { // an expired key would pass for one that has vanished
 		givenUp = append(givenUp, filter(filter(stored, not(isFound)), arrivedFrom(read.givesUpFrom))...)
 	}
 	if (slices.ContainsFunc(givenUp, not(unexpired)) || isPruned && read.givesUpFrom <= lastPruned) && !run.AllowHistoryLoss {
@@ -142,8 +151,9 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		// Only what the source no longer has can come from earlier runs: expired
 		// dates, and overwritten versions.
 		if !r.keepsVersions() {
-			kept = filter(slices.Concat(kept, added), not(unexpired))
+			kept = filter(kept, not(unexpired))
 		}
+		kept = slices.Concat(kept, Without(filter(added, not(unexpired)), kept))
 		added = filter(after.within(r.unflipped(stored, source)), unexpired)
 	}
 	after.Rows = slices.Concat(kept, Without(added, kept))
@@ -227,6 +237,9 @@ func (r *Rules) firstReadDate(before, after *Intake, run Run) contract.Day {
 	}
 	if run.RereadDays != nil {
 		start = min(start, today-contract.Day(*run.RereadDays))
+	}
+	if run.leavesExpired {
+		return unexpired
 	}
 	return min(usual, max(start, unexpired))
 }

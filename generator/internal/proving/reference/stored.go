@@ -60,7 +60,7 @@ func (in *Intake) staysMasked(name string, row *rowrules.Row) bool {
 }
 
 // judgeStored judges a row of an intake under these rules, without the source.
-func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row) *rowrules.Row {
+func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row, hasRemoved bool) *rowrules.Row {
 	c, older, held := r.c, in.rules.c, in.holds(old, r.c)
 	row := &rowrules.Row{
 		Raw: old.Raw, Number: old.Number, Stored: held, Values: make([]contract.Value, len(c.Fields)),
@@ -74,6 +74,11 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row) *rowrules.Row 
 	}
 	for _, f := range c.Fields {
 		former := predecessor(older, c, f)
+		if removed := in.removed[old.Number]; hasRemoved && removed != nil && former == nil {
+			if held.Raws[f.Name] = removed.Raws[f.Name]; held.Values != nil {
+				held.Values[f.Name] = removed.Values[f.Name]
+			}
+		}
 		held.Unknown[f.Name] = former == nil || held.Unknown[former.Name]
 		if former != nil && held.Values != nil {
 			held.Values[f.Name] = held.Values[former.Name]
@@ -157,8 +162,8 @@ func (r *Rules) applyRulesAgain(row *rowrules.Row) {
 
 // converted returns a stored value as a field's type has it.
 func converted(f *contract.Field, value contract.Value) (contract.Value, typed.Fault) {
-	if value == nil {
-		return nil, ""
+	if _, isFloat := value.(float64); value == nil || isFloat && f.Type == contract.Float {
+		return value, ""
 	}
 	return typed.ReadText(f.Type, typed.Text(value), nil)
 }

@@ -135,3 +135,25 @@ func (p *playback) stopsForMeaning() bool {
 	stopped := strings.Contains(p.result.Errors[p.name(contract.Intake)], "--full-refresh")
 	return !p.run.FullRefresh && changed > 0 && (stopped || changed == len(p.intakes) && !p.format1)
 }
+
+// withRemovedValues returns what else a run may make of an intake, if a removed field comes back.
+func (p *playback) withRemovedValues(before, plain *reference.Intake, run reference.Run) (others []*reference.Intake) {
+	choices := [][]contract.Day{nil}
+	for _, date := range p.rules.RemovedDates(before, plain) {
+		for _, kept := range choices {
+			choices = append(choices, append(slices.Clip(kept), date))
+		}
+	}
+	for _, run.KeptRemoved = range choices[1:] {
+		if after, err := p.rules.Read(before, p.rows, run); err == nil {
+			others = append(append(others, after), p.rules.PartlyHealed(after, p.rows)...)
+		}
+	}
+	return others
+}
+
+// isEmptyAndRetyped reports whether dbt has asked to refresh a model that has no row to store its definition in.
+func (p *playback) isEmptyAndRetyped(name string) bool {
+	h := p.days[p.c.Model(name)]
+	return p.deployed && h != nil && len(h.table.Rows) == 0 && strings.Contains(p.result.Errors[name], "out of sync (new: [], gone: []")
+}

@@ -279,6 +279,7 @@ func (p *playback) read() (refused bool) {
 		if possible = append(possible, after); p.damaged[p.name(contract.Intake)] {
 			possible = append(possible, p.rules.Rereads(after, p.rows)...)
 		}
+		possible = append(possible, p.withRemovedValues(before, after, run)...)
 		for _, lost := range p.lost {
 			if p.c.Delivery.Keep == contract.KeepLatest {
 				possible = append(possible, p.rules.WithoutOverwritten(after, p.rows, lost.From, lost.To))
@@ -364,7 +365,7 @@ func (p *playback) checkErrors(refusal string, wasComplete bool) error {
 // mayFail reports whether a model or a test failed in this run, and had a reason to.
 func (p *playback) mayFail(name string) bool {
 	message, failed := p.result.Errors[name]
-	return failed && (p.mayStopWith(message) || p.stoppedForLookup(name) || p.stoppedForOverflow(name) || p.stoppedForInherited(name))
+	return failed && (p.mayStopWith(message) || p.stoppedForLookup(name) || p.stoppedForOverflow(name) || p.stoppedForInherited(name) || p.isEmptyAndRetyped(name))
 }
 
 // evaluatedModels returns the models that the evaluator can build: all but the user's own selects.

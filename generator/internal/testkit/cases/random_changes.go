@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 )
@@ -80,13 +81,16 @@ func RandomChange(text string, seed uint64) (*contract.Contract, string) {
 			continue
 		}
 		edited := string(slices.Concat([]byte(text[:match[0]]), pattern.ExpandString(nil, d.any(edit.replacements...), text, match), []byte(text[match[1]:])))
-		// An edit may not go with the rest of the contract, and then another is drawn.
-		if parsed, err := Edited(edited); err == nil && edited != text {
+		// An edit may not go with the rest of the contract, or with figures that are closed, and then another is drawn.
+		movesClosed := strings.Contains(text, "close: ") && !slices.Equal(period.FindAllString(text, -1), period.FindAllString(edited, -1))
+		if parsed, err := Edited(edited); err == nil && edited != text && !movesClosed {
 			c, text, wanted = parsed, edited, wanted-1
 		}
 	}
 	return c, text
 }
+
+var period = regexp.MustCompile(`period: \w+`)
 
 var sourceLine = regexp.MustCompile(`(?m)^(source: \{.*)\}$`)
 
