@@ -102,6 +102,9 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row, hasRemoved boo
 		row.Reasons, row.Key = old.Reasons, r.Group(row, c.Grain.Key)
 	default:
 		_, payloadFault := r.Payload(rowrules.Raw{c.Source.Payload: held.Payload})
+		for _, f := range c.Fields {
+			held.Raws[f.Name] = rowrules.RawValue(f, row, nil) // one that now counts as missing is not stored
+		}
 		if r.JudgeFields(row, nil, payloadFault); row.Valid() {
 			row.Stored = nil
 			row.Stored = (&Intake{rules: r}).holds(row, c)

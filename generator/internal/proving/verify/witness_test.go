@@ -178,6 +178,14 @@ func (w *witness) seeRows(now time.Time) {
 		}
 	}
 	maps.DeleteFunc(w.shown, func(i int, _ bool) bool { return !accepted[keys[i]] })
+	// Nor one that prunes a single key from one that deletes it, if the other pruned keys have later rows.
+	for i, key := range keys {
+		for j := range keys {
+			if len(gone) == 1 && key != gone[0] && key == keys[j] && arrivals[i].Before(w.prunedBefore) && !arrivals[j].Before(w.prunedBefore) {
+				gone = nil
+			}
+		}
+	}
 	if len(gone) > 0 {
 		w.report("each of the keys %s was shown, and is gone for no reason", gone)
 	}
