@@ -269,6 +269,7 @@ func (p *playback) read() (refused bool) {
 		Redefined:   slices.Contains(p.run.Damage, scenario.Damage{Kind: target.Redefine, Table: p.name(contract.Intake)}),
 	}
 	built := p.built(p.name(contract.Intake))
+	run.MissesPartlyPruned = p.written(p.name(contract.Intake))
 	var possible, refusing []*reference.Intake
 	for _, before := range p.intakes {
 		after, err := p.rules.Read(before, p.rows, run)
