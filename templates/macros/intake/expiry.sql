@@ -64,11 +64,7 @@
    rows of the dates that it replaces, and move its cutoff past them. #}
 {% macro tidemark_guard_emptied_source(feed, clock) %}
     {% set first_day = clock.expired + 1 %}
-    {% if first_day == tidemark_earliest_day() and tidemark_can_count(feed.relation) %}
-        {% set has_rows = tidemark_query('any source row', 'select 1 as found\nfrom ' ~ feed.relation.render() ~ '\nlimit 1') %}
-    {% else %}
-        {% set has_rows = tidemark_source_has_row(feed, first_day, tidemark_never() - 1, clock.day - 1) %}
-    {% endif %}
+    {% set has_rows = tidemark_source_has_row(feed, first_day, tidemark_never() - 1, clock.day - 1) %}
     {% set rows = 0 if has_rows else tidemark_stored_rows(first_day) %}
     {% if rows > 0 %}
         {% do tidemark_stop(

@@ -111,11 +111,13 @@
     {% set asked = (earlier + [start]) | min %}
     {% set rechecked = [rechecked, asked] | min %}
     {% set audited = tidemark_differing_dates(feed, stored, tidemark_clamped(census.audited, tidemark_earliest_day(), rechecked - 1)) %}
-    {% set seen = tidemark_widened(census.changed + census.lost + tidemark_few_ranges(audited | sort) + [[rechecked, last]], 0, 0) %}
+    {% set in_doubt = census.changed + census.lost + tidemark_few_ranges(audited | sort) %}
+    {% set seen = tidemark_widened(in_doubt + [[rechecked, last]], 0, 0) %}
     {% if seen[0][0] == asked and (contract.mutable or not tidemark_source_lacks_rows(feed, asked)) %}
         {{ return({'start': asked, 'earlier': [], 'first_followed': asked, 'differing': [], 'lost': [], 'comparison': tidemark_comparison(seen, asked=asked)}) }}
     {% endif %}
-    {% set follows_from = tidemark_first_followed(feed, clock, rechecked, census) if contract.mutable else rechecked %}
+    {% set has_lost_oldest = tidemark_clamped(in_doubt, tidemark_earliest_day(), census.first_day) %}
+    {% set follows_from = tidemark_first_followed(feed, clock, rechecked, has_lost_oldest) if contract.mutable else rechecked %}
     {% set found = tidemark_compare_in_sight(feed, clock, stored, tidemark_comparison(seen, none, follows_from, [seen[-1][0], follows_from] | max), census.changed) %}
     {% set days, comparison = found.days, found.comparison %}
     {% do tidemark_guard_vanished_keys(feed, days.vanished | selectattr('0', 'lt', asked) | map(attribute='1') | sum, census) if contract.mutable else none %}
@@ -147,19 +149,19 @@
         {{ return(tidemark_compare_in_sight(feed, clock, stored, wider, [])) }}
     {% endfor %}
     {% set sql = 'select distinct ' ~ tidemark_day_number('_arrival_date') ~ ' as day_number from ' ~ this ~ ' where _reasons is not null order by 1' %}
-    {% set broken = tidemark_query('quarantined dates', sql) if days.vanished and feed.contract.mutable and feed.contract.sequence else [] %}
-    {% set further = tidemark_clamped(tidemark_ranges(broken | map('first') | map('int') | list), comparison.first, last)
-        if feed.contract.mutable else [[tidemark_earliest_day(), last]] %}
+    {% set is_mutable = feed.contract.mutable %}
+    {% set broken = tidemark_query('quarantined dates', sql) if (days.lost or days.vanished) and (feed.contract.sequence or not is_mutable) else [] %}
+    {% set further = [[tidemark_earliest_day(), last]] if days.unexplained and not is_mutable
+        else tidemark_clamped(tidemark_ranges(broken | map('first') | map('int') | list), comparison.first, last) %}
     {% set seen = tidemark_widened(comparison.seen + further, 0, 0) %}
-    {% if days.unexplained and seen != comparison.seen %}
+    {% if seen != comparison.seen %}
         {{ return(tidemark_compare_in_sight(feed, clock, stored, dict(comparison, seen=seen), [])) }}
     {% endif %}
     {{ return({'days': days, 'comparison': comparison}) }}
 {% endmacro %}
 
 {# A mutable source is followed on every date that the census covers, but for those that it has pruned. #}
-{% macro tidemark_first_followed(feed, clock, rechecked, census) %}
-    {% set has_lost_oldest = tidemark_clamped(census.changed + census.lost, tidemark_earliest_day(), census.first_day) %}
+{% macro tidemark_first_followed(feed, clock, rechecked, has_lost_oldest) %}
     {% set pruned = tidemark_pruned_dates(feed, clock) if has_lost_oldest and tidemark_is_building() else none %}
     {{ return([pruned.last + 1, rechecked] | min if pruned and pruned.is_certain else tidemark_earliest_day()) }}
 {% endmacro %}

@@ -126,7 +126,7 @@ func (r *Rules) PartlyHealed(in *Intake, source []*rowrules.Row) (others []*Inta
 	if !in.Redefined {
 		return nil
 	} else if r.keepsVersions() {
-		return r.Rereads(in, source)
+		return append(r.Rereads(in, source), r.asIfEdited(in, source)...)
 	}
 	source = r.input(in, source)
 	drift, all := r.Drift(in, source), []*Intake{in}
@@ -152,4 +152,18 @@ func (r *Rules) RemovedDates(in, after *Intake) (dates []contract.Day) {
 		}
 	}
 	return dates
+}
+
+// asIfEdited returns an intake that has just the source's rows, if no arrival has lost one. A catch-up may then
+// take a row whose stamp another key has for edited, and keep no version of it. The same rows stand either way.
+func (r *Rules) asIfEdited(in *Intake, source []*rowrules.Row) []*Intake {
+	stored, counted := filter(in.Rows, in.isUnexpired), filter(in.within(r.input(in, source)), in.isUnexpired)
+	edited := *in
+	edited.Rows = slices.Concat(Without(in.Rows, stored), counted)
+	if slices.ContainsFunc(Without(stored, counted), func(old *rowrules.Row) bool {
+		return !old.Found && !slices.ContainsFunc(counted, func(row *rowrules.Row) bool { return row.Arrival.Equal(old.Arrival) })
+	}) || len(Without(stored, counted)) == 0 {
+		return nil
+	}
+	return []*Intake{&edited}
 }

@@ -60,6 +60,8 @@ type Intake struct {
 	// payload, stays masked for a sensitive field that it held and that was removed.
 	maskedTo map[string]contract.Day
 	reads    []pastRead
+	// gaveUp says that the latest run let rows go, so that others may stand again which it has not compared.
+	gaveUp bool
 	// removed holds, by the number of a row that the source had at a change, what was stored of it until then.
 	removed map[int]*rowrules.Stored
 	// asOf keeps the rows that AsOf has moved to a cutoff's date, so that each is the
@@ -127,7 +129,7 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		after.firstDate = before.firstDate
 	}
 	// A row that is not input still shows that the table was not emptied.
-	emptied := len(source) == 0 || after.unexpiredFrom > beforeAnyArrival && !slices.ContainsFunc(source, unexpired)
+	emptied := !slices.ContainsFunc(source, unexpired)
 	if emptied && slices.ContainsFunc(filter(stored, not(isFound)), unexpired) && !run.AllowHistoryLoss {
 		return nil, ErrEmptySource
 	}
@@ -162,6 +164,7 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		added = filter(after.within(r.unflipped(stored, source)), unexpired)
 	}
 	after.Rows = slices.Concat(kept, Without(added, kept))
+	after.gaveUp = len(Without(stored, after.Rows)) > 0 && r.keepsVersions()
 	r.noteRead(before, after, read.asked)
 	return after, nil
 }
