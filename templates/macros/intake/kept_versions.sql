@@ -138,8 +138,8 @@
 {% endmacro %}
 
 {# Compares, and looks further where that leaves a doubt. A row that is back, or a quarantined one that is gone,
-   needs the later dates. Where a version is missing that nothing explains, the source may have its key on
-   any date. A mutable one cannot, but under a sequence a quarantined update may have overwritten it. #}
+   needs the later dates. Where a version is missing that nothing explains, the source may have its key on any date,
+   unless it is mutable. And a row that seems lost or vanished may have been overwritten by a quarantined update. #}
 {% macro tidemark_compare_in_sight(feed, clock, stored, comparison, changed) %}
     {% set days = tidemark_compared_days(feed, clock, stored, comparison) %}
     {% set last = tidemark_never() - 1 %}

@@ -72,8 +72,8 @@ func (r *Rules) isPruned() bool {
 
 // keepsLostRow reports whether the latest run must have found that the source has lost a row of a date that counts.
 func (b *Rebuild) keepsLostRow(in *Intake, drift []*rowrules.Row, date contract.Day) bool {
-	return b.c.TakesCensus() && !in.Redefined && !in.gaveUp && slices.ContainsFunc(drift, func(row *rowrules.Row) bool {
-		return row.ArrivalDate == date && slices.Contains(b.Accepted, row)
+	return b.c.TakesCensus() && !in.Redefined && slices.ContainsFunc(drift, func(row *rowrules.Row) bool {
+		return row.ArrivalDate == date && slices.Contains(b.Accepted, row) && !slices.Contains(in.replaced, row)
 	})
 }
 

@@ -60,8 +60,8 @@ type Intake struct {
 	// payload, stays masked for a sensitive field that it held and that was removed.
 	maskedTo map[string]contract.Day
 	reads    []pastRead
-	// gaveUp says that the latest run let rows go, so that others may stand again which it has not compared.
-	gaveUp bool
+	// replaced holds the rows that did not stand before the latest run, which so had no reason to miss them in the source.
+	replaced []*rowrules.Row
 	// removed holds, by the number of a row that the source had at a change, what was stored of it until then.
 	removed map[int]*rowrules.Stored
 	// asOf keeps the rows that AsOf has moved to a cutoff's date, so that each is the
@@ -164,7 +164,9 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		added = filter(after.within(r.unflipped(stored, source)), unexpired)
 	}
 	after.Rows = slices.Concat(kept, Without(added, kept))
-	after.gaveUp = len(Without(stored, after.Rows)) > 0 && r.keepsVersions()
+	if r.keepsVersions() && len(Without(stored, after.Rows)) > 0 {
+		_, after.replaced = r.deduplicate(stored)
+	}
 	r.noteRead(before, after, read.asked)
 	return after, nil
 }
