@@ -79,6 +79,8 @@ $(TOOLS)/golangci-lint-%/bin/golangci-lint:
 		GOBIN=$(@D) nice go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$*
 	touch $@
 
+# A cache that other checkouts share would report their files.
+lint: export GOLANGCI_LINT_CACHE = $(TOOLS)/lint-cache
 lint: $(LINT)
 	go vet -tags engines ./...
 	CGO_ENABLED=0 GOOS=windows go vet $(MAIN)

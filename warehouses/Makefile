@@ -29,6 +29,7 @@ servers:
 	command -v java >/dev/null || missing="$$missing default-jre-headless"; \
 	[ -z "$$missing" ] || { apt-get update -qq && apt-get install -y -qq $$missing; }
 
+lint: export GOLANGCI_LINT_CACHE = $(TOOLS)/lint-cache
 lint: lint-tools
 	$(TOOLS)/lint-tools/bin/ruff check --config ruff.toml $(PYTHON_FILES)
 	$(TOOLS)/lint-tools/bin/ruff format --check --config ruff.toml $(PYTHON_FILES)
