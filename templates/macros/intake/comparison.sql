@@ -126,8 +126,9 @@
     {{ return(tidemark_arrived_within(feed, tidemark_clamped(comparison.seen, [[floor, clock.expired + 1] | max, comparison.first] | min, tidemark_never()))) }}
 {% endmacro %}
 
-{# Selects the counts behind that, for each arrival date. #}
-{% macro tidemark_differences(feed, table, cutoff, stored, comparison, arrived) -%}
+{# Selects the counts behind that, for each arrival date. spares_duplicates is for a caller that cannot look further: a
+   version that lost on arrival then makes no key vanish, since the one that beat it may be out of sight. #}
+{% macro tidemark_differences(feed, table, cutoff, stored, comparison, arrived, spares_duplicates=false) -%}
     {% set contract = feed.contract -%}
     {% set is_rehashed = comparison.first < stored.hashed_from -%}
     {% set fields = contract.fields if is_rehashed else contract.key + contract.sequence + ([contract.event] if contract.same_day else []) -%}
@@ -138,9 +139,9 @@
     with {{ tidemark_judged_rows(feed, arrived) }},
 
     both_sides as (
-        {{ tidemark_source_side(columns) }}
+        {{ tidemark_source_side(columns + (['false as _is_duplicate'] if spares_duplicates else [])) }}
         union all
-        {{ tidemark_stored_side(contract, table, columns, comparison, stored.missing) }}
+        {{ tidemark_stored_side(contract, table, columns + (['_is_duplicate'] if spares_duplicates else []), comparison, stored.missing) }}
     ),
 
     {{ contract.stages.match(contract, cutoff) }}
@@ -153,7 +154,7 @@
         count(case when _is_absent and not _stays then 1 end) as withdrawn_rows,
         count(case when _is_lost then 1 end) as lost_rows,
         {%- for name, condition in [
-            ('vanished_keys', '_has_vanished'),
+            ('vanished_keys', '_has_vanished' ~ (' and not _is_duplicate' if spares_duplicates else '')),
             ('flipped_keys', '_has_vanished and _is_flipped' if contract.follows_flags else 'false'),
             ('doubtful_rows', '_is_settled and _is_absent = (_reasons is not null)')
         ] %}

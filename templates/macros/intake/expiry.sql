@@ -78,7 +78,7 @@
 {# What the source has pruned beyond the expired dates, or none. Those are the stored rows
    that arrived before its earliest, unless it has put others in their place.
 
-   last         the last arrival date of those rows
+   last         the last arrival date of those rows. Totals would hide the loss of a part of the next one, so it counts too
    is_certain   false for one row among others that are there or replaced, if none has expired before: that is a delete #}
 {% macro tidemark_pruned_dates(feed, clock) %}
     {% set contract = feed.contract %}
@@ -100,7 +100,8 @@
         select
             {{ tidemark_day_number('max(' ~ date ~ ')') }} as last_day,
             count(case when {{ counts }} then 1 end) as row_count,
-            count(case when {{ counts }} and {{ date }} < {{ tidemark_local_date('_first_arrival', contract.zone) }} then 1 end) as earlier_rows
+            count(case when {{ counts }} and {{ date }} < {{ tidemark_local_date('_first_arrival', contract.zone) }} then 1 end) as earlier_rows,
+            {{ tidemark_day_number(tidemark_local_date('max(_first_arrival)', contract.zone)) }} as first_day
         {{ before_source }}
     {%- endset %}
     {% set found = tidemark_query('pruned dates', sql)[0] %}
@@ -111,7 +112,8 @@
     {% endif %}
     {% set is_whole_date = (found[1] | int) == 1 and (found[2] | int) == 1 %}
     {{ return({
-        'last': found[0] | int, 'is_certain': gone > 1 or is_whole_date or tidemark_stored_rows(tidemark_earliest_day(), clock.expired) > 0
+        'last': found[3 if (found[2] | int) > 0 and '_row_count' in tidemark_own_columns() else 0] | int,
+        'is_certain': gone > 1 or is_whole_date or tidemark_stored_rows(tidemark_earliest_day(), clock.expired) > 0
     }) }}
 {% endmacro %}
 

@@ -37,7 +37,10 @@ func (b *Rebuild) differingDates(in *Intake, source, drift []*rowrules.Row) (dat
 	}
 	counted := in.within(b.unflipped(in.Rows, source))
 	for _, row := range drift {
-		dates = append(dates, row.ArrivalDate)
+		// To a test, a lost version that a truncate has beaten looks like one that an old version has.
+		if len(b.c.Delivery.TruncateWhen) == 0 || !row.Valid() || !slices.Contains(b.Rows, row) || slices.Contains(b.Accepted, row) {
+			dates = append(dates, row.ArrivalDate)
+		}
 	}
 	slices.Sort(dates)
 	return slices.DeleteFunc(slices.Compact(dates), func(date contract.Day) bool {

@@ -87,6 +87,10 @@ func (r *Rules) pruned(before, after *Intake, source []*rowrules.Row) (last cont
 	for _, row := range filter(before.Rows, isGone) {
 		last = max(last, dateOf(row))
 	}
+	// Totals cannot show how much is gone of the date after a pruned one.
+	if before.rules.c.Source.NoCopy && slices.ContainsFunc(counted, not(arrivedFrom(first.ArrivalDate))) {
+		return first.ArrivalDate, true
+	}
 	isWholeDate := len(counted) == 1 && dateOf(counted[0]) < first.ArrivalDate
 	return last, gone > 1 || isWholeDate || slices.ContainsFunc(before.Rows, not(after.isUnexpired))
 }

@@ -35,7 +35,7 @@ type Run struct {
 	// PromiseKept says that so far every row of the source could be read within
 	// time.safety of its arrival, and that none was erased.
 	PromiseKept bool
-	// MissesPartlyPruned says that an intake with no copy has not noticed the pruning of a part of a date. Totals may hide it.
+	// MissesPartlyPruned says that an intake with no copy has not noticed the pruning of a part of its first date. Totals may hide it.
 	MissesPartlyPruned bool
 	// KeptRemoved lists the dates among RemovedDates that still have the values of removed fields.
 	KeptRemoved []contract.Day
@@ -100,8 +100,9 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 	lastPruned, isPruned := beforeAnyArrival, false
 	if before != nil {
 		lastPruned, isPruned = r.pruned(before, after, source)
-		if run.MissesPartlyPruned && before.rules.c.Source.NoCopy && slices.ContainsFunc(source, func(row *rowrules.Row) bool { return row.Arrived && row.ArrivalDate == lastPruned }) {
-			lastPruned, isPruned = lastPruned-1, isPruned && slices.ContainsFunc(before.Rows, not(arrivedFrom(lastPruned)))
+		if run.MissesPartlyPruned && before.rules.c.Source.NoCopy && !slices.ContainsFunc(before.Rows, func(row *rowrules.Row) bool { return row.ArrivalDate < lastPruned && row.Valid() }) &&
+			slices.ContainsFunc(source, func(row *rowrules.Row) bool { return row.Arrived && row.ArrivalDate == lastPruned }) {
+			isPruned = false
 		}
 		if before.rules != r || run.JudgesAgain {
 			var losesValue bool

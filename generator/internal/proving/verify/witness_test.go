@@ -145,7 +145,7 @@ func (w *witness) seeRows(now time.Time) {
 		}
 		return spelt(values)
 	}
-	isTruncated := false
+	isTruncated, isMarked := false, map[string]bool{}
 	keys, arrivals, excused := make([]string, len(w.s.Rows)), make([]time.Time, len(w.s.Rows)), map[string]bool{}
 	for i, row := range w.s.Rows {
 		judged := rules.AsOf(rules.Judge(row.Values), typed.DateIn(now, w.c.Time.Zone))
@@ -155,11 +155,13 @@ func (w *witness) seeRows(now time.Time) {
 		}
 		isErased := !row.Erased.IsZero() && !row.Erased.After(now)
 		replaces := judged.Delete || w.c.Source.Mutable && isRejected(judged)
-		if isErased || replaces || w.shown[i] && isRejected(judged) {
+		// With no copy, the staging view reads the source.
+		isUncopied := w.c.Source.NoCopy && judged.Arrival.Before(w.prunedBefore)
+		if isErased || isUncopied || replaces || w.shown[i] && isRejected(judged) {
 			excused[keys[i]] = true
 		}
-		if isFirst := !slices.Contains(keys[:i], keys[i]); accepted[keys[i]] && isFirst && judged.Valid() && !judged.Arrival.After(now.Add(-w.c.Time.Safety)) {
-			w.shown[i] = true
+		if accepted[keys[i]] && !isMarked[keys[i]] && judged.Valid() && !row.Readable.After(now) && !judged.Arrival.After(now.Add(-w.c.Time.Safety)) {
+			w.shown[i], isMarked[keys[i]] = true, true
 		}
 	}
 	isLeftOn := func(gone time.Time) func(time.Time) bool {

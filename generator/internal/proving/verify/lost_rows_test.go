@@ -1,0 +1,67 @@
+//go:build cgo && engines
+
+package verify_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
+)
+
+// In each case the source lacks a row that the intake has read.
+func TestRowsThatTheSourceHasLost(t *testing.T) {
+	const latest, sequenced = "keep: latest", "keep: latest, sequence: amount"
+	for name, k := range map[string]struct {
+		source, delivery, rows, runs string
+		edits                        []string
+	}{
+		"a removed copy is no vanished key, though the winner is old": {
+			delivery: sequenced,
+			rows: `
+  - {id: a, day: 2026-05-01, amount: 2, loaded_at: 2026-05-01 10:00}
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-20 10:00, _erased: 2026-05-21 10:00}`,
+			runs: "[2026-05-02 02:00, 2026-05-21 02:00, {at: 2026-05-22 02:00, expect: {models: {" + daily("2") + "}}}, 2026-05-23 02:00]",
+		},
+		"a quarantined update has not lost the row that it overwrote": {
+			delivery: sequenced,
+			rows: `
+  - {id: z, day: 2026-05-01, amount: 8, loaded_at: 2026-05-01 09:00}
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00, _erased: 2026-05-22 10:00}
+  - {id: a, day: 2026-05-01, amount: 2, kind: gift, loaded_at: 2026-05-03 10:00}`,
+			runs: "[2026-05-02 02:00, 2026-05-04 02:00, 2026-05-21 02:00, {at: 2026-05-23 02:00, expect: {models: {" + daily("9") + "}}}]",
+		},
+		"rows with no stamp leave a source empty": {
+			delivery: "keep: first",
+			rows: `
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00, _erased: 2026-05-01 12:00}
+  - {id: b, day: 2026-05-01, amount: 2, loaded_at: null, _readable: 2026-05-01 10:00}`,
+			runs: "[2026-05-01 11:00, {at: 2026-05-02 02:00, tests: false, expect: {models: {" + daily("1") + "}}}]",
+		},
+		"a mutable source has pruned what a catch-up read last": {
+			source: ", mutable: true", delivery: latest, edits: []string{"min: 0", "min: 0, max: 99"},
+			rows: `
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00}
+  - {id: b, day: 2026-05-20, amount: 2, loaded_at: 2026-05-20 10:00}`,
+			runs: "[2026-05-03 02:00, {at: 2026-05-21 02:00, pruned_before: 2026-05-15 00:00, tests: false, expect: {models: {" + daily("1 - - - 2") + "}}}]",
+		},
+		"totals do not hide that the open date is pruned in part": {
+			source: ", copy: false", delivery: "keep: first, same_day: true",
+			rows: `
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00}
+  - {id: b, day: 2026-05-02, amount: 2, loaded_at: 2026-05-02 10:00}
+  - {id: c, day: 2026-05-02, amount: 4, loaded_at: 2026-05-02 14:00}`,
+			runs: "[2026-05-02 20:00, {at: 2026-05-20 02:00, pruned_before: 2026-05-02 12:00, tests: false, expect: {models: {" + daily("1 6") + "}}}]",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			stages := []cases.Stage{{Runs: k.runs}}
+			if k.edits != nil {
+				stages = []cases.Stage{{Runs: "[2026-04-30 02:00]"}, {Edits: k.edits, Runs: k.runs}}
+			}
+			text := strings.NewReplacer("table: events", "table: events"+k.source, "keep: first", k.delivery).Replace(sales)
+			follows(t, cases.Changing{Contract: text, Source: "rows:" + k.rows, Stages: stages})
+		})
+	}
+}
