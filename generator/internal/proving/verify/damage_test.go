@@ -150,6 +150,19 @@ func TestALostDateIsNotReadBackFromASourceThatHasPrunedAPartOfIt(t *testing.T) {
 	s.expect("1=2", "2=4")
 }
 
+func TestTotalsDoNotHideThatTheOpenDateIsPrunedInPart(t *testing.T) {
+	s := openSite(t, "table: events", "table: events, copy: false", "fields:", "delivery: {keep: first, redelivery_within: 1d}\nfields:")
+	s.add(1, 1, 1)
+	s.add(12, 12, 2)
+	s.rows[1][3] = noonOf(12).Add(-time.Hour)
+	s.add(12, 12, 4)
+	s.run(12, target.Invocation{Vars: map[string]any{"tidemark_now": "2024-05-12T20:00:00Z"}}, "")
+	s.rows = s.rows[2:]
+	s.add(19, 19, 8)
+	s.run(20, target.Invocation{}, "would lose history")
+	s.expect("12=6", "1=1")
+}
+
 func TestARestoredIntakeCatchesUp(t *testing.T) {
 	s := openSite(t)
 	s.add(1, 1, 1)

@@ -45,14 +45,6 @@ func TestRowsThatTheSourceHasLost(t *testing.T) {
   - {id: b, day: 2026-05-20, amount: 2, loaded_at: 2026-05-20 10:00}`,
 			runs: "[2026-05-03 02:00, {at: 2026-05-21 02:00, pruned_before: 2026-05-15 00:00, tests: false, expect: {models: {" + daily("1 - - - 2") + "}}}]",
 		},
-		"totals do not hide that the open date is pruned in part": {
-			source: ", copy: false", delivery: "keep: first, same_day: true",
-			rows: `
-  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00}
-  - {id: b, day: 2026-05-02, amount: 2, loaded_at: 2026-05-02 10:00}
-  - {id: c, day: 2026-05-02, amount: 4, loaded_at: 2026-05-02 14:00}`,
-			runs: "[2026-05-02 20:00, {at: 2026-05-20 02:00, pruned_before: 2026-05-02 12:00, tests: false, expect: {models: {" + daily("1 6") + "}}}]",
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
