@@ -116,8 +116,13 @@ func (b *builder) anyMishap(clean bool, vars scenario.Vars) {
 		b.resync()
 		run()
 	default:
-		run()
-		run().During = table
+		planned := run().At
+		inner := run()
+		inner.During = table
+		// source.retention must leave a run the time to read what it has planned to.
+		if b.C.Source.Retention > 0 && table == b.C.Relations[contract.Intake].Name {
+			inner.At = planned
+		}
 		run()
 	}
 	b.run().Repair = true
