@@ -97,7 +97,7 @@ func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row, run Run) (_ *In
 	for _, old := range in.Rows {
 		if old.Found {
 			if r.keepsVersions() {
-				adopted.Rows = append(adopted.Rows, r.convertedMarker(in.rules, old))
+				adopted.Rows = append(adopted.Rows, r.ConvertedMarker(in.rules, old))
 			}
 			continue
 		}

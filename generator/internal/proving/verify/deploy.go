@@ -94,6 +94,8 @@ func (p *playback) restate(judged func(*rowrules.Row) *rowrules.Row) {
 		for j, row := range rows {
 			if !row.Found {
 				rows[j] = judged(row)
+			} else if earlier.Rules != p.rules {
+				rows[j] = p.rules.ConvertedMarker(earlier.Rules, row)
 			}
 		}
 		p.rebuilds[i] = p.rules.Rebuild(rows, earlier.Cutoff)
