@@ -37,7 +37,8 @@
     {% set lasting = known or {'origin': invocation_id[:8], 'unchecked_to': clock.day} %}
     {% set is_allowed = not previous and tidemark_flag_var('tidemark_allow_history_loss') %}
     {% set rewrote = [[tidemark_earliest_day(), tidemark_never()]] if must_recount or before.get('is_recovered') else plan.write %}
-    {% set removes_from = tidemark_earliest_day() if plan.change and plan.change.sifts else plan.read[0][0] %}
+    {# A row that is no longer valid takes the marker of its previous key with it. #}
+    {% set removes_from = tidemark_earliest_day() if plan.change and (plan.change.sifts or '_is_previous' in plan.change.stored) else plan.read[0][0] %}
     {% set started = tidemark_time_of(run_started_at.isoformat()) %}
     {{ return({
         'format': tidemark_format(),

@@ -88,7 +88,7 @@ func (r *Rules) MayOverflow(rows []*rowrules.Row) bool {
 			conditions = append(conditions, measure.Where, measure.NegateWhen)
 		}
 	}
-	return slices.ContainsFunc(live(filter(rows, (*rowrules.Row).Valid)), func(row *rowrules.Row) bool {
+	return slices.ContainsFunc(withPrevious(filter(rows, (*rowrules.Row).Valid)), func(row *rowrules.Row) bool {
 		d := r.derive(row)
 		d.values(r.c.Computed)
 		for _, condition := range conditions {

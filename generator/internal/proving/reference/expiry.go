@@ -55,14 +55,8 @@ func (r *Rules) pruned(before, after *Intake, source []*rowrules.Row) (last cont
 		return beforeAnyArrival, false
 	}
 	first := slices.MinFunc(arrived, func(a, b *rowrules.Row) int { return a.Arrival.Compare(b.Arrival) })
-	dateOf := func(row *rowrules.Row) contract.Day {
-		if r.c.Time.ArrivalIsDate || r.c.Time.Arrival == "" {
-			return row.ArrivalDate
-		}
-		return r.date(row.Arrival)
-	}
 	isGone := func(row *rowrules.Row) bool {
-		return !row.Found && row.Arrival.Before(first.Arrival) && dateOf(row) >= after.unexpiredFrom
+		return !row.Found && row.Arrival.Before(first.Arrival) && r.dateOf(row) >= after.unexpiredFrom
 	}
 	if !slices.ContainsFunc(before.Rows, isGone) {
 		return beforeAnyArrival, false
@@ -85,13 +79,13 @@ func (r *Rules) pruned(before, after *Intake, source []*rowrules.Row) (last cont
 	}
 	last = beforeAnyArrival
 	for _, row := range filter(before.Rows, isGone) {
-		last = max(last, dateOf(row))
+		last = max(last, r.dateOf(row))
 	}
 	// Totals cannot show how much is gone of the date after a pruned one.
 	if before.rules.c.Source.NoCopy && slices.ContainsFunc(counted, not(arrivedFrom(first.ArrivalDate))) {
 		return first.ArrivalDate, true
 	}
-	isWholeDate := len(counted) == 1 && dateOf(counted[0]) < first.ArrivalDate
+	isWholeDate := len(counted) == 1 && r.dateOf(counted[0]) < first.ArrivalDate
 	return last, gone > 1 || isWholeDate || slices.ContainsFunc(before.Rows, not(after.isUnexpired))
 }
 
@@ -111,4 +105,12 @@ func (r *Rules) comeBack(in *Intake, stored, source []*rowrules.Row, fields []*c
 			})
 		})
 	}))
+}
+
+// dateOf returns the arrival date of a row that may have been stored under another zone.
+func (r *Rules) dateOf(row *rowrules.Row) contract.Day {
+	if r.c.Time.ArrivalIsDate || r.c.Time.Arrival == "" {
+		return row.ArrivalDate
+	}
+	return r.date(row.Arrival)
 }

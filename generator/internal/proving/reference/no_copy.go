@@ -26,11 +26,7 @@ func (r *Rules) afterDeployment(before, after *Intake, source []*rowrules.Row, r
 	}
 	lost := map[contract.Day]int{}
 	for _, row := range before.Rows {
-		if r.c.Time.ArrivalIsDate {
-			lost[row.ArrivalDate]++
-		} else {
-			lost[r.date(row.Arrival)]++
-		}
+		lost[r.dateOf(row)]++
 	}
 	for _, row := range filter(Input(source), arrivedFrom(beforeAnyArrival)) {
 		lost[row.ArrivalDate]--
@@ -59,4 +55,9 @@ func (r *Rules) readsAllAgain(older *contract.Contract, run Run) bool {
 			return len(known.Where) > 0 && known.Where.Fingerprint() == m.Where.Fingerprint()
 		})
 	})
+}
+
+// LacksCopyToKeep reports whether source.retention would have an intake keep rows of which it has only totals.
+func (r *Rules) LacksCopyToKeep(in *Intake) bool {
+	return in != nil && in.rules.c.Source.NoCopy && r.c.Source.Retention > 0
 }

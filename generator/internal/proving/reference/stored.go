@@ -64,7 +64,7 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row, hasRemoved boo
 	c, older, held := r.c, in.rules.c, in.holds(old, r.c)
 	row := &rowrules.Row{
 		Raw: old.Raw, Number: old.Number, Stored: held, Values: make([]contract.Value, len(c.Fields)),
-		Arrived: true, Arrival: old.Arrival, ArrivalDate: r.date(old.Arrival),
+		Arrived: true, Arrival: old.Arrival, ArrivalDate: r.dateOf(old),
 	}
 	for _, f := range older.Fields {
 		if f.Sensitive && c.Field(f.Name) == nil {

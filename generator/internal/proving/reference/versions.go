@@ -105,7 +105,7 @@ func (r *Rules) keptVersions(in *Intake, stored, source []*rowrules.Row, from co
 
 // ConvertedMarker returns a marker of another contract in this one's fields.
 func (r *Rules) ConvertedMarker(older *Rules, old *rowrules.Row) *rowrules.Row {
-	row := &rowrules.Row{Arrived: true, Arrival: old.Arrival, ArrivalDate: r.date(old.Arrival), Values: make([]contract.Value, len(r.c.Fields))}
+	row := &rowrules.Row{Arrived: true, Arrival: old.Arrival, ArrivalDate: r.dateOf(old), Values: make([]contract.Value, len(r.c.Fields))}
 	for i, f := range r.c.Fields {
 		if former := predecessor(older.c, r.c, f); former != nil {
 			row.Values[i], _ = converted(f, older.Value(old, former))

@@ -52,6 +52,10 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 	consumers := m.Consumers
 	if len(consumers) == 0 {
 		consumers = []string{""}
+		// A batch whose last consumer was removed goes on from its own rows.
+		if _, isKnown := h.has[""]; !isKnown && len(h.has) > 0 {
+			h.has[""] = p.everPublished(m, nil)
+		}
 	}
 	if p.written(m.Name) {
 		for _, consumer := range consumers {
@@ -85,13 +89,17 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 			h.has[consumer] = h.published
 		default:
 			// The batch is not known, so the consumer may have any row that was ever published.
-			for _, rebuild := range p.rebuilds {
-				h.has[consumer] = slices.Concat(h.has[consumer], p.batchLines(m, rebuild.Published))
-			}
-			slices.Sort(h.has[consumer])
+			h.has[consumer] = p.everPublished(m, h.has[consumer])
 		}
 	}
 	return nil
+}
+
+func (p *playback) everPublished(m *contract.Model, known []string) []string {
+	for _, rebuild := range p.rebuilds {
+		known = slices.Concat(known, p.batchLines(m, rebuild.Published))
+	}
+	return slices.Sorted(slices.Values(known))
 }
 
 // checkDelta holds a batch to its promises: it has only published rows, and all

@@ -156,7 +156,10 @@ func (p *playback) checkRecomputed(m *contract.Model, before, after *dayHistory)
 	slices.Sort(days)
 	mayChange := func(contract.Day) bool { return true }
 	if before.builtFrom != nil && before.builtFrom.ComesFrom(p.rules) && before.lookback == nil && !p.run.FullRefresh && isPlain(p.run) && !migrates(p.t, p.c, m) {
-		mayChange = p.want.ChangedDays(m, before.builtFrom)
+		// A date that is read again for the first time since a deployment gets other checksums.
+		if !p.deployed || !pastChanged(before.builtFrom, p.want) {
+			mayChange = p.want.ChangedDays(m, before.builtFrom)
+		}
 	}
 	for _, day := range slices.Compact(days) {
 		changed := before.versions[day] != after.versions[day]

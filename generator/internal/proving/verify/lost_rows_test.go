@@ -31,6 +31,16 @@ func TestRowsThatTheSourceHasLost(t *testing.T) {
   - {id: a, day: 2026-05-01, amount: 2, kind: gift, loaded_at: 2026-05-03 10:00}`,
 			runs: "[2026-05-02 02:00, 2026-05-04 02:00, 2026-05-21 02:00, {at: 2026-05-23 02:00, expect: {models: {" + daily("9") + "}}}]",
 		},
+		"a key vanishes with all its tied copies": {
+			source: ", mutable: true", delivery: latest,
+			rows: `
+  - {id: z, day: 2026-05-01, amount: 64, loaded_at: 2026-04-30 10:00}
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00, _erased: 2026-05-10 10:00}
+  - {id: a, day: 2026-05-01, amount: 2, loaded_at: 2026-05-01 10:00, _erased: 2026-05-10 10:00}
+  - {id: a, day: 2026-05-01, amount: 4, loaded_at: 2026-05-01 10:00, _erased: 2026-05-10 10:00}
+  - {id: a, day: 2026-05-01, amount: 8, loaded_at: 2026-05-01 10:00, _erased: 2026-05-10 10:00}`,
+			runs: "[2026-05-02 02:00, 2026-05-09 02:00, {at: 2026-05-11 02:00, expect: {models: {" + daily("64") + "}}}]",
+		},
 		"rows with no stamp leave a source empty": {
 			delivery: "keep: first",
 			rows: `

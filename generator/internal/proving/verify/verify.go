@@ -247,6 +247,8 @@ func (p *playback) advance() (refusal string) {
 		refusal = "time.arrival"
 	case p.run.RealClock, p.stopsForMeaning():
 		refusal = "--full-refresh"
+	case slices.ContainsFunc(p.intakes, p.rules.LacksCopyToKeep) && !p.written(intake):
+		refusal = "source.retention"
 	case p.read():
 		refusal = scenario.AllowHistoryLoss
 	default:

@@ -88,7 +88,8 @@ func (w *witness) Run(ctx context.Context, invocation target.Invocation) (target
 	if invocation.Vars[scenario.AllowHistoryLoss] == true || invocation.Vars[scenario.RecentDays] != nil || invocation.Empty && invocation.FullRefresh {
 		clear(w.shown)
 	}
-	said := fmt.Sprint(result.Log, result.Errors, result.Tests)
+	// That test names how far a total is off, which the model shows anyway.
+	said := fmt.Sprint(result.Log, result.Errors, slices.DeleteFunc(slices.Clone(result.Tests), func(test target.TestResult) bool { return test.Name == "c_against" }))
 	if w.secrets != nil && rowmaker.Mark.MatchString(said) {
 		w.report("a sensitive value stands in %s", said)
 	}
