@@ -123,7 +123,7 @@
 {% macro tidemark_unreplaced(feed, rows, all_dates, by_key) %}
     {% set stored = tidemark_own_columns() %}
     {% set digests = [] %}
-    {% for fields in [feed.contract.fields, feed.contract.key] %}
+    {% for fields in [feed.contract.fields, feed.contract.key + ([feed.contract.event] if feed.contract.same_day else [])] %}
         {% set values = [] %}
         {% for field in fields if tidemark_bare(field.column) in stored %}
             {% set is_retyped = tidemark_type_family(stored[tidemark_bare(field.column)].type) != field.type %}

@@ -41,6 +41,14 @@ func TestRowsThatTheSourceHasLost(t *testing.T) {
   - {id: a, day: 2026-05-01, amount: 8, loaded_at: 2026-05-01 10:00, _erased: 2026-05-10 10:00}`,
 			runs: "[2026-05-02 02:00, 2026-05-09 02:00, {at: 2026-05-11 02:00, expect: {models: {" + daily("64") + "}}}]",
 		},
+		"a key on another day is no update of a pruned row": {
+			delivery: "keep: latest, same_day: true",
+			rows: `
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00}
+  - {id: b, day: 2026-05-02, amount: 2, loaded_at: 2026-05-02 10:00}
+  - {id: a, day: 2026-05-20, amount: 4, loaded_at: 2026-05-20 10:00}`,
+			runs: "[2026-05-03 02:00, {at: 2026-05-21 02:00, pruned_before: 2026-05-15 00:00, vars: {tidemark_reread_days: 30}, tests: false, expect: {refused: lose history}}]",
+		},
 		"rows with no stamp leave a source empty": {
 			delivery: "keep: first",
 			rows: `
