@@ -119,7 +119,9 @@ func (k mutant) play(t *testing.T) (outcome, by string) {
 			if cancel(); err == nil && mismatch == nil {
 				continue
 			}
-			s.catches[played].Add(1)
+			if s.catches[played].Add(1); s.reaches == nil { // the control
+				exact(t, s.first.Contract, played, opener(s.first.Files))
+			}
 			if err != nil || mismatch.Problem == "failed" && !isStop.MatchString(strings.Join(mismatch.Got, " ")) {
 				return broke, s.name
 			}
@@ -145,15 +147,18 @@ func TestMechanicalEdits(t *testing.T) {
 	}
 	all, unreached := mutants(subjects, draw)
 	t.Logf("%d edits are reached, and %d are not", len(all), unreached)
-	var listed struct{ Harmless, Missed, Needs map[string]string }
+	var listed struct {
+		Harmless, Missed map[string]string
+		Needs            map[string]variant
+	}
 	if err := yaml.Unmarshal([]byte(testText(t, "surviving_edits")), &listed); err != nil {
 		t.Fatal(err)
 	}
 	outcomes := map[string]*atomic.Int64{caught: {}, survived: {}, broke: {}, harmless: {}}
 	inParallel(t, "edits", all[:count], func(t *testing.T, k mutant) {
 		outcome, by := survived, "not played"
-		if at := slices.IndexFunc(subjects, func(s *subject) bool { return s.name == listed.Needs[k.String()] }); at >= 0 {
-			k.subjects = subjects[at : at+1]
+		if needed, isListed := listed.Needs[k.String()]; isListed {
+			k.subjects = []*subject{needed.subject(t)}
 		}
 		// An edit that survives costs the most to play.
 		if listed.Harmless[k.String()] != "" {

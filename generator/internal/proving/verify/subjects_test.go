@@ -76,40 +76,60 @@ func versionOf(t *testing.T, c *contract.Contract, files map[string]string) *sce
 	return &scenario.Version{Contract: c, Files: files, Models: modelsOf(t, opener(files))}
 }
 
-// allSubjects returns contracts that use most features between them, each with the scenarios of a default verify.
-// Then come changes to them, with the scenarios that check adds for a deployment.
+// variant describes a subject: a contract of testdata, with each text of Before replaced by the next.
+// With Edits, its scenarios are those that check adds for deploying them, and otherwise those of a default verify.
+type variant struct {
+	Name, Of, On  string
+	Before, Edits []string
+}
+
+func (v variant) subject(t *testing.T) *subject {
+	t.Helper()
+	version := func(edits []string) *scenario.Version {
+		if v.Of != "layers" {
+			c := must(cases.Edited(testText(t, v.Of), edits...))(t)
+			return versionOf(t, c, generatedFor(t, v.On, c))
+		}
+		layers := fstest.MapFS{"tidemark.yml": {Data: []byte("warehouses: [" + v.On + "]")}}
+		for _, file := range must(txtar.ParseFile("testdata/layers.txtar"))(t).Files {
+			layers[file.Name] = &fstest.MapFile{Data: []byte(strings.NewReplacer(edits...).Replace(string(file.Data)))}
+		}
+		p := must(project.LoadContracts(layers))(t)
+		return versionOf(t, p.Contracts[0], must(generate.Files(p))(t))
+	}
+	s := &subject{name: cmp.Or(v.Name, v.Of+" on "+v.On), first: version(v.Before), catches: map[*scenario.Scenario]*atomic.Int64{}}
+	switch s.files = s.first.Files; {
+	case v.Edits != nil:
+		changed := version(slices.Concat(v.Before, v.Edits))
+		s.files, s.scenarios = changed.Files, must(derive.Deployments(s.first, changed, false, 1))(t)
+	case v.Of == "layers":
+		s.scenarios = derive.WithSelects(s.first.Contract, s.first.Models, nil, 1)
+	default:
+		s.scenarios = derive.Scenarios(s.first.Contract, s.first.Models, 1)
+	}
+	for _, played := range s.scenarios {
+		s.catches[played] = &atomic.Int64{}
+	}
+	return s
+}
+
+// allSubjects returns contracts that use most features between them, and then changes to them.
 func allSubjects(t *testing.T) (all []*subject) {
 	t.Helper()
 	warehouses := []string{"bigquery", "duckdb"}
 	for i, name := range []string{"first_copies", "updated_rows", "change_feed", "no_arrival", "no_copy", "database_feed", "looked_up", "text_arrival", "date_arrival"} {
-		c := testContract(t, name)
-		v := versionOf(t, c, generatedFor(t, warehouses[i%2], c))
-		all = append(all, &subject{name: name, first: v, files: v.Files, scenarios: derive.Scenarios(c, v.Models, 1)})
+		all = append(all, variant{Of: name, On: warehouses[i%2]}.subject(t))
 	}
 	for _, warehouse := range warehouses {
-		layers := fstest.MapFS{"tidemark.yml": {Data: []byte("warehouses: [" + warehouse + "]")}}
-		for _, file := range must(txtar.ParseFile("testdata/layers.txtar"))(t).Files {
-			layers[file.Name] = &fstest.MapFile{Data: file.Data}
-		}
-		p := must(project.LoadContracts(layers))(t)
-		v := versionOf(t, p.Contracts[0], must(generate.Files(p))(t))
-		all = append(all, &subject{name: "layers on " + warehouse, first: v, files: v.Files, scenarios: derive.WithSelects(v.Contract, v.Models, nil, 1)})
+		all = append(all, variant{Of: "layers", On: warehouse}.subject(t))
 	}
-	var changes []struct {
-		Name, Of      string
-		Before, Edits []string
-	}
+	var changes []variant
 	if err := yaml.Unmarshal([]byte(testText(t, "changes")), &changes); err != nil {
 		t.Fatal(err)
 	}
 	for i, change := range changes {
-		var versions []*scenario.Version
-		for _, edits := range [][]string{change.Before, slices.Concat(change.Before, change.Edits)} {
-			c := must(cases.Edited(testText(t, change.Of), edits...))(t)
-			versions = append(versions, versionOf(t, c, generatedFor(t, warehouses[i%2], c)))
-		}
-		scenarios := must(derive.Deployments(versions[0], versions[1], false, 1))(t)
-		all = append(all, &subject{name: change.Name, first: versions[0], files: versions[1].Files, scenarios: scenarios})
+		change.On = warehouses[i%2]
+		all = append(all, change.subject(t))
 	}
 	return all
 }
@@ -135,7 +155,7 @@ func (s *subject) withEdits(played *scenario.Scenario, edit func(file, text stri
 // trace plays the scenarios on files with probes in them. That is also the control: without an edit, they find nothing.
 func (s *subject) trace(t *testing.T) {
 	t.Helper()
-	s.reaches, s.catches = map[*scenario.Scenario]map[string]bool{}, map[*scenario.Scenario]*atomic.Int64{}
+	s.reaches = map[*scenario.Scenario]map[string]bool{}
 	withLogs := map[string]string{}
 	for file, text := range s.files {
 		if path.Ext(file) == ".sql" {
@@ -146,7 +166,7 @@ func (s *subject) trace(t *testing.T) {
 		}
 	}
 	for _, played := range s.scenarios {
-		s.reaches[played], s.catches[played] = map[string]bool{}, &atomic.Int64{}
+		s.reaches[played] = map[string]bool{}
 		traced, files := s.withEdits(played, func(file, text string) string { return cmp.Or(withLogs[file+text], text) })
 		exact(t, s.first.Contract, traced, func() (target.Target, error) {
 			db, err := opener(files)()
@@ -192,10 +212,10 @@ const few = 5 // scenarios
 // isQuick reports whether the subject has only the few scenarios of a deployment or of its selects.
 func (s *subject) isQuick() bool { return len(s.scenarios) < few }
 
-// reaching returns the scenarios that run an edited place.
+// reaching returns the scenarios that run an edited place, or all if they have not been traced.
 func (s *subject) reaching(file string, m mutation) []*scenario.Scenario {
 	probe := probeName(file, m.probeAt)
-	return slices.DeleteFunc(slices.Clone(s.scenarios), func(played *scenario.Scenario) bool { return !s.reaches[played][probe] })
+	return slices.DeleteFunc(slices.Clone(s.scenarios), func(played *scenario.Scenario) bool { return s.reaches != nil && !s.reaches[played][probe] })
 }
 
 // likeliestFirst orders scenarios by their catches for each run.
