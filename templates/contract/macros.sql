@@ -47,7 +47,8 @@
             'column': << source.Payload|column|jinja >>,
             'text': << payload_text(source) >>,
             'document': tidemark_json_document,
-            'kind': tidemark_payload_kind
+            'kind': tidemark_payload_kind,
+            'value': tidemark_json_text
         },
         <% endif %>
         <% if source.Partition %>

@@ -33,8 +33,17 @@
     stored_rows as (
         select *
         from {{ this }}
+        {%- if contract.previous_key %}
+        -- One that is now quarantined must leave no marker for its previous key.
+        left join (
+            select distinct _arrived_at as _broken_at{% for field in contract.key %}, {{ field.column }} as _broken_{{ loop.index }}{% endfor %}
+            from read_rows
+            where _reasons is not null and {{ tidemark_within('_arrival_date', plan.read) }}
+        ) as _broken on _arrived_at = _broken_at
+            {%- for field in contract.key %} and {{ tidemark_converted(field, change.origins[field.name]) }} = _broken_{{ loop.index }}{% endfor %}
+        {%- endif %}
         where
-            {{ tidemark_within('_arrival_date', plan.rejudge) }}
+            {{ tidemark_within('_arrival_date', plan.rejudge) }}{{ ' and _broken_at is null' if contract.previous_key else '' }}
             and {{ tidemark_is_source_row() }}
             and not {{ tidemark_erased_rows(contract) }}
             {%- if '_is_previous' in change.stored %}
@@ -217,6 +226,9 @@
    a value was there and could be read. So those get stand-ins. #}
 {% macro tidemark_rejudge_typed(feed, change, condition) -%}
     {% set contract = feed.contract -%}
+    {% set weight = 'abs(' ~ tidemark_exact_decimal(contract.hold.weight) ~ ')' if contract.hold and contract.hold.amount else none -%}
+    {#- A delete marker does not keep the field that it was weighed by. -#}
+    {% set keeps_weight = weight and '_amount' in change.stored and '_is_delete' in change.stored -%}
     with converted_rows as (
         select
             {%- for field in contract.fields %}
@@ -241,13 +253,16 @@
             '{}' as _payload,
             true as _is_object,
             {%- endif %}
+            {%- if keeps_weight %}
+            case when _is_delete then _amount end as _marker_amount,
+            {%- endif %}
             {{ tidemark_rejudged_items(contract, change) }}
         from stored_rows
         where {{ condition }}
     ),
 
     typed_rows as (
-        select *{% if contract.hold and contract.hold.amount %}, abs({{ tidemark_exact_decimal(contract.hold.weight) }}) as _amount{% endif %}
+        select *{% if weight %}, {{ 'coalesce(_marker_amount, ' ~ weight ~ ')' if keeps_weight else weight }} as _amount{% endif %}
         from converted_rows
     ),
 
@@ -281,7 +296,13 @@
         select
             *,
             {%- for field in contract.fields if field.paths %}
-            coalesce({% for path in field.paths %}{{ contract.payload.kind(path) }}, {% endfor %}'string') as _kind_{{ field.handle }},
+            coalesce(
+                {#- An earlier place may hold one of the missing_values, of another kind. #}
+                {%- for path in (field.paths[1:] and field.paths) %}
+                case when {{ contract.payload.value('_document', path) }} = {{ field.raw }} then {{ contract.payload.kind(path) }} end,
+                {%- endfor %}
+                {% for path in field.paths %}{{ contract.payload.kind(path) }}, {% endfor %}'string'
+            ) as _kind_{{ field.handle }},
             {%- endfor %}
             coalesce({{ contract.payload.kind([]) }} = 'object', false) as _is_object
         from source_rows

@@ -39,7 +39,6 @@
     {% endfor -%}
     {% set best_first = tidemark_partition(identity, takes_part) ~ '\norder by ' ~ (order | join(', ')) ~ ', _side desc, case when _is_settled then 1 else 0 end, _checksum' -%}
     {% set key = tidemark_columns(contract.key) -%}
-    {% set is_absent = 'not _is_in_source and _broken_at is distinct from _arrived_at' -%}
     {% set is_broken = 'coalesce(_broken_at > _arrived_at, false)' -%}
     {% if contract.follows_flags -%}
     -- A delete flag that has flipped with no new stamp makes its key vanish, and the stored version stays.
@@ -77,6 +76,7 @@
             max(_side) over ({{ best_first }} rows between unbounded preceding and current row) = 1 as _is_outranked,
             max(_side) over ({{ tidemark_partition(identity, takes_part) }}) = 1 as _is_key_in_source,
             row_number() over ({{ best_first }}) = 1 as _is_best,
+            max(case when _side = 1 and not ({{ takes_part }}) then 1 else 0 end) over (partition by {{ key | join(', ') }}, _arrived_at) = 1 as _is_broken_in_place,
             max(case when _side = 1 and not ({{ takes_part }}) then _arrived_at end) over (partition by {{ key | join(', ') }}) as _broken_at
         from {{ step }}
         where exists (select 1 from changed_keys where {{ tidemark_same('changed_keys', step, contract.key) }})
@@ -97,7 +97,7 @@
                 max(case when _is_outranked or {{ is_broken }} or not _is_key_in_source then 1 else 0 end) as _explained,
                 max(case when _is_best and not (_is_key_in_source or {{ is_broken }} or coalesce(_is_found, false)) then 1 else 0 end) as _vanished
             from weighed_rows
-            where _is_version and {{ is_absent }}
+            where _is_version and not (_is_in_source or _is_broken_in_place)
             group by {{ tidemark_positions((key | length) + 1) }}
         ) as absent_rows on {{ tidemark_same(step, 'absent_rows', contract.key + [{'column': '_checksum'}]) }}
     )

@@ -72,9 +72,9 @@ func (r *Rules) pruned(before, after *Intake, source []*rowrules.Row) (last cont
 	case 2*r.comeBack(before, counted, arrived, r.c.Fields) > gone:
 		gone = 0
 	case r.keepsVersions() && r.c.Delivery.SameDay:
-		gone -= r.comeBack(before, counted, arrived, append(slices.Clone(r.c.Grain.Key), r.c.Time.Event))
+		gone -= r.comeBack(before, counted, withPrevious(arrived), append(slices.Clone(r.c.Grain.Key), r.c.Time.Event))
 	case r.keepsVersions():
-		gone -= r.comeBack(before, counted, arrived, r.c.Grain.Key)
+		gone -= r.comeBack(before, counted, withPrevious(arrived), r.c.Grain.Key)
 	}
 	if gone == 0 {
 		return beforeAnyArrival, false

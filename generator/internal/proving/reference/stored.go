@@ -113,7 +113,7 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row, hasRemoved boo
 		return row
 	}
 	if amount, former := c.OnViolation.HoldAmount, older.OnViolation.HoldAmount; amount != nil {
-		if row.Weight = old.Weight; former == nil || former.Field != predecessor(older, c, amount.Field) {
+		if row.Weight = old.Weight; former == nil || former.Field != predecessor(older, c, amount.Field) && !old.Delete {
 			row.Weight = typed.Weigh(amount.Field, r.Value(row, amount.Field))
 		}
 	}

@@ -3,7 +3,6 @@ package reference
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
@@ -48,20 +47,18 @@ func (r *Rules) matchVersions(stored, source []*rowrules.Row, from contract.Day)
 	source = r.unflipped(stored, source)
 	for _, row := range filter(Without(stored, source), arrivedFrom(from)) {
 		ofKey := func(other *rowrules.Row) bool { return isRanked(other) && other.Key == row.Key }
-		var brokenAt time.Time
-		if broken := filter(source, func(other *rowrules.Row) bool {
+		broken := filter(source, func(other *rowrules.Row) bool {
 			return !isRanked(other) && r.Group(other, r.c.Grain.Key) == r.Group(row, r.c.Grain.Key)
-		}); len(broken) > 0 {
-			brokenAt = newest(broken)
-		}
+		})
+		isInPlace := func(other *rowrules.Row) bool { return other.Arrival.Equal(row.Arrival) }
 		var ranks []int
 		for _, other := range filter(source, ofKey) {
 			ranks = append(ranks, r.ByRank(other, row))
 		}
 		switch {
-		case !isRanked(row), slices.Contains(ranks, 0), brokenAt.Equal(row.Arrival):
+		case !isRanked(row), slices.Contains(ranks, 0), slices.ContainsFunc(broken, isInPlace):
 			found.gone = append(found.gone, row)
-		case slices.Contains(ranks, 1), brokenAt.After(row.Arrival):
+		case slices.Contains(ranks, 1), len(broken) > 0 && newest(broken).After(row.Arrival):
 		case len(ranks) > 0:
 			found.gone = append(found.gone, row)
 		case !row.Found && row == slices.MaxFunc(filter(stored, ofKey), byRankAndArrival):

@@ -303,6 +303,29 @@ rows:
 }
 
 // The amount of e is freed on an expired date, and the narrower type cannot hold it.
+func TestANewRuleRejectsEachVersionOfAKey(t *testing.T) {
+	t.Parallel()
+	follows(t, cases.Changing{Contract: strings.Replace(sales, "keep: first", "keep: latest", 1), Source: `columns: {channel: string}
+rows:
+  - {id: a, day: 2026-05-01, amount: 1, channel: fax, loaded_at: 2026-05-01 10:00}
+  - {id: a, day: 2026-05-01, amount: -2, channel: web, loaded_at: 2026-05-02 10:00}
+  - {id: b, day: 2026-05-01, amount: 4, channel: web, loaded_at: 2026-05-02 10:00}`, Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-03 02:00, tests: false}]"},
+		{Edits: []string{"models:", "  - {name: channel, type: string, values: [web]}\nmodels:"}, Runs: "[{at: 2026-05-04 02:00, expect: {models: {" + daily("4") + "}}}]"},
+	}})
+}
+
+func TestAnExpiredRowIsJudgedByThePlaceThatItsValueCameFrom(t *testing.T) {
+	t.Parallel()
+	text := strings.NewReplacer("table: events", "table: events, payload: data, retention: 10d", "shop, type: string", "shop, type: string, fallback: branch, missing_values: [none]").Replace(sales)
+	follows(t, cases.Changing{Contract: text, Source: `rows:
+  - {data: '{"id":"a","day":"2026-05-01","amount":1,"shop":"none","branch":7}', loaded_at: 2026-05-01 10:00}
+  - {data: '{"id":"b","day":"2026-05-01","amount":2}', loaded_at: 2026-05-01 10:00}`, Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-03 02:00, tests: false}, {at: 2026-05-12 02:00, tests: false}]"},
+		{Edits: []string{"type: integer", "type: decimal"}, Runs: "[{at: 2026-05-20 02:00, tests: false, expect: {reasons: ['type:shop'], models: {" + daily("2") + "}}}]"},
+	}})
+}
+
 func TestANarrowerTypeLosesNoExpiredValueUnasked(t *testing.T) {
 	t.Parallel()
 	wider := []string{"type: integer", "type: decimal"}

@@ -23,6 +23,8 @@ type deployments struct {
 	// catchingUp holds from a deployment until a run has been compared.
 	catchingUp     bool
 	keepsRawLonger bool
+	// prunedSooner says that the source has been pruning by a shorter retention than the contract now has.
+	prunedSooner bool
 	// A removed model's table stays, and is in use again if the change is rolled back.
 	daysByName    map[string]*dayHistory
 	batchesByName map[string]*batchHistory
@@ -38,6 +40,8 @@ func (p *playback) deploy(ctx context.Context, version *scenario.Version) error 
 	}
 	before, after := p.c.OnViolation.KeepFor, version.Contract.OnViolation.KeepFor
 	p.keepsRawLonger = p.keepsRawLonger || before > 0 && (after == 0 || after > before)
+	kept, keeps := p.c.Source.Retention, version.Contract.Source.Retention
+	p.prunedSooner = p.prunedSooner || kept > 0 && (keeps == 0 || keeps > kept)
 	p.c, p.models, p.rules = version.Contract, p.t.Models(), reference.New(version.Contract)
 	p.source, p.want, p.deployed, p.catchingUp = p.s.Source(p.c, p.rules), nil, true, true
 	clear(p.current)

@@ -49,6 +49,14 @@ func (p *playback) checkRevisions(ctx context.Context, m *contract.Model, column
 	if !m.Revisions {
 		return nil
 	}
+	// An earlier revision may be from before a number became an integer.
+	if columns = slices.Clone(columns); p.deployed {
+		for i := range columns {
+			if columns[i].Type == "integer" {
+				columns[i].Type = "decimal"
+			}
+		}
+	}
 	h, names := p.published[m.Name], m.RevisionNames()
 	if h == nil {
 		h = &publications{versions: map[contract.Day][]publication{}, closed: map[contract.Day][][]contract.Value{}, waits: map[contract.Day]bool{}}

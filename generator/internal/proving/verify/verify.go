@@ -159,7 +159,7 @@ func (p *playback) prepare(ctx context.Context, run scenario.Run) error {
 	if run.At.After(p.clock) {
 		p.clock = run.At
 	}
-	p.promiseKept = p.promise.Kept(run, p.clock)
+	p.promiseKept = p.promise.Kept(run, p.clock) && !p.prunedSooner
 	if rows := p.pruning.Leaves(p.c, run, p.clock, p.source.ForRun(run, p.clock)); mustLoad || !slices.Equal(rows, p.rows) {
 		p.rows = rows
 		input := p.source.Input(rows)
@@ -309,7 +309,9 @@ func (p *playback) read() (refused bool) {
 		possible = append(possible, p.intakes...)
 	}
 	p.intakes, p.want = possible, nil
-	return !built && len(refusing) > 0
+	// Where an earlier crash has left open what was read, an intake that got as far as its hooks has not refused.
+	reachedHooks := p.written(p.name(contract.Intake)) && !strings.Contains(p.result.Errors[p.name(contract.Intake)], scenario.AllowHistoryLoss)
+	return !built && !reachedHooks && len(refusing) > 0
 }
 
 // inputs returns the models that must be current for a model to be.

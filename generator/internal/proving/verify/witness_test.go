@@ -146,7 +146,7 @@ func (w *witness) seeRows(now time.Time) {
 		}
 		return spelt(values)
 	}
-	isTruncated, isMarked := false, map[string]bool{}
+	isTruncated, hasUndated, isMarked := false, false, map[string]bool{}
 	keys, arrivals, excused := make([]string, len(w.s.Rows)), make([]time.Time, len(w.s.Rows)), map[string]bool{}
 	for i, row := range w.s.Rows {
 		judged := rules.AsOf(rules.Judge(row.Values), typed.DateIn(now, w.c.Time.Zone))
@@ -158,6 +158,8 @@ func (w *witness) seeRows(now time.Time) {
 		replaces := judged.Delete || w.c.Source.Mutable && isRejected(judged)
 		// With no copy, the staging view reads the source.
 		isUncopied := w.c.Source.NoCopy && judged.Arrival.Before(w.prunedBefore)
+		// With no arrival, a row whose event is unreadable is on today's date. What goes from beside it was deleted, for all that anyone can tell.
+		hasUndated = hasUndated || w.c.Time.Arrival == "" && rules.Judge(row.Values).Arrival.IsZero() && !row.Readable.After(now)
 		if isErased || isUncopied || replaces || w.shown[i] && isRejected(judged) {
 			excused[keys[i]] = true
 		}
@@ -175,7 +177,8 @@ func (w *witness) seeRows(now time.Time) {
 		if !accepted[keys[i]] {
 			// Nobody could tell a source that prunes its one oldest row from one that deletes it.
 			isOldest := !slices.ContainsFunc(slices.Collect(maps.Keys(w.shown)), func(j int) bool { return arrivals[j].Before(arrivals[i]) })
-			if !excused[keys[i]] && !isTruncated && (!isOldest || !slices.ContainsFunc(arrivals, isLeftOn(arrivals[i]))) {
+			isBesideUndated := hasUndated && typed.DateIn(arrivals[i], w.c.Time.Zone) == typed.DateIn(now.Add(-w.c.Time.Safety), w.c.Time.Zone)
+			if !excused[keys[i]] && !isTruncated && !isBesideUndated && (!isOldest || !slices.ContainsFunc(arrivals, isLeftOn(arrivals[i]))) {
 				gone = append(gone, keys[i])
 			}
 		}
