@@ -127,8 +127,12 @@
     {% if contract.payload %}
         {% do masked.append("_payload = '***'" if '_payload' in change.stored else 'true') %}
     {% endif %}
-    {% set event = change.origins[contract.event.name].typed %}
-    {% set was_valid = '(' ~ (([event ~ ' is not null' if event else 'false'] + no_raw_values) | join(' and ')) ~ ')' %}
+    {# A delete marker has no event. Any quarantined row may have its key. #}
+    {% set signs = ['false'] %}
+    {% for field in contract.fields if field == contract.event or (field.name in (contract.kept_on_delete or []) and field not in contract.key) %}
+        {% do signs.append(change.origins[field.name].typed ~ ' is not null') if change.origins[field.name].typed else none %}
+    {% endfor %}
+    {% set was_valid = '(' ~ ((['(' ~ (signs | join(' or ')) ~ ')'] + no_raw_values) | join(' and ')) ~ ')' %}
     {% set typed = '(_reasons is null or (' ~ was_valid ~ " and _reasons not like '%type:%'))" %}
     {% set did_not_fit = '(' ~ ((["_reasons like '%type:%'"] + no_raw_values) | join(' and ')) ~ ')' %}
     {% set lost = '(' ~ did_not_fit ~ ' or coalesce(' ~ (masked | join(' or ')) ~ ', false) or _arrival_date < '

@@ -37,7 +37,8 @@
     {% for field in rank -%}
         {% do order.append(tidemark_sort_key(field, true)) -%}
     {% endfor -%}
-    {% set best_first = tidemark_partition(identity, takes_part) ~ '\norder by ' ~ (order | join(', ')) ~ ', _side desc, case when _is_settled then 1 else 0 end, _checksum' -%}
+    {% set best_first = tidemark_partition(identity, takes_part) ~ '\norder by ' ~ (order | join(', '))
+        ~ ', _side desc, ' ~ ('' if contract.arrival else '_arrived_at desc, ') ~ 'case when _is_settled then 1 else 0 end, _checksum' -%}
     {% set key = tidemark_columns(contract.key) -%}
     {% set is_broken = 'coalesce(_broken_at > _arrived_at, false)' -%}
     {% if contract.follows_flags -%}

@@ -60,6 +60,6 @@
     select _arrival_date, unread_rows, abs(checksums) + withdrawn_rows + vanished_keys as checksums
     from ({{ tidemark_differences(
         feed, ref(feed.contract.intake), recent.cutoff, {'hashed_from': recent.hashed_from, 'missing': []},
-        tidemark_comparison(ranges), tidemark_arrived_within(feed, ranges), spares_duplicates=feed.contract.sequence and not feed.contract.mutable
+        tidemark_comparison(ranges), tidemark_arrived_within(feed, ranges), spares_duplicates=feed.contract.sequence
     ) }}) as by_date
 {%- endmacro %}

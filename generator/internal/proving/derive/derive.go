@@ -56,6 +56,7 @@ var themes = []struct {
 	{"lookups", (*builder).lookups},
 	{"pruned and emptied lookups", (*builder).lostLookups},
 	{"periods and windows", (*builder).periods},
+	{"closes", (*builder).closes},
 }
 
 // Scenarios returns scenarios that try each thing a contract promises. The models
@@ -160,6 +161,11 @@ func (b *builder) everyRule() {
 		everything.Raws[f] = nil
 	}
 	b.Happened(ahead, ahead.Arrival.Add(b.C.Time.MaxAhead+b.tick()))
+	if b.C.Time.ArrivalIsDate {
+		last := (b.today() + 1).Start(b.C.Time.Zone).Add(b.C.Time.MaxAhead - time.Microsecond)
+		b.Happened(b.onTime(), last)
+		b.Happened(b.onTime(), last.Add(b.tick()))
+	}
 	b.badArrivalTimes()
 	b.unknown()
 	for _, payload := range b.awkwardPayloads() {
@@ -463,6 +469,10 @@ func (b *builder) momentOfExpiry() {
 		b.clock = cutoff
 		b.runAfter().FullRefresh = true
 	}
+	// A source that has pruned its last row is not an emptied one.
+	b.clock = b.clock.Add(23 * time.Hour)
+	b.runAfter()
+	b.runAfter()
 }
 
 // droppedIntake loses a pruned date with the intake's table, which only the ledger can notice.
@@ -473,6 +483,7 @@ func (b *builder) droppedIntake() {
 	}
 	events := b.fiveDates()
 	b.runAfter()
+	b.erase(events[2]) // which is no pruning
 	b.runAfter(drop(contract.Intake))
 	b.wait(int(b.C.Source.Retention / rowmaker.Day))
 	b.onTime()
@@ -501,7 +512,8 @@ func (b *builder) recentDays() {
 
 func (b *builder) batches() {
 	var consumers []string
-	if !slices.ContainsFunc(b.C.Models, func(m *contract.Model) bool { return m.Kind == contract.Batch }) {
+	batches := b.C.ModelsOfKind(contract.Batch)
+	if len(batches) == 0 {
 		return
 	}
 	for _, m := range b.C.Models {
@@ -518,9 +530,25 @@ func (b *builder) batches() {
 	middle := b.remove(second).Arrival
 	b.run()
 	b.move(first, 1)
+	b.run()
+	b.onTime()
 	b.run().Vars[scenario.BatchDate] = b.today()
 	b.run().Vars = scenario.Vars{scenario.BatchFrom: start, scenario.BatchTo: middle}
 	b.run().Vars = scenario.Vars{scenario.BatchFrom: middle, scenario.BatchTo: b.clock}
+	for _, vars := range []scenario.Vars{
+		{scenario.BatchFrom: middle}, {scenario.BatchTo: middle}, {scenario.BatchFrom: middle, scenario.BatchTo: middle},
+		{scenario.BatchDate: b.today(), scenario.BatchFrom: middle}, {scenario.BatchDate: b.today(), scenario.BatchTo: middle},
+	} {
+		run := b.run()
+		run.Vars, run.Select, run.Expect = vars, []string{batches[0].Name}, &scenario.Expect{Refused: "Pin a batch"}
+	}
+	// The only row of a batch is erased, and the next has none to put in its place.
+	b.run()
+	b.wait(1)
+	only := b.onTime()
+	b.run()
+	b.erase(only)
+	b.run()
 	for i := range b.Runs {
 		b.Runs[i].SkipTests = true
 	}

@@ -30,6 +30,13 @@ func (b *builder) oldChanges() {
 	b.backdate(b.late(3), 3)
 	b.run()
 	b.runAfter().Repair = true
+	// Rows turn up at the very end of a date, and at the very start of one.
+	midnight := b.Date(events[2].Arrival).Start(b.C.Time.Zone)
+	for _, arrival := range []time.Time{midnight.Add(-time.Microsecond), midnight} {
+		e := b.Happened(b.onTime(), arrival)
+		e.Readable, e.Arrival = e.Arrival.Add(b.C.Time.Safety), arrival
+		b.runAfter()
+	}
 }
 
 // census changes a source that counts as large, in one way at a time, and lets the audit come to an edited date.
@@ -75,16 +82,23 @@ func (b *builder) reload() {
 	}
 	b.onTime()
 	b.clock = b.clock.Add(time.Hour)
-	events := b.crowd(21)
+	events := b.crowd(43)
 	b.wait(1)
 	b.runAfter()
-	for i, e := range events {
-		if b.erase(e); i == 9 { // ten keys may go at once, and eleven may not
-			b.runAfter()
+	// Eleven keys may go if 33 rows are left, and not if 32 are. Ten may always go.
+	for _, step := range []struct{ comes, goes int }{{0, 11}, {10, 11}} {
+		b.crowd(step.comes)
+		for _, e := range events[:step.goes] {
+			b.erase(e)
 		}
+		events = events[step.goes:]
+		b.runAfter()
+	}
+	b.runAfter().Repair = true
+	for _, e := range events[:10] {
+		b.erase(e)
 	}
 	b.runAfter()
-	b.runAfter().Repair = true
 }
 
 // largeSource has copies and corrections of old and recent rows in a source that counts as large, whose tests read less.

@@ -211,7 +211,7 @@ func (b *builder) testLimits() {
 
 	if c.Time.MaxSilence > 0 {
 		last := b.onTime().Arrival
-		for _, beyond := range []time.Duration{-time.Microsecond, time.Microsecond} {
+		for _, beyond := range []time.Duration{0, time.Microsecond} {
 			b.clock = last.Add(c.Time.MaxSilence + beyond)
 			b.run()
 		}

@@ -88,6 +88,9 @@ func (b *builder) lookups() {
 	renamed.MatchChange.Doubled = b.runAfter().At
 	renamed.MatchChange.Repaired = b.run().At
 	missing.MatchChange.Deleted = renamed.MatchChange.Repaired
+	// Its row is then on the first of the tests' recent days.
+	b.wait(b.C.Reconcile.Days)
+	b.run()
 }
 
 // lookupLoss is what happens to the whole relation of each lookup, at the time of a run.

@@ -88,6 +88,23 @@ func (b *builder) periods() {
 	b.runAfter().FullRefresh = true
 }
 
+// closes sends the first row of a period after that has been closed, by a run other than the first.
+func (b *builder) closes() {
+	for _, m := range b.C.Models {
+		if m.Close == nil {
+			continue
+		}
+		b.onTime()
+		b.runAfter()
+		_, last := reference.PeriodOf(m, b.today())
+		_, last = reference.PeriodOf(m, last+1)
+		b.startOn(last + contract.Day(*m.Close) + 1)
+		b.runAfter()
+		b.Happened(b.Meet(b.onTime(), m.Where, false), last.Start(b.C.Time.Zone).Add(12*time.Hour))
+		b.runAfter()
+	}
+}
+
 // lastOfPeriod has a period whose only row is moved at once. It gets another on the last date
 // before it is final, and one more on the next.
 func (b *builder) lastOfPeriod(m *contract.Model) {

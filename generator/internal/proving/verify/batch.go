@@ -14,7 +14,7 @@ import (
 
 // batchHistory is what is known of a batch model. Rows are as lines spells them.
 type batchHistory struct {
-	pinned bool
+	pinned, wasPinned bool
 	// published is all that the batch could hold when it was last compared, and
 	// rows what it held. Both are nil if it has been written since.
 	published, rows []string
@@ -66,7 +66,7 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 		}
 		before := *h
 		pinnedRows, pinned := p.pinnedRows(p.want)
-		h.pinned, h.published, h.rows = pinned, nil, nil
+		h.pinned, h.wasPinned, h.published, h.rows = pinned, h.wasPinned || pinned, nil, nil
 		var err error
 		switch {
 		case !p.comparable(m.Name):
@@ -129,7 +129,8 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 		upToDate = upToDate && slices.Equal(h.has[consumer], before.published)
 	}
 	isNew := !slices.Equal(h.published, before.published)
-	if upToDate && isNew && p.want.Hold == nil && before.builtFrom.Hold == nil {
+	// A consumer that has got rows from a pinned batch has nothing to write when they come again, and so keeps its old mark.
+	if upToDate && isNew && !h.wasPinned && p.want.Hold == nil && before.builtFrom.Hold == nil {
 		if again := without(without(h.rows, without(h.published, before.published)), deleted); len(again) > 0 {
 			return &Mismatch{Subject: m.Name, Problem: "has rows that were consumed already", Got: again}
 		}

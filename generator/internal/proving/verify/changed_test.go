@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/generating/generate"
+	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
@@ -324,6 +325,24 @@ func TestAnExpiredRowIsJudgedByThePlaceThatItsValueCameFrom(t *testing.T) {
 		{Runs: "[{at: 2026-05-03 02:00, tests: false}, {at: 2026-05-12 02:00, tests: false}]"},
 		{Edits: []string{"type: integer", "type: decimal"}, Runs: "[{at: 2026-05-20 02:00, tests: false, expect: {reasons: ['type:shop'], models: {" + daily("2") + "}}}]"},
 	}})
+}
+
+func TestTheJudgeSeesASecretThatStaysInTheIntake(t *testing.T) {
+	t.Parallel()
+	const secret = "  - {name: shop, type: string, sensitive: true}\n"
+	first, s, err := cases.Changing{Contract: strings.Replace(expiring(sales), "  - {name: shop, type: string}\n", secret, 1), Source: salesSource, Stages: []cases.Stage{
+		{Runs: salesRuns}, {Edits: []string{secret, ""}, Runs: "[2026-05-23 03:00]"},
+	}}.Scenario(func(c *contract.Contract) map[string]string {
+		files := generated(t, c)
+		for name, text := range files {
+			files[name] = strings.ReplaceAll(text, "'purged': tidemark_purged_columns(previous, new, stored)", "'purged': []")
+		}
+		return files
+	})
+	s = must(s, err)(t)
+	if mismatch := must(verify.Play(t.Context(), first.Contract, s, opener(first.Files)))(t); !strings.Contains(fmt.Sprint(mismatch), "removed sensitive field shop") {
+		t.Errorf("got %v", mismatch)
+	}
 }
 
 func TestANarrowerTypeLosesNoExpiredValueUnasked(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 // deployments is what a playback knows of the changes to its contract. Each intake
@@ -25,6 +26,8 @@ type deployments struct {
 	keepsRawLonger bool
 	// prunedSooner says that the source has been pruning by a shorter retention than the contract now has.
 	prunedSooner bool
+	// secrets holds the fields that were sensitive when the intake was last seen to store them.
+	secrets []*contract.Field
 	// A removed model's table stays, and is in use again if the change is rolled back.
 	daysByName    map[string]*dayHistory
 	batchesByName map[string]*batchHistory
@@ -42,6 +45,12 @@ func (p *playback) deploy(ctx context.Context, version *scenario.Version) error 
 	p.keepsRawLonger = p.keepsRawLonger || before > 0 && (after == 0 || after > before)
 	kept, keeps := p.c.Source.Retention, version.Contract.Source.Retention
 	p.prunedSooner = p.prunedSooner || kept > 0 && (keeps == 0 || keeps > kept)
+	for _, f := range p.c.Fields {
+		p.secrets = slices.DeleteFunc(p.secrets, func(secret *contract.Field) bool { return secret.Name == f.Name })
+		if f.Sensitive && p.built(p.name(contract.Intake)) {
+			p.secrets = append(p.secrets, f)
+		}
+	}
 	p.c, p.models, p.rules = version.Contract, p.t.Models(), reference.New(version.Contract)
 	p.source, p.want, p.deployed, p.catchingUp = p.s.Source(p.c, p.rules), nil, true, true
 	clear(p.current)
@@ -108,7 +117,7 @@ func (p *playback) restate(judged func(*rowrules.Row) *rowrules.Row) {
 
 // followCatchUp restates the past once more when the intake has caught up, since
 // only then is it known which rows were judged without the source.
-func (p *playback) followCatchUp(context.Context) error {
+func (p *playback) followCatchUp(ctx context.Context) error {
 	if p.deployed && p.built(p.name(contract.Intake)) {
 		p.format1 = false
 	}
@@ -116,6 +125,9 @@ func (p *playback) followCatchUp(context.Context) error {
 		return nil
 	}
 	p.catchingUp = false
+	if err := p.checkPurged(ctx); err != nil {
+		return err
+	}
 	held := map[int]*rowrules.Row{}
 	for _, row := range p.want.Rows {
 		held[row.Number] = row
@@ -126,6 +138,19 @@ func (p *playback) followCatchUp(context.Context) error {
 		}
 		return row
 	})
+	return nil
+}
+
+// checkPurged looks in the intake itself for the values of a sensitive field that has been removed.
+func (p *playback) checkPurged(ctx context.Context) error {
+	intake := p.name(contract.Intake)
+	for _, f := range p.secrets {
+		// A column that is gone cannot be read, which is as it should be.
+		rows, _ := p.t.Read(ctx, intake, []target.Column{{Name: f.Name, Type: target.Type(f.Type)}})
+		if p.c.Field(f.Name) == nil && p.built(intake) && slices.ContainsFunc(rows, func(row target.Row) bool { return row[0] != nil }) {
+			return &Mismatch{Subject: intake, Problem: "still has values of the removed sensitive field " + f.Name}
+		}
+	}
 	return nil
 }
 
