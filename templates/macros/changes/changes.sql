@@ -13,7 +13,8 @@
     {% set origins = tidemark_stored_origins(contract, old, new, stored) %}
     {% set change = {
         'stored': stored, 'origins': origins, 'purged': tidemark_purged_columns(previous, new, stored), 'raw_was_from': previous.raw_from,
-        'unknown_to': tidemark_unknown_to(contract, origins, previous, clock), 'sifts': judges_all or old.meaning != new.meaning
+        'unknown_to': tidemark_unknown_to(contract, origins, previous, clock),
+        'has_new_meaning': old.meaning != new.meaning, 'sifts': judges_all or old.meaning != new.meaning
     } %}
     {% set floor = previous.floor if tidemark_days_var('tidemark_recent_days') is not none else tidemark_earliest_day() %}
     {% set is_folded = contract.no_copy or previous.no_copy %}

@@ -19,31 +19,29 @@
     {% set columns = tidemark_carried_columns(contract, plan.retired) -%}
     {% set change = dict(plan.change, retired=plan.retired) -%}
     {% set kinds = tidemark_kinds_of_stored_rows(contract, change) -%}
+    {% set skips_rejected = plan.comparison and (contract.previous_key or change.has_new_meaning) -%}
     -- The source's rows.
     read_rows as (
         with {{ tidemark_checked_rows(feed, plan.arrived) }}
 
-        {{ tidemark_judged_select(contract, no_values) }}
-        {%- if contract.where %}
-        where {{ contract.where }}
-        {%- endif %}
+        {{ tidemark_judged_select(contract, no_values + ['coalesce(' ~ (contract.where or 'true') ~ ', false) as _is_input']) }}
     ),
 
     -- The stored rows that are judged again.
     stored_rows as (
         select *
         from {{ this }}
-        {%- if contract.previous_key %}
-        -- One that is now quarantined must leave no marker for its previous key.
+        {%- if skips_rejected %}
+        -- One that the source has, and that is now rejected, must not stay as a version or leave a marker for its previous key.
         left join (
-            select distinct _arrived_at as _broken_at{% for field in contract.key %}, {{ field.column }} as _broken_{{ loop.index }}{% endfor %}
+            select distinct _arrived_at as _rejected_at{% for field in contract.key %}, {{ field.column }} as _rejected_{{ loop.index }}{% endfor %}
             from read_rows
-            where _reasons is not null and {{ tidemark_within('_arrival_date', plan.read) }}
-        ) as _broken on _arrived_at = _broken_at
-            {%- for field in contract.key %} and {{ tidemark_converted(field, change.origins[field.name]) }} = _broken_{{ loop.index }}{% endfor %}
+            where case when _is_input then _reasons is not null else {{ 'true' if change.has_new_meaning else 'false' }} end and {{ tidemark_within('_arrival_date', plan.read) }}
+        ) as _rejected on _arrived_at = _rejected_at
+            {%- for field in contract.key %} and {{ tidemark_converted(field, change.origins[field.name]) }} = _rejected_{{ loop.index }}{% endfor %}
         {%- endif %}
         where
-            {{ tidemark_within('_arrival_date', plan.rejudge) }}{{ ' and _broken_at is null' if contract.previous_key else '' }}
+            {{ tidemark_within('_arrival_date', plan.rejudge) }}{{ ' and _rejected_at is null' if skips_rejected else '' }}
             and {{ tidemark_is_source_row() }}
             and not {{ tidemark_erased_rows(contract) }}
             {%- if '_is_previous' in change.stored %}
@@ -69,6 +67,7 @@
         select
             {{ tidemark_list(columns + ['1 as _side']) }}
         from read_rows
+        where _is_input
         union all
         select
             {{ tidemark_list(columns + ['0 as _side']) }}

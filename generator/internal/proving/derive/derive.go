@@ -530,8 +530,6 @@ func (b *builder) batches() {
 	middle := b.remove(second).Arrival
 	b.run()
 	b.move(first, 1)
-	b.run()
-	b.onTime()
 	b.run().Vars[scenario.BatchDate] = b.today()
 	b.run().Vars = scenario.Vars{scenario.BatchFrom: start, scenario.BatchTo: middle}
 	b.run().Vars = scenario.Vars{scenario.BatchFrom: middle, scenario.BatchTo: b.clock}

@@ -13,7 +13,6 @@ func (b *builder) sameDay() {
 	// The first rows are of an old day, of today, and as far ahead of their arrival as they may be.
 	old, plain, ahead := b.late(9), b.onTime(), b.ahead()
 	b.correct(old)
-	earliest := b.Happened(b.onTime(), b.C.Time.Earliest.Start(b.C.Time.Zone))
 	b.run().SkipTests = true
 	b.wait(3)
 	b.onTime()
@@ -28,8 +27,6 @@ func (b *builder) sameDay() {
 	// Only a stored row now tells which day is touched.
 	b.erase(withdrawn)
 	b.wait(1)
-	b.run().SkipTests = true
-	b.redeliver(earliest)
 	b.run().SkipTests = true
 	b.move(plain, 0)
 	b.run().Vars[scenario.FullHistory] = true

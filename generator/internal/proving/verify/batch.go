@@ -10,11 +10,14 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/rowrules"
+	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 )
 
 // batchHistory is what is known of a batch model. Rows are as lines spells them.
 type batchHistory struct {
-	pinned, wasPinned bool
+	pinned bool
+	// isMarked says that each consumer stores the batch's mark. One that had nothing to write does not, and gets those rows again.
+	isMarked bool
 	// published is all that the batch could hold when it was last compared, and
 	// rows what it held. Both are nil if it has been written since.
 	published, rows []string
@@ -66,7 +69,7 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 		}
 		before := *h
 		pinnedRows, pinned := p.pinnedRows(p.want)
-		h.pinned, h.wasPinned, h.published, h.rows = pinned, h.wasPinned || pinned, nil, nil
+		h.pinned, h.published, h.rows = pinned, nil, nil
 		var err error
 		switch {
 		case !p.comparable(m.Name):
@@ -92,7 +95,17 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 			h.has[consumer] = p.everPublished(m, h.has[consumer])
 		}
 	}
+	h.isMarked = !slices.ContainsFunc(m.Consumers, func(consumer string) bool { return p.greatestMark(ctx, consumer) != p.greatestMark(ctx, m.Name) })
 	return nil
+}
+
+func (p *playback) greatestMark(ctx context.Context, table string) (mark string) {
+	rows, _ := p.t.Read(ctx, table, []target.Column{{Name: "_batch", Type: "string"}}) // a table that is not there has none
+	for _, row := range rows {
+		own, _ := row[0].(string)
+		mark = max(mark, own)
+	}
+	return mark
 }
 
 func (p *playback) everPublished(m *contract.Model, known []string) []string {
@@ -129,8 +142,7 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 		upToDate = upToDate && slices.Equal(h.has[consumer], before.published)
 	}
 	isNew := !slices.Equal(h.published, before.published)
-	// A consumer that has got rows from a pinned batch has nothing to write when they come again, and so keeps its old mark.
-	if upToDate && isNew && !h.wasPinned && p.want.Hold == nil && before.builtFrom.Hold == nil {
+	if upToDate && isNew && before.isMarked && p.want.Hold == nil && before.builtFrom.Hold == nil {
 		if again := without(without(h.rows, without(h.published, before.published)), deleted); len(again) > 0 {
 			return &Mismatch{Subject: m.Name, Problem: "has rows that were consumed already", Got: again}
 		}

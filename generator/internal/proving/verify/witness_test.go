@@ -79,6 +79,10 @@ func newWitness(t *testing.T, versions []*scenario.Version, s *scenario.Scenario
 func (w *witness) Run(ctx context.Context, invocation target.Invocation) (target.Result, error) {
 	run := w.s.Runs[w.runs]
 	if w.runs++; run.Deploy != nil {
+		// Under another key, a row that stood for its key's versions no longer does.
+		if !slices.Equal(contract.FieldNames(w.c.Grain.Key), contract.FieldNames(run.Deploy.Contract.Grain.Key)) {
+			clear(w.shown)
+		}
 		w.c = run.Deploy.Contract
 	}
 	if run.PrunedBefore.After(w.prunedBefore) {
@@ -155,7 +159,7 @@ func (w *witness) seeRows(now time.Time) {
 			excused[keyOf(previous)] = excused[keyOf(previous)] || previous.IsPrevious
 		}
 		isErased := !row.Erased.IsZero() && !row.Erased.After(now)
-		replaces := judged.Delete || w.c.Source.Mutable && isRejected(judged)
+		replaces := judged.Delete || w.c.Source.Mutable && (isRejected(judged) || !judged.Arrived)
 		// With no copy, the staging view reads the source.
 		isUncopied := w.c.Source.NoCopy && judged.Arrival.Before(w.prunedBefore)
 		// With no arrival, a row whose event is unreadable is on today's date. What goes from beside it was deleted, for all that anyone can tell.
