@@ -538,7 +538,7 @@ func (b *builder) batches() {
 		{scenario.BatchDate: b.today(), scenario.BatchFrom: middle}, {scenario.BatchDate: b.today(), scenario.BatchTo: middle},
 	} {
 		run := b.run()
-		run.Vars, run.Select, run.Expect = vars, []string{batches[0].Name}, &scenario.Expect{Refused: "Pin a batch"}
+		run.Vars, run.Select = vars, []string{batches[0].Name}
 	}
 	// The only row of a batch is erased, and the next has none to put in its place.
 	b.run()

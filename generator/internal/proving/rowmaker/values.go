@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -264,9 +263,7 @@ func (v *Inventor) among(bounds []rune) (r rune) {
 	return r
 }
 
-// Mark matches the made-up values of sensitive fields, so that one can be recognized wherever it leaks.
-var Mark = regexp.MustCompile(`77717[0-9]|1977-`)
-
+// marked makes up a sensitive field's value in such a way that a test can recognize it wherever it leaks.
 func marked(f *contract.Field, n int) contract.Value {
 	number, moment := int64(77717000+n), time.Date(1977, 1, 1+n%365, 0, 0, 0, 0, time.UTC)
 	return map[contract.Type]contract.Value{

@@ -46,7 +46,16 @@ func (p *playback) pinnedRows(want *reference.Rebuild) ([]*rowrules.Row, bool) {
 	return want.Between(*from, *to), true
 }
 
+// isPinnedBadly reports whether the run's vars name something other than one day, or one span of time.
+func (p *playback) isPinnedBadly() bool {
+	from, to := scenario.Var[time.Time](p.run.Vars, scenario.BatchFrom), scenario.Var[time.Time](p.run.Vars, scenario.BatchTo)
+	return (from != nil || to != nil) && (from == nil || to == nil || !from.Before(*to) || p.run.Vars[scenario.BatchDate] != nil)
+}
+
 func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
+	if p.built(m.Name) && p.isPinnedBadly() {
+		return &Mismatch{Subject: m.Name, Problem: "did not stop, though its vars do not pin it"}
+	}
 	h := p.batches[m]
 	if h == nil {
 		h = &batchHistory{has: map[string][]string{}}

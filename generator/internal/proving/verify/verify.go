@@ -370,7 +370,8 @@ func (p *playback) checkErrors(refusal string, wasComplete bool) error {
 // mayFail reports whether a model or a test failed in this run, and had a reason to.
 func (p *playback) mayFail(name string) bool {
 	message, failed := p.result.Errors[name]
-	return failed && (p.mayStopWith(message) || p.stoppedForLookup(name) || p.stoppedForOverflow(name) || p.stoppedForInherited(name) || p.isEmptyAndRetyped(name))
+	isRefusedPin := p.isPinnedBadly() && strings.Contains(message, scenario.BatchFrom)
+	return failed && (isRefusedPin || p.mayStopWith(message) || p.stoppedForLookup(name) || p.stoppedForOverflow(name) || p.stoppedForInherited(name) || p.isEmptyAndRetyped(name))
 }
 
 // evaluatedModels returns the models that the evaluator can build: all but the user's own selects.

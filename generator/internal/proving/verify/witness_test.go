@@ -6,13 +6,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
-	"github.com/tidemark-dev/tidemark/generator/internal/proving/rowmaker"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/verify"
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/contract"
@@ -22,6 +22,9 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/running/target"
 	"github.com/tidemark-dev/tidemark/generator/internal/testkit/cases"
 )
+
+// secretMark matches the made-up values of sensitive fields, and no epoch that happens to have their digits.
+var secretMark = regexp.MustCompile(`(^|[^0-9])77717[0-9]|1977-`)
 
 // witness is a second judge of a scenario. The evaluator predicts what each run reads, and
 // so could share a loss with the SQL. A witness knows nothing of plans. It only sees that
@@ -94,7 +97,7 @@ func (w *witness) Run(ctx context.Context, invocation target.Invocation) (target
 	}
 	// That test names how far a total is off, which the model shows anyway.
 	said := fmt.Sprint(result.Log, result.Errors, slices.DeleteFunc(slices.Clone(result.Tests), func(test target.TestResult) bool { return test.Name == "c_against" }))
-	if w.secrets != nil && rowmaker.Mark.MatchString(said) {
+	if w.secrets != nil && secretMark.MatchString(said) {
 		w.report("a sensitive value stands in %s", said)
 	}
 	if hasBuilt := func(role contract.Role) bool { return slices.Contains(result.Built, w.c.Relations[role].Name) }; !invocation.Empty &&
@@ -209,7 +212,7 @@ func (w *witness) seeQuarantine(now time.Time) {
 	if w.secrets == nil || w.secretTo.IsZero() {
 		return
 	}
-	if rows := fmt.Sprint(must(w.Query(w.t.Context(), query))(w.t).Values); rowmaker.Mark.MatchString(rows) {
+	if rows := fmt.Sprint(must(w.Query(w.t.Context(), query))(w.t).Values); secretMark.MatchString(rows) {
 		w.report("a sensitive value stands in the quarantine: %s", rows)
 	}
 }
