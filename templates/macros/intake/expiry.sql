@@ -15,7 +15,7 @@
     {% do tidemark_guard_emptied_source(feed, clock) %}
     {% set pruned = tidemark_pruned_dates(feed, clock) %}
     {% set is_undeclared = pruned and pruned.is_certain %}
-    {% set last_day = pruned.last if is_undeclared else clock.expired %}
+    {% set last_day = pruned['last' if first_day <= pruned.last else 'in_doubt'] if is_undeclared else clock.expired %}
     {% set rows = tidemark_stored_rows(first_day, last_day) %}
     {% if rows > 0 %}
         {% do tidemark_stop(
@@ -78,7 +78,8 @@
 {# What the source has pruned beyond the expired dates, or none. Those are the stored rows
    that arrived before its earliest, unless it has put others in their place.
 
-   last         the last arrival date of those rows. Totals would hide the loss of a part of the next one, so it counts too
+   last         the last arrival date of those rows
+   in_doubt     the same or, since totals would hide the loss of a part of it, the source's first date
    is_certain   false for one row among others that are there or replaced, if none has expired before: that is a delete #}
 {% macro tidemark_pruned_dates(feed, clock) %}
     {% set contract = feed.contract %}
@@ -112,7 +113,8 @@
     {% endif %}
     {% set is_whole_date = (found[1] | int) == 1 and (found[2] | int) == 1 %}
     {{ return({
-        'last': found[3 if (found[2] | int) > 0 and '_row_count' in tidemark_own_columns() else 0] | int,
+        'last': found[0] | int,
+        'in_doubt': found[3 if (found[2] | int) > 0 and '_row_count' in tidemark_own_columns() else 0] | int,
         'is_certain': gone > 1 or is_whole_date or tidemark_stored_rows(tidemark_earliest_day(), clock.expired) > 0
     }) }}
 {% endmacro %}
