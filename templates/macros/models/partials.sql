@@ -11,6 +11,7 @@
     {% endif %}
 
     {% set is_changed = is_incremental() and (stored.definition != mart.definition if stored else not tidemark_has_columns(tidemark_partials_columns(contract, mart))) %}
+    {% set is_changed = is_changed or (stored and stored.intake.terms != theirs.intake.terms and tidemark_has_retyped_group(contract, mart)) %}
     {% set migrates = stored and tidemark_must_migrate(stored.intake, 'partials', contract, mart) %}
     {% do tidemark_start_again() if migrates else none %}
     {% set takes_all = migrates or (is_changed and tidemark_rebuild_changed_model()) %}
@@ -18,6 +19,17 @@
     {% set ranges = tidemark_clamped(tidemark_dates_to_take(none if takes_all else stored, theirs), floor, tidemark_never() - 1) %}
     {% do tidemark_guard_partitions(intake.render(), '_arrival_date', tidemark_within('_arrival_date', ranges), theirs.intake.cutoff_day - ranges[0][0]) if ranges else none %}
     {{ return(tidemark_partials_plan(contract, mart, ranges, floor, theirs)) }}
+{% endmacro %}
+
+{# Partials are also grouped by fields that the model only tests or matches on, whose types are not in its definition. #}
+{% macro tidemark_has_retyped_group(contract, mart) %}
+    {% set stored = tidemark_own_columns() %}
+    {% for field in contract.fields if field.column in mart.groups and tidemark_bare(field.column) in stored and field.type != 'json' %}
+        {% if tidemark_type_family(stored[tidemark_bare(field.column)].type) != tidemark_type_family(tidemark_type(field.type)) %}
+            {{ return(true) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(false) }}
 {% endmacro %}
 
 {% macro tidemark_partials_plan(contract, mart, ranges, floor, state) %}

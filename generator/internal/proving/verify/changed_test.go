@@ -345,6 +345,18 @@ func TestTheJudgeSeesASecretThatStaysInTheIntake(t *testing.T) {
 	}
 }
 
+func TestPartialsFollowTheTypeOfAFieldThatIsOnlyTested(t *testing.T) {
+	t.Parallel()
+	text := strings.NewReplacer(
+		"models:", "lookups: [{name: rates, ref: rates, match: [shop], fields: [{name: rate, type: decimal}]}]\nmodels:",
+		"measures: [{name: total, agg: sum, field: amount}]", "where: rate > 0 or amount = 1, measures: [{name: total, agg: count}]",
+	).Replace(sales)
+	follows(t, cases.Changing{Contract: text, Source: salesSource + "lookups: {rates: [{shop: z, rate: 1}]}", Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-04 02:00, tests: false}]"},
+		{Edits: []string{"type: integer", "type: decimal"}, Runs: "[{at: 2026-05-05 02:00, tests: false, expect: {models: {" + daily("1") + "}}}]"},
+	}})
+}
+
 func TestANarrowerTypeLosesNoExpiredValueUnasked(t *testing.T) {
 	t.Parallel()
 	wider := []string{"type: integer", "type: decimal"}
