@@ -240,6 +240,11 @@
             {%- if origin.typed and origin.is_reread and field.missing %}
             {%- set is_there = is_there ~ ' and not ' ~ tidemark_means_none(field, origin.typed, origin.family) %}
             {%- endif %}
+            {#- A null that was warned of as unreadable was not missing, and takes no default. #}
+            {%- if field.default and '_warnings' in change.stored and field.type not in ['date', 'timestamp'] %}
+            {%- set warned = tidemark_text(',type:' ~ field.name ~ ',') %}
+            {%- set is_there = '(' ~ is_there ~ " or replace(',' || _warnings || ',', " ~ warned ~ ", '') != ',' || _warnings || ',')" %}
+            {%- endif %}
             {%- if field.default or (origin.typed and origin.is_reread and field.missing) %}
             case when {{ is_there }} then {{ tidemark_converted(field, origin) }} else {{ field.default or 'null' }} end as {{ field.column }},
             {%- else %}

@@ -91,7 +91,7 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row, hasRemoved boo
 	}
 	switch {
 	case held.Values != nil:
-		r.applyRulesAgain(row)
+		r.applyRulesAgain(row, old.Warnings)
 	case held.Unreadable:
 		// The verdict stands. A version of a mutable source still hides the older ones of its key.
 		for i, f := range c.Fields {
@@ -145,11 +145,15 @@ func reread(f *contract.Field, value contract.Value) contract.Value {
 }
 
 // applyRulesAgain judges a row by the typed values that the intake holds.
-func (r *Rules) applyRulesAgain(row *rowrules.Row) {
+func (r *Rules) applyRulesAgain(row *rowrules.Row, warnings []string) {
 	faults := make([]typed.Fault, len(r.c.Fields))
 	for i, f := range r.c.Fields {
 		row.Values[i], faults[i] = converted(f, row.Stored.Values[f.Name])
 		row.LosesValue = row.LosesValue || faults[i] != ""
+		// An unreadable value was not missing, and takes no default.
+		if f.Default != nil && f.Type != contract.Date && f.Type != contract.Timestamp && slices.Contains(warnings, string(typed.BadType)+":"+f.Name) {
+			faults[i] = typed.BadType
+		}
 	}
 	r.ApplyRules(row, faults, "")
 	for i, f := range r.c.Fields {
