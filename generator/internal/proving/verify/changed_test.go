@@ -361,7 +361,7 @@ func TestAnUnreadableValueOfAnExpiredRowTakesNoDefault(t *testing.T) {
 	t.Parallel()
 	after := "[{at: 2026-05-2%d 02:00, tests: false, expect: {models: {" + daily("3 4 16") + "}}}]"
 	text := strings.NewReplacer("min: 0", "default: 100, on_violation: warn", "sale, refund", "sale, refund, gift").Replace(expiring(sales))
-	source := salesSource[:strings.Index(salesSource, "  - {id: b, day: 2026-05-19")]
+	source, _, _ := strings.Cut(salesSource, "  - {id: b, day: 2026-05-19")
 	follows(t, cases.Changing{Contract: text, Source: strings.Replace(source, "amount: -8", "amount: 0", 1), Stages: []cases.Stage{
 		{Runs: "[{at: 2026-05-04 02:00, tests: false}, {at: 2026-05-12 02:00, tests: false}]"},
 		{Edits: []string{"shop, type: string", "shop, type: string, default: x"}, Runs: fmt.Sprintf(after, 0)},
