@@ -13,7 +13,7 @@
     {% set origins = tidemark_stored_origins(contract, old, new, stored) %}
     {% set change = {
         'stored': stored, 'origins': origins, 'purged': tidemark_purged_columns(previous, new, stored), 'raw_was_from': previous.raw_from,
-        'unknown_to': tidemark_unknown_to(contract, origins, previous, clock),
+        'unknown_to': tidemark_unknown_to(contract, origins, previous, clock), 'weighed': previous.get('weighed'),
         'has_new_meaning': old.meaning != new.meaning, 'sifts': judges_all or old.meaning != new.meaning
     } %}
     {% set floor = previous.floor if tidemark_days_var('tidemark_recent_days') is not none else tidemark_earliest_day() %}
@@ -66,7 +66,7 @@
         {% set feed = tidemark_source_of(contract, clock.day) %}
         {% do tidemark_check_column_types(tidemark_source_of(contract, 0)) %}
         {% do tidemark_expire_pruned_dates(feed, stored.intake, clock, is_logged=false) if is_changed else none %}
-        {% set has_expired = is_changed and not contract.no_copy and tidemark_stored_rows(tidemark_earliest_day(), clock.expired) > 0 %}
+        {% set has_expired = is_changed and not contract.no_copy and tidemark_stored_rows(contract, tidemark_earliest_day(), clock.expired) > 0 %}
         {% if has_expired or (contract.shows_versions and contract.stages.lacks_rows(feed, clock.expired + 1)) %}
             {% do tidemark_decide_build('keep') %}
         {% endif %}
@@ -272,9 +272,9 @@
     {# The marker of a vanished key must stay too, though its last version may be on an expired date. #}
     {% set has_versions = contract.keeps_versions and not previous.no_copy
         and (contract.stages.lacks_rows(feed, start) or ('_is_found' in stored and tidemark_has_rows('_is_found'))) %}
-    {# In another zone, the first date that has not expired can hold rows that have. #}
-    {% set last_kept = tidemark_never() - 1 if has_versions else clock.expired + 1 %}
-    {% set keeps_rows = (has_versions or clock.expired >= tidemark_earliest_day()) and tidemark_stored_rows(tidemark_earliest_day(), last_kept) > 0 %}
+    {# In another zone, the first two dates that have not expired can hold rows that have. #}
+    {% set last_kept = tidemark_never() - 1 if has_versions else clock.expired + 2 %}
+    {% set keeps_rows = (has_versions or clock.expired >= tidemark_earliest_day()) and tidemark_stored_rows(contract, tidemark_earliest_day(), last_kept) > 0 %}
     {% set dates = tidemark_dates(
         'catch-up', floor, start, rejudge=[[tidemark_earliest_day(), last_kept]] if keeps_rows else [], is_total=true,
         change=change, comparison=tidemark_comparison([[start, tidemark_never() - 1]]) if has_versions else none

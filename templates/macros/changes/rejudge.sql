@@ -37,7 +37,7 @@
             select distinct _arrived_at as _rejected_at{% for field in contract.key %}, {{ field.column }} as _rejected_{{ loop.index }}{% endfor %}
             from read_rows
             where case when _is_input then _reasons is not null else {{ 'true' if change.has_new_meaning else 'false' }} end and {{ tidemark_within('_arrival_date', plan.read) }}
-        ) as _rejected on _arrived_at = _rejected_at
+        ) as _rejected on {{ tidemark_stored_arrival(contract) }} = _rejected_at
             {%- for field in contract.key %} and {{ tidemark_converted(field, change.origins[field.name]) }} = _rejected_{{ loop.index }}{% endfor %}
         {%- endif %}
         where
@@ -147,12 +147,18 @@
     {{ return('_arrival_date' if contract.arrives_by_date else tidemark_local_date('_arrived_at', contract.zone)) }}
 {% endmacro %}
 
+{# A date starts at another instant in another zone. #}
+{% macro tidemark_stored_arrival(contract) %}
+    {% set midnight = '(' ~ tidemark_day_number('_arrival_date') ~ ' * ' ~ tidemark_day_length() ~ ')' %}
+    {{ return(tidemark_from_local(midnight, contract.zone) if contract.arrives_by_date else '_arrived_at') }}
+{% endmacro %}
+
 {# A row that is judged again gets a new checksum, so that whatever was built from it follows. #}
 {% macro tidemark_rejudged_items(contract, change) -%}
     {% for column in change.retired -%}
     {{ 'case when false then ' ~ column ~ ' end as ' if column in change.purged else '' }}{{ column }},
     {% endfor -%}
-    _arrived_at,
+    {{ tidemark_stored_arrival(contract) }} as _arrived_at,
     {{ tidemark_stored_arrival_date(contract) }} as _arrival_date,
     {{ tidemark_checksum(contract.definition, ['_checksum']) }} as _checksum
 {%- endmacro %}
@@ -229,9 +235,9 @@
    a value was there and could be read. So those get stand-ins. #}
 {% macro tidemark_rejudge_typed(feed, change, condition) -%}
     {% set contract = feed.contract -%}
-    {% set weight = 'abs(' ~ tidemark_exact_decimal(contract.hold.weight) ~ ')' if contract.hold and contract.hold.amount else none -%}
-    {#- A delete marker does not keep the field that it was weighed by. -#}
-    {% set keeps_weight = weight and '_amount' in change.stored and '_is_delete' in change.stored -%}
+    {% set weighed = (contract.fields | selectattr('column', 'eq', (contract.hold or {}).get('weight')) | list + [none])[0] -%}
+    {#- A value may be a default, which weighs nothing, and a delete marker has none. So the stored weight stays where it can. -#}
+    {% set keeps_weight = weighed and change.weighed and tidemark_bare(change.origins[weighed.name].typed or '') == tidemark_bare(change.weighed) -%}
     with converted_rows as (
         select
             {%- for field in contract.fields %}
@@ -261,8 +267,8 @@
             '{}' as _payload,
             true as _is_object,
             {%- endif %}
-            {%- if keeps_weight %}
-            case when _is_delete then _amount end as _marker_amount,
+            {%- if weighed and '_amount' in change.stored %}
+            case when {{ 'true' if keeps_weight else '_is_delete' if '_is_delete' in change.stored else 'false' }} then _amount end as _stored_amount,
             {%- endif %}
             {{ tidemark_rejudged_items(contract, change) }}
         from stored_rows
@@ -270,7 +276,11 @@
     ),
 
     typed_rows as (
-        select *{% if weight %}, {{ 'coalesce(_marker_amount, ' ~ weight ~ ')' if keeps_weight else weight }} as _amount{% endif %}
+        select *
+        {%- if weighed %}
+        {%- set weight = 'abs(' ~ tidemark_exact_decimal(weighed.column) ~ ')' %},
+        {{ '_stored_amount' if keeps_weight else 'coalesce(_stored_amount, ' ~ weight ~ ')' if '_amount' in change.stored else weight }} as _amount
+        {%- endif %}
         from converted_rows
     ),
 
@@ -329,7 +339,7 @@
 {% macro tidemark_keep_verdicts(contract, change, condition) -%}
     {% set values = {
         '_arrival_date': tidemark_stored_arrival_date(contract),
-        '_arrived_at': '_arrived_at',
+        '_arrived_at': tidemark_stored_arrival(contract),
         '_checksum': '_checksum',
         '_reasons': '_reasons',
         '_is_delete': 'false',

@@ -26,6 +26,7 @@
    changed_day   the cutoff's date when the definition last changed
    retired       stored columns that the contract no longer has
    unknown_to    by field, the last date that had expired when the field was added
+   weighed       the column of hold_amount.field
    secrets       the sensitive fields, and masked_to what removed ones still mask
    no_copy       with source.copy: false, how the rows were folded and where they are #}
 {% macro tidemark_state(relation) %}

@@ -16,7 +16,7 @@
     {% set pruned = tidemark_pruned_dates(feed, clock) %}
     {% set is_undeclared = pruned and pruned.is_certain %}
     {% set last_day = pruned['last' if first_day <= pruned.last else 'in_doubt'] if is_undeclared else clock.expired %}
-    {% set rows = tidemark_stored_rows(first_day, last_day) %}
+    {% set rows = tidemark_stored_rows(contract, first_day, last_day) %}
     {% if rows > 0 %}
         {% do tidemark_stop(
             'This run would lose history: ' ~ model.name ~ ' holds ' ~ rows ~ ' rows that arrived by ' ~ tidemark_iso_date(last_day)
@@ -25,7 +25,7 @@
             ~ ' To go ahead without them, add --vars "{tidemark_allow_history_loss: true}".'
         ) %}
     {% elif starts_again and (contract.shows_versions or (contract.mutable and is_incremental()))
-        and tidemark_stored_rows(tidemark_earliest_day()) > 0 and contract.stages.lacks_rows(feed, clock.expired + 1) %}
+        and tidemark_stored_rows(contract, tidemark_earliest_day()) > 0 and contract.stages.lacks_rows(feed, clock.expired + 1) %}
         {% do tidemark_stop(
             'This run would lose history: ' ~ model.name ~ ' holds versions that the source has overwritten. '
             ~ ('It has no state: restore it.' if is_incremental() else 'To read the source again and keep them: ' ~ tidemark_catch_up_command())
@@ -65,7 +65,7 @@
 {% macro tidemark_guard_emptied_source(feed, clock) %}
     {% set first_day = clock.expired + 1 %}
     {% set has_rows = tidemark_source_has_row(feed, first_day, tidemark_never() - 1, clock.day - 1) %}
-    {% set rows = 0 if has_rows else tidemark_stored_rows(first_day) %}
+    {% set rows = 0 if has_rows else tidemark_stored_rows(feed.contract, first_day) %}
     {% if rows > 0 %}
         {% do tidemark_stop(
             feed.relation.identifier ~ ' is empty, and ' ~ model.name ~ ' holds ' ~ rows ~ ' rows that it should'
@@ -91,7 +91,7 @@
         where
             {{ tidemark_arrivals_from(clock.expired) }}
             and {{ date }} > {{ tidemark_date(clock.expired) }}
-            and _arrived_at < _first_arrival
+            and {{ tidemark_stored_arrival(contract) }} < _first_arrival
             and {{ tidemark_is_source_row() }}
             and not {{ tidemark_erased_rows(contract) }}
     {%- endset %}
@@ -115,7 +115,7 @@
     {{ return({
         'last': found[0] | int,
         'in_doubt': found[3 if (found[2] | int) > 0 and '_row_count' in tidemark_own_columns() else 0] | int,
-        'is_certain': gone > 1 or is_whole_date or tidemark_stored_rows(tidemark_earliest_day(), clock.expired) > 0
+        'is_certain': gone > 1 or is_whole_date or tidemark_stored_rows(contract, tidemark_earliest_day(), clock.expired) > 0
     }) }}
 {% endmacro %}
 
@@ -162,15 +162,19 @@
     {% endif %}
 {% endmacro %}
 
-{# How many rows of the source this model's table holds on a range of arrival dates. #}
-{% macro tidemark_stored_rows(first_day, last_day=none) %}
+{# How many rows of the source this model's table holds on a range of arrival dates.
+   They may have been stored under another zone, up to two dates away. #}
+{% macro tidemark_stored_rows(contract, first_day, last_day=none) %}
     {% if load_relation(this) is none or (last_day is not none and last_day < first_day) %}
         {{ return(0) }}
     {% endif %}
+    {% set last_day = tidemark_never() - 1 if last_day is none else last_day %}
     {% set sql -%}
         select coalesce(sum({{ tidemark_stored_weight() }}), 0) as row_count
         from {{ this }}
-        where {{ tidemark_is_source_row() }} and {{ tidemark_between('_arrival_date', first_day, tidemark_never() - 1 if last_day is none else last_day) }}
+        where
+            {{ tidemark_is_source_row() }} and {{ tidemark_between('_arrival_date', first_day - 2, [last_day + 2, tidemark_never() - 1] | min) }}
+            and {{ tidemark_between(tidemark_stored_arrival_date(contract), first_day, last_day) }}
     {%- endset %}
     {{ return(tidemark_query('stored rows', sql)[0][0] | int) }}
 {% endmacro %}

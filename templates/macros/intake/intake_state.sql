@@ -22,7 +22,7 @@
    overwritten some of those rows. Then the run goes on from the ledger's copy. #}
 {% macro tidemark_recovered_state(contract, ledger) %}
     {% set may_be_only_copy = ledger and (contract.keeps_versions or contract.retention or ledger.state.intake.expired >= tidemark_earliest_day()) %}
-    {% if not may_be_only_copy or tidemark_stored_rows(tidemark_earliest_day()) == 0 %}
+    {% if not may_be_only_copy or tidemark_stored_rows(contract, tidemark_earliest_day()) == 0 %}
         {{ return(none) }}
     {% endif %}
     {{ return({'intake': dict(ledger.state.intake, is_recovered=true), 'definition': ledger.state.definition.split(' ')[0]}) }}
@@ -65,6 +65,7 @@
         'changed_day': clock.day if plan.change else before.get('changed_day'),
         'retired': plan.retired,
         'unknown_to': (plan.change or before).unknown_to,
+        'weighed': (contract.hold or {}).get('weight'),
         'secrets': tidemark_secrets(contract),
         'masked_to': tidemark_masked_to(contract, lasting, clock),
         'no_copy': contract.stages.folding(plan) if contract.no_copy else none,

@@ -78,7 +78,8 @@
     {% if catches_up %}
         {{ return(tidemark_catch_up_with_contract(feed, previous, clock, ledger, judges_all)) }}
     {% elif previous.floor > tidemark_earliest_day() and recent is none %}
-        {{ return(tidemark_compare_dates(feed, previous, clock, 'backfill', tidemark_earliest_day(), tidemark_earliest_day())) }}
+        {% set start = tidemark_earliest_day() if clock.expired < previous.floor else [clock.expired + 1, previous.cutoff_day] | min %}
+        {{ return(tidemark_compare_dates(feed, previous, clock, 'backfill', tidemark_earliest_day(), start)) }}
     {% endif %}
     {% set kind = 'resume' if tidemark_reread_days() is none else 'reread' %}
     {% set is_counted = ledger and ledger.state.intake.runs[-1] == previous.runs[-1] and not (miscounted.is_short or previous.get('is_recovered')) %}

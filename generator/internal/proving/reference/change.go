@@ -108,7 +108,10 @@ func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row, run Run) (_ *In
 		if row != nil {
 			row = r.asOf(in, row)
 		}
-		if row == nil || !after.isUnexpired(row) {
+		// Under another key, the source's row cannot be known for the stored one, which stays as a version.
+		isStranger := row != nil && r.keepsVersions() && r.c.Time.ArrivalIsDate && old.Valid() &&
+			r.Group(row, r.c.Grain.Key) != r.Group(r.judgeStored(in, after, old, false), r.c.Grain.Key)
+		if row == nil || isStranger || !after.isUnexpired(row) {
 			row = r.judgeStored(in, after, old, slices.Contains(run.KeptRemoved, old.ArrivalDate))
 			losesValue = losesValue || row.LosesValue && !after.isUnexpired(row)
 		} else if slices.ContainsFunc(in.rules.c.Fields, func(f *contract.Field) bool { return r.c.Field(f.Name) == nil && !f.Sensitive }) {

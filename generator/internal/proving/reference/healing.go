@@ -27,7 +27,10 @@ type reading struct {
 func (r *Rules) resume(before, after *Intake, all []*rowrules.Row, run Run, unprunedFrom contract.Day) reading {
 	source := r.input(after, all)
 	counted := after.within(source)
-	if before == nil || after.firstDate != before.firstDate && !r.keepsVersions() && (!after.Redefined || after.unexpiredFrom == beforeAnyArrival) {
+	// A backfill replaces every date, unless one that it holds has expired.
+	isBackfill := before != nil && after.firstDate != before.firstDate
+	replacesAll := isBackfill && !after.Redefined && after.unexpiredFrom <= before.firstDate
+	if before == nil || !r.keepsVersions() && (replacesAll || isBackfill && after.unexpiredFrom == beforeAnyArrival) {
 		return reading{added: counted, asked: beforeAnyArrival, givesUpFrom: beforeAnyArrival}
 	}
 	first, asked := max(after.unexpiredFrom, after.firstDate), r.firstReadDate(before, after, run)
@@ -40,7 +43,7 @@ func (r *Rules) resume(before, after *Intake, all []*rowrules.Row, run Run, unpr
 		compared = min(followed, first)
 	}
 	result := reading{asked: asked, givesUpFrom: asked}
-	if after.firstDate != before.firstDate && !after.Redefined { // a backfill replaces every date
+	if replacesAll {
 		result.givesUpFrom = beforeAnyArrival
 	}
 	var differing []*rowrules.Row

@@ -66,6 +66,9 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row, hasRemoved boo
 		Raw: old.Raw, Number: old.Number, Stored: held, Values: make([]contract.Value, len(c.Fields)),
 		Arrived: true, Arrival: old.Arrival, ArrivalDate: r.dateOf(old),
 	}
+	if c.Time.ArrivalIsDate || c.Time.Arrival == "" {
+		row.Arrival = row.ArrivalDate.Start(c.Time.Zone)
+	}
 	for _, f := range older.Fields {
 		if f.Sensitive && c.Field(f.Name) == nil {
 			defer delete(held.Values, f.Name)

@@ -303,7 +303,6 @@ rows:
 	})
 }
 
-// The amount of e is freed on an expired date, and the narrower type cannot hold it.
 func TestANewRuleRejectsEachVersionOfAKey(t *testing.T) {
 	t.Parallel()
 	follows(t, cases.Changing{Contract: strings.Replace(sales, "keep: first", "keep: latest", 1), Source: `columns: {channel: string}
@@ -369,6 +368,30 @@ func TestAnUnreadableValueOfAnExpiredRowTakesNoDefault(t *testing.T) {
 	}})
 }
 
+func TestADefaultOfAnExpiredRowWeighsNothing(t *testing.T) {
+	t.Parallel()
+	text := strings.Replace(expiring(sales), "min_rows: 1", "min_rows: 1, hold_amount: {field: amount, above: 40%}", 1)
+	follows(t, cases.Changing{Contract: text, Source: `rows:
+  - {id: a, day: 2026-05-01, kind: refund, amount: 1, loaded_at: 2026-05-01 10:00}
+  - {id: b, day: 2026-05-01, kind: sale, amount: 2, loaded_at: 2026-05-01 10:00}
+  - {id: c, day: 2026-05-01, kind: refund, loaded_at: 2026-05-01 10:00}`, Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-03 02:00, tests: false}, {at: 2026-05-12 02:00, tests: false}]"},
+		{Edits: []string{"min: 0", "default: 100", "sale, refund", "refund"}, Runs: "[{at: 2026-05-20 02:00, tests: false, expect: {models: {daily: []}}}]"},
+	}})
+}
+
+func TestADateArrivalStaysOneVersionInAnotherZone(t *testing.T) {
+	t.Parallel()
+	text := strings.NewReplacer("arrival: loaded_at", "arrival: {column: loaded_at, type: date}", "keep: first", "keep: latest").Replace(expiring(sales))
+	follows(t, cases.Changing{Contract: text, Source: `rows:
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01}
+  - {id: b, day: 2026-05-01, amount: 2, loaded_at: 2026-05-09}`, Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-03 02:00, tests: false}, {at: 2026-05-12 02:00, tests: false}]"},
+		{Edits: []string{"UTC", "America/Lima"}, Runs: `[{at: "2026-05-14T12:00:00Z", full_refresh: true, expect: {audit: {input: 2, duplicates: 0}}}]`},
+	}})
+}
+
+// The amount of e is freed on an expired date, and the narrower type cannot hold it.
 func TestANarrowerTypeLosesNoExpiredValueUnasked(t *testing.T) {
 	t.Parallel()
 	wider := []string{"type: integer", "type: decimal"}
@@ -410,4 +433,12 @@ func TestALookbackDoesNotDeferAChange(t *testing.T) {
 			{Runs: "[{at: 2026-05-15 02:00, expect: {models: {" + daily("1") + "}}}]"},
 		},
 	})
+}
+
+func TestABackfillKeepsTheRowsThatHaveExpiredSince(t *testing.T) {
+	t.Parallel()
+	follows(t, cases.Changing{Contract: expiring(sales), Source: salesSource, Stages: []cases.Stage{{Runs: `[
+		{at: 2026-05-04 02:00, tests: false, vars: {tidemark_recent_days: 1}},
+		{at: 2026-05-12 02:00, tests: false, vars: {tidemark_recent_days: 1}},
+		{at: 2026-05-20 02:00, expect: {models: {` + daily("- - 16 32") + "}}}]"}}})
 }

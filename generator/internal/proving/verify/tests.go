@@ -18,18 +18,31 @@ func (p *playback) checkTests(context.Context) error {
 	if !p.run.Invocation().Tests || len(p.result.Errors) > 0 || !p.dayModelsCompared() {
 		return nil
 	}
+	// Intakes that differ only in a duplicate show the same rows, so the tests must tell which was built.
+	first := p.compareTests(p.intakes[0], p.want)
+	for i := 1; first != nil && i < len(p.intakes); i++ {
+		in := p.intakes[i]
+		if want := p.rules.Rebuild(in.Rows, in.Cutoff).WithLookups(p.copies); p.compareTests(in, want) == nil {
+			p.intakes, p.want = p.intakes[i:], want
+			return nil
+		}
+	}
+	return first
+}
+
+func (p *playback) compareTests(in *reference.Intake, want *reference.Rebuild) error {
 	inputs := reference.TestInputs{
-		Now: p.run.At, Intake: p.intakes[0], Source: p.rows, Columns: columnNames(p.source.Columns), Against: p.against, Inherited: p.inherited,
+		Now: p.run.At, Intake: in, Source: p.rows, Columns: columnNames(p.source.Columns), Against: p.against, Inherited: p.inherited,
 		Models: map[*contract.Model]reference.Table{}, Stale: map[*contract.Model][]contract.Day{},
 		FullHistory: p.run.Vars[scenario.FullHistory] == true, WasDamaged: p.wasDamaged, Baselines: p.baselines(),
 	}
 	if rows := scenario.Var[int](p.run.Vars, scenario.AuditRows); rows != nil {
-		inputs.IsLarge = len(p.want.Rows) > *rows && !inputs.FullHistory
+		inputs.IsLarge = len(want.Rows) > *rows && !inputs.FullHistory
 	}
 	for m, h := range p.days {
 		inputs.Models[m], inputs.Stale[m] = h.table, h.stale
 	}
-	predictions := p.want.PredictTests(inputs)
+	predictions := want.PredictTests(inputs)
 	// The evaluator knows nothing of damage, which the two tests that read a model's partials are right to find.
 	for _, m := range p.c.Models {
 		if p.damaged[m.PartialsName()] && p.c.ConservationChecksPartials(m) {
