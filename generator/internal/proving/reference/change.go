@@ -101,7 +101,11 @@ func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row, run Run) (_ *In
 			}
 			continue
 		}
-		if old.IsPrevious { // its row gives it anew
+		if old.IsPrevious {
+			// Its row gives it anew. One whose row was edited away lasts until a catch-up.
+			if !after.Redefined && !slices.ContainsFunc(in.Rows, func(row *rowrules.Row) bool { return row.Number == old.Number && !row.IsPrevious }) {
+				adopted.Rows = append(adopted.Rows, old)
+			}
 			continue
 		}
 		row := inSource[old.Number]
