@@ -24,21 +24,23 @@ func (r *Rules) declaredUnexpired(cutoff time.Time) contract.Day {
 
 // expire sets the first unexpired date after a run. It never moves back, unless the
 // loss is allowed and nothing stored is kept. A run under a changed contract, or one that
-// judges all rows again, also takes the dates that the source has pruned for expired.
-func (r *Rules) expire(before, after *Intake, source []*rowrules.Row, run Run) {
+// judges all rows again, also takes the dates that the source has pruned for expired, and reports whether there are any.
+func (r *Rules) expire(before, after *Intake, source []*rowrules.Row, run Run) (isPruned bool) {
 	after.unexpiredFrom = r.declaredUnexpired(after.Cutoff)
 	if before == nil || run.AllowHistoryLoss && (run.FullRefresh || r.c.Source.NoCopy) {
-		return
+		return false
 	}
 	after.unexpiredFrom = max(after.unexpiredFrom, before.unexpiredFrom)
 	older := before.rules.c
-	isChanged := after.Redefined || !run.FullRefresh && older.Source.Retention != r.c.Source.Retention
+	isChanged := after.Redefined || (!run.FullRefresh || r.keepsVersions() && r.showsPast()) && older.Source.Retention != r.c.Source.Retention
 	if !isChanged || older.Source.NoCopy || r.c.Source.NoCopy {
-		return
+		return false
 	}
-	if last, _ := r.pruned(before, after, source); last > beforeAnyArrival {
+	last, _ := r.pruned(before, after, source)
+	if last > beforeAnyArrival {
 		after.unexpiredFrom = max(after.unexpiredFrom, min(last+1, before.rules.date(before.Cutoff)))
 	}
+	return last > beforeAnyArrival
 }
 
 // pruned returns the last unexpired date with stored rows from before the source's earliest,

@@ -90,7 +90,7 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		maps.Copy(after.removed, before.removed)
 		after.Redefined = run.JudgesAgain || run.Redefined || before.rules != r && before.rules.c.IntakeFingerprint() != r.c.IntakeFingerprint()
 	}
-	r.expire(before, after, source, run)
+	hasJustExpired := r.expire(before, after, source, run)
 	unexpired := after.isUnexpired
 	run, err := r.afterDeployment(before, after, source, run)
 	if err != nil {
@@ -113,7 +113,7 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 		stored = before.Rows
 	}
 	run.leavesExpired = after.Redefined && run.FullRefresh
-	if r.refreshKeepsVersions(after, stored, source, run) {
+	if r.refreshKeepsVersions(after, stored, source, run) || hasJustExpired && run.FullRefresh && !after.Redefined {
 		all := math.MaxInt32 / 2
 		if run.FullRefresh, run.RereadDays = false, &all; before.Cutoff.After(after.Cutoff) {
 			after.Cutoff = before.Cutoff
