@@ -36,7 +36,8 @@
 
         {{ tidemark_repeated_keys(contract, 'numbered_rows', recent.first_day, '_wins', recent.repeats_from) }},
 
-        {{ tidemark_differing_keys(contract, 'numbered_rows', recent.first_day, '_reasons is null' ~ (' and not _is_found' if contract.keeps_versions else ''), recent.newest_from) }}
+        {% set is_copy = '_reasons is null' ~ (' and not _is_found' if contract.keeps_versions else '') ~ (' and not _is_copied' if contract.truncates else '') -%}
+        {{ tidemark_differing_keys(contract, 'numbered_rows', recent.first_day, is_copy, recent.newest_from) }}
         {%- endif %}
 
         {{ findings | join('\n\nunion all\n\n') }}

@@ -442,3 +442,13 @@ func TestABackfillKeepsTheRowsThatHaveExpiredSince(t *testing.T) {
 		{at: 2026-05-12 02:00, tests: false, vars: {tidemark_recent_days: 1}},
 		{at: 2026-05-20 02:00, expect: {models: {` + daily("- - 16 32") + "}}}]"}}})
 }
+
+func TestATruncateIsNoDifferingCopyOfTheKeysThatItDeletes(t *testing.T) {
+	t.Parallel()
+	text := strings.Replace(sales, "keep: first", "keep: latest, sequence: amount, truncate_when: {shop: [all]}", 1)
+	follows(t, cases.Changing{Contract: text, Source: `rows:
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00}
+  - {shop: all, amount: 1, loaded_at: 2026-05-01 11:00}`, Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-04 02:00, vars: {tidemark_audit_rows: 0}, expect: {models: {daily: []}}}]"},
+	}})
+}
