@@ -449,6 +449,6 @@ func TestATruncateIsNoDifferingCopyOfTheKeysThatItDeletes(t *testing.T) {
 	follows(t, cases.Changing{Contract: text, Source: `rows:
   - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00}
   - {shop: all, amount: 1, loaded_at: 2026-05-01 11:00}`, Stages: []cases.Stage{
-		{Runs: "[{at: 2026-05-04 02:00, vars: {tidemark_audit_rows: 0}, expect: {models: {daily: []}}}]"},
+		{Runs: "[{at: 2026-05-03 02:00, tests: false}, {at: 2026-05-04 02:00, vars: {tidemark_audit_rows: 0}, expect: {passes: [c_conservation], models: {daily: []}}}]"},
 	}})
 }

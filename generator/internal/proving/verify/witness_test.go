@@ -102,7 +102,7 @@ func (w *witness) Run(ctx context.Context, invocation target.Invocation) (target
 	}
 	if hasBuilt := func(role contract.Role) bool { return slices.Contains(result.Built, w.c.Relations[role].Name) }; !invocation.Empty &&
 		hasBuilt(contract.Intake) && hasBuilt(contract.Staging) && hasBuilt(contract.Quarantine) {
-		w.seeRows(run.At)
+		w.seeRows(run.At, invocation.FullRefresh)
 		w.seeQuarantine(run.At)
 	}
 	return result, err
@@ -133,7 +133,7 @@ func spelt(values []any) (text string) {
 	return text
 }
 
-func (w *witness) seeRows(now time.Time) {
+func (w *witness) seeRows(now time.Time, isRefreshed bool) {
 	rules, columns := reference.New(w.c), []target.Column{}
 	for _, f := range w.c.Grain.Key {
 		columns = append(columns, target.Column{Name: f.Name, Type: target.Type(f.Type)})
@@ -167,7 +167,9 @@ func (w *witness) seeRows(now time.Time) {
 		isUncopied := w.c.Source.NoCopy && judged.Arrival.Before(w.prunedBefore)
 		// With no arrival, a row whose event is unreadable is on today's date. What goes from beside it was deleted, for all that anyone can tell.
 		hasUndated = hasUndated || w.c.Time.Arrival == "" && rules.Judge(row.Values).Arrival.IsZero() && !row.Readable.After(now)
-		if isErased || isUncopied || replaces || w.shown[i] && isRejected(judged) {
+		// A full refresh has only the source, where a key's one row may be waiting behind the cutoff.
+		isWaiting := isRefreshed && w.c.Source.Mutable && judged.Arrival.After(now.Add(-w.c.Time.Safety)) && !judged.Arrival.After(now)
+		if isErased || isUncopied || isWaiting || replaces || w.shown[i] && isRejected(judged) {
 			excused[keys[i]] = true
 		}
 		if accepted[keys[i]] && !isMarked[keys[i]] && judged.Valid() && !row.Readable.After(now) && !judged.Arrival.After(now.Add(-w.c.Time.Safety)) {
