@@ -57,7 +57,10 @@ func (r *Rules) resume(before, after *Intake, all []*rowrules.Row, run Run, unpr
 			followsFrom = min(followed, unprunedFrom)
 		}
 		kept, found := r.keptVersions(after, stored, source, compared, func(row *rowrules.Row) bool {
-			return row.ArrivalDate < followsFrom && !row.Found && !r.isEdited(row, all)
+			isOverwritten := run.SkipsAudit && row.ArrivalDate < followed && slices.ContainsFunc(counted, func(later *rowrules.Row) bool {
+				return later.Key == row.Key && later.Arrival.After(row.Arrival)
+			})
+			return !row.Found && (isOverwritten || row.ArrivalDate < followsFrom && !r.isEdited(row, all))
 		})
 		result.kept, result.added = kept, filter(after.within(r.unflipped(stored, source)), arrivedFrom(compared))
 		differing = slices.Concat(found.gone, found.vanished)

@@ -45,6 +45,12 @@ func (p *playback) compareTests(in *reference.Intake, want *reference.Rebuild) e
 	predictions := want.PredictTests(inputs)
 	// The evaluator knows nothing of damage, which the two tests that read a model's partials are right to find.
 	for _, m := range p.c.Models {
+		// The test of final days takes its earlier figures from them too.
+		if test, isPredicted := predictions[p.c.Name+"_final_days"]; isPredicted && p.damaged[m.PartialsName()] {
+			test.Names = slices.DeleteFunc(test.Names, func(name string) bool { return strings.HasPrefix(name, m.Name+" on ") })
+			test.Fires, test.MayFire = len(test.Names) > 0, true
+			predictions[p.c.Name+"_final_days"] = test
+		}
 		if p.damaged[m.PartialsName()] && p.c.ConservationChecksPartials(m) {
 			for _, name := range []string{p.c.Name + "_conservation", m.Name + "_reconciliation"} {
 				test := predictions[name]

@@ -283,6 +283,12 @@ func (p *playback) read() (refused bool) {
 			possible = append(possible, p.rules.Rereads(after, p.rows)...)
 		}
 		possible = append(possible, p.withRemovedValues(before, after, run)...)
+		if large := run; p.run.Vars[scenario.AuditRows] != nil && p.c.Delivery.Keep == contract.KeepLatest {
+			large.SkipsAudit = true
+			if unaudited, err := p.rules.Read(before, p.rows, large); err == nil && len(unaudited.Rows) > len(after.Rows) {
+				possible = append(possible, unaudited)
+			}
+		}
 		for _, lost := range p.lost {
 			if p.c.Delivery.Keep == contract.KeepLatest {
 				possible = append(possible, p.rules.WithoutOverwritten(after, p.rows, lost.From, lost.To))
