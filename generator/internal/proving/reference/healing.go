@@ -57,9 +57,7 @@ func (r *Rules) resume(before, after *Intake, all []*rowrules.Row, run Run, unpr
 			followsFrom = min(followed, unprunedFrom)
 		}
 		kept, found := r.keptVersions(after, stored, source, compared, func(row *rowrules.Row) bool {
-			isOverwritten := run.SkipsAudit && row.ArrivalDate < followed && slices.ContainsFunc(counted, func(later *rowrules.Row) bool {
-				return later.Key == row.Key && later.Arrival.After(row.Arrival)
-			})
+			isOverwritten := run.MissesTie && r.passesForOverwritten(row, counted, followed)
 			return !row.Found && (isOverwritten || row.ArrivalDate < followsFrom && !r.isEdited(row, all))
 		})
 		result.kept, result.added = kept, filter(after.within(r.unflipped(stored, source)), arrivedFrom(compared))
@@ -89,6 +87,16 @@ func (r *Rules) resume(before, after *Intake, all []*rowrules.Row, run Run, unpr
 		result.givesUpFrom = min(result.givesUpFrom, r.date(before.Cutoff))
 	}
 	return result
+}
+
+// passesForOverwritten reports whether a lost version has a successor, and no tie on the dates that a run is sure to see.
+func (r *Rules) passesForOverwritten(lost *rowrules.Row, source []*rowrules.Row, seenFrom contract.Day) bool {
+	ofKey := filter(source, func(row *rowrules.Row) bool { return row.Key == lost.Key })
+	if r.c.Time.Arrival != "" {
+		return lost.ArrivalDate < seenFrom && len(ofKey) > 0 && newest(ofKey).After(lost.Arrival)
+	}
+	return lost.Valid() && slices.ContainsFunc(ofKey, func(row *rowrules.Row) bool { return r.ByRank(row, lost) > 0 }) &&
+		!slices.ContainsFunc(ofKey, func(row *rowrules.Row) bool { return r.ByRank(row, lost) == 0 && row.ArrivalDate >= seenFrom })
 }
 
 // isEdited reports whether the source has a row in a stored one's place, input or not: one of its

@@ -37,9 +37,9 @@ type Run struct {
 	PromiseKept bool
 	// MissesPartlyPruned says that an intake with no copy has not noticed the pruning of a part of its first date. Totals may hide it.
 	MissesPartlyPruned bool
-	// SkipsAudit says that a large source's audit has not reached a lost row whose key has arrived again. The census
-	// takes it for overwritten, and so misses a tied row in its place.
-	SkipsAudit bool
+	// MissesTie says that a lost version passes for overwritten, since the run has not seen the tied row in its place:
+	// a large source's audit has not got there, or with no arrival that row is on a date before the recheck.
+	MissesTie bool
 	// KeptRemoved lists the dates among RemovedDates that still have the values of removed fields.
 	KeptRemoved []contract.Day
 

@@ -240,12 +240,20 @@ func (g *inputPlaybacks) noteOf(h *selectHistory, i int) func(row []contract.Val
 	if p.c.Replaceable() && slices.ContainsFunc(p.c.Fields, func(f *contract.Field) bool { return len(f.Per) > 0 }) {
 		holds = fmt.Sprint(g.earliestHold(h.m), p.want.Hold)
 	}
-	return func(row []contract.Value) string {
-		// A null may stand for no match, or for a match with a null in it.
-		if slices.Contains(row[dayColumn(h.inputs[i]):], nil) {
-			return holds + lookups
+	// A copy that ties in every field may take a row's place, with another raw text and so another checksum.
+	ties := map[contract.Value]int{}
+	for _, row := range p.want.Duplicates {
+		if slices.ContainsFunc(p.want.Published, func(won *rowrules.Row) bool { return won.Key == row.Key && p.rules.ByVersion(won, row) == 0 }) {
+			ties[row.Day]++
 		}
-		return holds
+	}
+	return func(row []contract.Value) string {
+		derived := row[dayColumn(h.inputs[i]):]
+		// A null may stand for no match, or for a match with a null in it.
+		if slices.Contains(derived, nil) {
+			return fmt.Sprint(ties[derived[0]], holds, lookups)
+		}
+		return fmt.Sprint(ties[derived[0]], holds)
 	}
 }
 

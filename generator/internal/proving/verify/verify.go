@@ -283,10 +283,10 @@ func (p *playback) read() (refused bool) {
 			possible = append(possible, p.rules.Rereads(after, p.rows)...)
 		}
 		possible = append(possible, p.withRemovedValues(before, after, run)...)
-		if large := run; p.run.Vars[scenario.AuditRows] != nil && p.c.Delivery.Keep == contract.KeepLatest {
-			large.SkipsAudit = true
-			if unaudited, err := p.rules.Read(before, p.rows, large); err == nil && len(unaudited.Rows) > len(after.Rows) {
-				possible = append(possible, unaudited)
+		if partial := run; (p.run.Vars[scenario.AuditRows] != nil || p.c.Time.Arrival == "") && p.c.Delivery.Keep == contract.KeepLatest {
+			partial.MissesTie = true
+			if fuller, err := p.rules.Read(before, p.rows, partial); err == nil && len(fuller.Rows) > len(after.Rows) {
+				possible = append(possible, fuller)
 			}
 		}
 		for _, lost := range p.lost {
