@@ -225,7 +225,7 @@ func (p *playback) advance() (refusal string) {
 		p.exists[model] = true
 	}
 	if p.run.Empty {
-		refresh := reference.Run{Now: p.run.At, FullRefresh: true, AllowHistoryLoss: p.run.Vars[scenario.AllowHistoryLoss] == true}
+		refresh := reference.Run{Now: p.run.At, FullRefresh: true, MissesPartlyPruned: true, AllowHistoryLoss: p.run.Vars[scenario.AllowHistoryLoss] == true}
 		if p.run.FullRefresh && p.built(intake) && len(p.lost) == 0 {
 			if _, err := p.rules.Read(p.intakes[0], p.rows, refresh); errors.Is(err, reference.ErrHistoryLoss) {
 				return scenario.AllowHistoryLoss
