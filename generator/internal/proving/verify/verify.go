@@ -292,6 +292,12 @@ func (p *playback) read() (refused bool) {
 		for _, lost := range p.lost {
 			if p.c.Delivery.Keep == contract.KeepLatest {
 				possible = append(possible, p.rules.WithoutOverwritten(after, p.rows, lost.From, lost.To))
+				// A key whose marker is among them vanishes again, at this cutoff.
+				if before != nil {
+					if marked, err := p.rules.Read(p.rules.WithoutOverwritten(before, p.rows, lost.From, lost.To), p.rows, run); err == nil {
+						possible = append(possible, marked)
+					}
+				}
 			}
 			if again := run; run.AllowHistoryLoss && !run.FullRefresh && before != nil && len(before.WithoutDates(lost.From, lost.To).Rows) < len(before.Rows) {
 				again.JudgesAgain = true
