@@ -68,6 +68,8 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 		if _, isKnown := h.has[""]; !isKnown && len(h.has) > 0 {
 			h.has[""] = p.everPublished(m, nil)
 		}
+	} else {
+		delete(h.has, "")
 	}
 	if p.written(m.Name) {
 		for _, consumer := range consumers {
