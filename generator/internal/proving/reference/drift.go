@@ -80,8 +80,8 @@ func (b *Rebuild) keepsLostRow(in *Intake, drift []*rowrules.Row, date contract.
 	})
 }
 
-// isUnstampedAndOld reports whether a row has no arrival, and is in a partition before
-// the recent ones. No test reads it there, so the count of all rows takes it for a missed one.
+// isUnstampedAndOld reports whether a row has no arrival, and is in a partition before the
+// recent ones, which are UTC days. No test reads it, so the count of all rows takes it for a missed one.
 func (b *Rebuild) isUnstampedAndOld(row *rowrules.Row) bool {
 	partition := b.c.Source.Partition
 	if partition == nil || row.Arrived {
@@ -92,7 +92,7 @@ func (b *Rebuild) isUnstampedAndOld(row *rowrules.Row) bool {
 		at, _ = time.Parse("20060102", digits)
 		isSet = true
 	}
-	return isSet && at.Before(b.firstRecentDate().Start(b.c.Time.Zone))
+	return isSet && at.Before(b.firstRecentDate().Start(time.UTC))
 }
 
 // NoticedDrift returns the drift that c_conservation must notice, and its repair mend.

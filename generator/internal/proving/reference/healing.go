@@ -61,6 +61,9 @@ func (r *Rules) resume(before, after *Intake, all []*rowrules.Row, run Run, unpr
 			return !row.Found && (isOverwritten || row.ArrivalDate < followsFrom && !r.isEdited(row, all))
 		})
 		result.kept, result.added = kept, filter(after.within(r.unflipped(stored, source)), arrivedFrom(compared))
+		if replacesAll {
+			result.added = after.within(r.unflipped(stored, source))
+		}
 		differing = slices.Concat(found.gone, found.vanished)
 		if r.losesLargeShare(after, filter(found.vanished, not(arrivedFrom(asked))), source, all) {
 			result.refusal = ErrLargeLoss

@@ -23,6 +23,8 @@ type mishaps struct {
 	wasDamaged bool
 	// lost holds what the intake has lost since it was last built.
 	lost []scenario.Damage
+	// isStateless says that it has lost its state row since.
+	isStateless bool
 	// mustStop says, by model, why a run must not build it.
 	mustStop map[string]string
 	// dropped is the intake as it was when it was dropped, until it is built again.
@@ -120,7 +122,7 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 	case target.Rekey:
 		p.mustStop[d.Table] = "it was built with another key"
 	case target.LoseState:
-		if isIntake && p.current[ledger] {
+		if p.isStateless = p.isStateless || isIntake; isIntake && p.current[ledger] {
 			p.mustStop[ledger] = lostRows
 		}
 	}
@@ -186,7 +188,7 @@ func (p *playback) followMishaps() error {
 		p.mustStop[model] = ""
 	}
 	if p.built(intake) {
-		p.lost = nil
+		p.lost, p.isStateless = nil, false
 	}
 	return nil
 }

@@ -309,6 +309,12 @@ func (p *playback) read() (refused bool) {
 			}
 		}
 		possible = append(possible, p.rules.PartlyHealed(after, p.rows)...)
+		// With no copy of its state in the ledger, the intake can only start again.
+		if p.isStateless && run.AllowHistoryLoss {
+			if anew, err := p.rules.Read(nil, p.rows, run); err == nil {
+				possible = append(possible, anew)
+			}
+		}
 	}
 	if len(refusing) == len(p.intakes) {
 		return true
