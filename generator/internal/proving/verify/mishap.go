@@ -280,11 +280,15 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 
 // lacksFirstRows reports whether the source has fewer rows up to its first date than were stored, which a
 // ledger cannot tell from pruning. The rows of that very date may have been merged into later ones.
+// Nor can a model tell why an overwritten row has left a day before that date.
 func (p *playback) lacksFirstRows(stored []*rowrules.Row) bool {
 	first := rowrules.AfterAnyCutoff
 	source := slices.DeleteFunc(reference.Input(p.rows), func(row *rowrules.Row) bool { return !row.Arrived })
 	for _, row := range source {
 		first = min(first, row.ArrivalDate)
+	}
+	if p.c.Source.Mutable && slices.ContainsFunc(reference.Without(stored, source), func(row *rowrules.Row) bool { return row.Valid() && !row.Delete && row.Day < first }) {
+		return true
 	}
 	isLater := func(row *rowrules.Row) bool {
 		return row.Found || row.ArrivalDate > first || row.ArrivalDate == first && p.c.Source.Mutable
