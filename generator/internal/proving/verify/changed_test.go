@@ -356,6 +356,25 @@ func TestPartialsFollowTheTypeOfAFieldThatIsOnlyTested(t *testing.T) {
 	}})
 }
 
+func TestALastValueFollowsTheFieldsThatBreakItsTie(t *testing.T) {
+	t.Parallel()
+	const kind = "  - {name: kind, type: string}\n"
+	text := strings.NewReplacer("agg: sum", "agg: last", ", values: [sale, refund]", "", ", where: {kind: [refund]}", "", "key: [id]", "key: [shop]",
+		"  - {name: id, type: string}\n", "").Replace(sales)
+	at := func(day int, total string) string {
+		return fmt.Sprintf("[{at: 2026-05-0%d 02:00, tests: false, expect: {models: {%s}}}]", day, daily(total))
+	}
+	follows(t, cases.Changing{Contract: text, Source: `rows:
+  - {shop: x, day: 2026-05-01, kind: sale, amount: 1, loaded_at: 2026-05-01 10:00}
+  - {shop: y, day: 2026-05-01, kind: refund, amount: 2, loaded_at: 2026-05-01 10:00}`, Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-02 02:00, tests: false}]"},
+		{Runs: at(3, "1")},
+		{Edits: []string{kind, ""}, Runs: at(4, "2")},
+		{Runs: at(5, "1")},
+		{Edits: []string{kind, "", "models:", kind + "models:"}, Runs: at(6, "2")},
+	}})
+}
+
 func TestAnUnreadableValueOfAnExpiredRowTakesNoDefault(t *testing.T) {
 	t.Parallel()
 	after := "[{at: 2026-05-2%d 02:00, tests: false, expect: {models: {" + daily("3 4 16") + "}}}]"

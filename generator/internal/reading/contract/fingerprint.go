@@ -221,6 +221,8 @@ func (c *Contract) ModelFingerprint(m *Model) string {
 		if measure.Field != nil {
 			d.add("field", true, typed(measure.Field))
 		}
+		// Any field may decide which of two rows with one event comes first.
+		d.add("order", measure.Agg.Picks(), mapped(c.Fields, typed))
 		d.add("where", len(measure.Where) > 0, describeCondition(measure.Where))
 		d.add("negate", len(measure.NegateWhen) > 0, describeCondition(measure.NegateWhen))
 	}
