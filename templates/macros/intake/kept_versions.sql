@@ -30,6 +30,7 @@
    A quarantined row of the source has no rank, so it is matched by its key and arrival. #}
 {% macro tidemark_matched_versions(contract, cutoff) -%}
     {% set step = 'unflipped_rows' if contract.follows_flags else 'both_sides' -%}
+    {% set rivals = 'rival_rows' if contract.truncates else step -%}
     {% set takes_part = tidemark_is_ranked(contract) -%}
     {% set identity = tidemark_identity(contract) -%}
     {% set rank = contract.sequence + ([{'column': '_arrived_at'}] if contract.arrival else []) + [{'column': 'coalesce(_is_found, false)'}] -%}
@@ -59,6 +60,15 @@
         where not (_is_flipped and _side = 1 and _is_delete)
     ),
 
+    {% elif contract.truncates -%}
+    {% set columns = (key + tidemark_columns(contract.sequence) + ['_arrived_at', '_checksum', '_reasons', '_is_found', '_is_settled']) | unique | list -%}
+    -- A truncate is no row of a key, but one that it has deleted cannot vanish.
+    rival_rows as (
+        select {{ columns | join(', ') }}, case when _is_copied then 0 else _side end as _side
+        from {{ contract.stages.truncated(contract, step, columns + ['_side']) }}
+        where _side = 1 or not _is_copied
+    ),
+
     {% endif -%}
     -- The keys that have a stored row of which the source has no exact copy.
     changed_keys as (
@@ -79,8 +89,8 @@
             row_number() over ({{ best_first }}) = 1 as _is_best,
             max(case when _side = 1 and not ({{ takes_part }}) then 1 else 0 end) over (partition by {{ key | join(', ') }}, _arrived_at) = 1 as _is_broken_in_place,
             max(case when _side = 1 and not ({{ takes_part }}) then _arrived_at end) over (partition by {{ key | join(', ') }}) as _broken_at
-        from {{ step }}
-        where exists (select 1 from changed_keys where {{ tidemark_same('changed_keys', step, contract.key) }})
+        from {{ rivals }}
+        where exists (select 1 from changed_keys where {{ tidemark_same('changed_keys', rivals, contract.key) }})
     ),
 
     -- Which stored versions the source lacks, and what becomes of them.

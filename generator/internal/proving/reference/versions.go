@@ -55,13 +55,14 @@ func (r *Rules) matchVersions(stored, source []*rowrules.Row, from contract.Day)
 		for _, other := range filter(source, ofKey) {
 			ranks = append(ranks, r.ByRank(other, row))
 		}
+		deletesIt := func(other *rowrules.Row) bool { return other.Truncates && other.Valid() && r.ByRank(other, row) >= 0 }
 		switch {
 		case !isRanked(row), slices.Contains(ranks, 0), slices.ContainsFunc(broken, isInPlace):
 			found.gone = append(found.gone, row)
 		case slices.Contains(ranks, 1), len(broken) > 0 && newest(broken).After(row.Arrival):
 		case len(ranks) > 0:
 			found.gone = append(found.gone, row)
-		case !row.Found && row == slices.MaxFunc(filter(stored, ofKey), byRankAndArrival):
+		case !row.Found && !slices.ContainsFunc(source, deletesIt) && row == slices.MaxFunc(filter(stored, ofKey), byRankAndArrival):
 			found.vanished = append(found.vanished, row)
 		}
 	}
