@@ -151,7 +151,8 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 	if expired := filter(stored, not(unexpired)); run.FullRefresh && after.Redefined && len(expired) > 0 && !run.AllowHistoryLoss {
 		kept, added = expired, filter(added, unexpired)
 	}
-	givenUp := Without(stored, kept)
+	// A marker that gives way to its key's return was never a row of the source.
+	givenUp := Without(filter(stored, not(isFound)), kept)
 	if r.keepsVersions() && !run.leavesExpired { // an expired key would pass for one that has vanished
 		givenUp = append(givenUp, filter(filter(stored, not(isFound)), arrivedFrom(read.givesUpFrom))...)
 	}

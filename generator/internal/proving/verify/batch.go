@@ -18,6 +18,8 @@ type batchHistory struct {
 	pinned bool
 	// isMarked says that each consumer stores the batch's mark. One that had nothing to write does not, and gets those rows again.
 	isMarked bool
+	// missedRefresh says that the intake has been built anew since the batch was written.
+	missedRefresh bool
 	// published is all that the batch could hold when it was last compared, and
 	// rows what it held. Both are nil if it has been written since.
 	published, rows []string
@@ -71,6 +73,7 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 	} else {
 		delete(h.has, "")
 	}
+	h.missedRefresh = h.missedRefresh || p.run.FullRefresh && p.written(p.name(contract.Intake))
 	if p.written(m.Name) {
 		for _, consumer := range consumers {
 			// A consumer that is refreshed with the batch starts again from nothing.
@@ -80,7 +83,7 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 		}
 		before := *h
 		pinnedRows, pinned := p.pinnedRows(p.want)
-		h.pinned, h.published, h.rows = pinned, nil, nil
+		h.pinned, h.published, h.rows, h.missedRefresh = pinned, nil, nil, false
 		var err error
 		switch {
 		case !p.comparable(m.Name):
@@ -142,7 +145,7 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 	}
 	h.builtFrom = p.want
 	// An intake that is built anew cannot tell which of its rows have been offered.
-	upToDate := before.published != nil && !p.run.FullRefresh && len(p.run.Damage) == 0 && !pastChanged(before.builtFrom, p.want)
+	upToDate := before.published != nil && !p.run.FullRefresh && !before.missedRefresh && len(p.run.Damage) == 0 && !pastChanged(before.builtFrom, p.want)
 	for _, consumer := range consumers {
 		if lost := without(without(h.published, h.has[consumer]), h.rows); len(lost) > 0 {
 			return &Mismatch{Subject: m.Name, Problem: "lacks rows that have not been consumed", Want: lost}

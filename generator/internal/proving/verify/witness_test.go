@@ -86,6 +86,12 @@ func (w *witness) Run(ctx context.Context, invocation target.Invocation) (target
 		if !slices.Equal(contract.FieldNames(w.c.Grain.Key), contract.FieldNames(run.Deploy.Contract.Grain.Key)) {
 			clear(w.shown)
 		}
+		// What the source has pruned under a retention that is taken away is no longer declared.
+		if kept := w.c.Source.Retention; kept > 0 && run.Deploy.Contract.Source.Retention == 0 && w.runs > 1 {
+			if expired := w.s.Runs[w.runs-2].At.Add(-kept); expired.After(w.prunedBefore) {
+				w.prunedBefore = expired
+			}
+		}
 		w.c = run.Deploy.Contract
 	}
 	if run.PrunedBefore.After(w.prunedBefore) {
