@@ -124,10 +124,12 @@
    version into each of their keys. A row of totals has no fields, and so is never found. #}
 {% macro tidemark_unreplaced(feed, rows, all_dates, by_key) %}
     {% set stored = tidemark_own_columns() %}
+    {# The rows that were read while a field was removed have no value in it. #}
+    {% set retired = (tidemark_states([this])[0] or {}).get('intake', {}).get('retired', []) %}
     {% set digests = [] %}
     {% for fields in [feed.contract.fields, feed.contract.key + ([feed.contract.event] if feed.contract.same_day else [])] %}
         {% set values = [] %}
-        {% for field in fields if tidemark_bare(field.column) in stored %}
+        {% for field in fields if tidemark_bare(field.column) in stored and stored[tidemark_bare(field.column)].sql not in retired %}
             {% set is_retyped = tidemark_type_family(stored[tidemark_bare(field.column)].type) != field.type %}
             {% do values.append(field.column if is_retyped else tidemark_hashable(field.column, field.type, 'timestamp')) %}
         {% endfor %}

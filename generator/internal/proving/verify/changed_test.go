@@ -471,3 +471,19 @@ func TestATruncateIsNoDifferingCopyOfTheKeysThatItDeletes(t *testing.T) {
 		{Runs: "[{at: 2026-05-03 02:00, tests: false}, {at: 2026-05-04 02:00, vars: {tidemark_audit_rows: 0}, expect: {passes: [c_conservation], models: {daily: []}}}]"},
 	}})
 }
+
+// Taken for pruning, the resync would leave each row under both its stamps.
+func TestAResyncIsKnownThoughAFieldComesBackWithIt(t *testing.T) {
+	t.Parallel()
+	const shop = "  - {name: shop, type: string}\n"
+	text := strings.NewReplacer("keep: first", "keep: first, redelivery_within: 1d", "  - {name: refunds, kind: current, day: d, where: {kind: [refund]}}\n", "").Replace(sales)
+	follows(t, cases.Changing{Contract: text, Source: `rows:
+  - {id: a, day: 2026-05-01, kind: sale, amount: 1, shop: x, loaded_at: 2026-05-01 10:00, _erased: 2026-05-05 10:00}
+  - {id: b, day: 2026-05-01, kind: sale, amount: 2, shop: y, loaded_at: 2026-05-01 10:00, _erased: 2026-05-05 10:00}
+  - {id: a, day: 2026-05-01, kind: sale, amount: 1, shop: x, loaded_at: 2026-05-05 10:00}
+  - {id: b, day: 2026-05-01, kind: sale, amount: 2, shop: y, loaded_at: 2026-05-05 10:00}`, Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-01 02:00, tests: false}]"},
+		{Edits: []string{shop, ""}, Runs: "[{at: 2026-05-03 02:00, tests: false}]"},
+		{Runs: "[{at: 2026-05-06 02:00, tests: false}, {at: 2026-05-07 02:00, expect: {models: {" + daily("3") + "}}}]"},
+	}})
+}
