@@ -144,7 +144,7 @@
         {{ tidemark_stored_side(contract, table, columns + (['_is_duplicate'] if spares_duplicates else []), comparison, stored.missing) }}
     ),
 
-    {{ contract.stages.match(contract, cutoff) }}
+    {{ contract.stages.match(contract, cutoff, '_is_duplicate') if spares_duplicates else contract.stages.match(contract, cutoff) }}
 
     select
         _arrival_date,

@@ -27,8 +27,9 @@
 
 {# The steps from both_sides to matched_rows. A stored version gets _is_absent if the source lacks it, _stays,
    _has_vanished if it needs a marker, and _is_lost if it would do either but for being kept.
-   A quarantined row of the source has no rank, so it is matched by its key and arrival. #}
-{% macro tidemark_matched_versions(contract, cutoff) -%}
+   A quarantined row of the source has no rank, so it is matched by its key and arrival. Of tied
+   versions, one with the flag last_if is the last to stand for its key. #}
+{% macro tidemark_matched_versions(contract, cutoff, last_if='_is_settled') -%}
     {% set step = 'unflipped_rows' if contract.follows_flags else 'both_sides' -%}
     {% set rivals = 'rival_rows' if contract.truncates else step -%}
     {% set takes_part = tidemark_is_ranked(contract) -%}
@@ -39,7 +40,7 @@
         {% do order.append(tidemark_sort_key(field, true)) -%}
     {% endfor -%}
     {% set best_first = tidemark_partition(identity, takes_part) ~ '\norder by ' ~ (order | join(', '))
-        ~ ', _side desc, ' ~ ('' if contract.arrival else '_arrived_at desc, ') ~ 'case when _is_settled then 1 else 0 end, _checksum' -%}
+        ~ ', _side desc, ' ~ ('' if contract.arrival else '_arrived_at desc, ') ~ 'case when ' ~ last_if ~ ' then 1 else 0 end, _checksum' -%}
     {% set key = tidemark_columns(contract.key) -%}
     {% set is_broken = 'coalesce(_broken_at > _arrived_at, false)' -%}
     {% if contract.follows_flags -%}
@@ -61,7 +62,7 @@
     ),
 
     {% elif contract.truncates -%}
-    {% set columns = (key + tidemark_columns(contract.sequence) + ['_arrived_at', '_checksum', '_reasons', '_is_found', '_is_settled']) | unique | list -%}
+    {% set columns = (key + tidemark_columns(contract.sequence) + ['_arrived_at', '_checksum', '_reasons', '_is_found', last_if]) | unique | list -%}
     -- A truncate is no row of a key, but one that it has deleted cannot vanish.
     rival_rows as (
         select {{ columns | join(', ') }}, case when _is_copied then 0 else _side end as _side

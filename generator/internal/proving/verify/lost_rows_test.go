@@ -41,6 +41,17 @@ func TestRowsThatTheSourceHasLost(t *testing.T) {
   - {id: a, day: 2026-05-01, amount: 8, loaded_at: 2026-05-01 10:00, _erased: 2026-05-10 10:00}`,
 			runs: "[2026-05-02 02:00, 2026-05-09 02:00, {at: 2026-05-11 02:00, expect: {models: {" + daily("64") + "}}}]",
 		},
+		"a key that is lost with all its tied copies is reported": {
+			delivery: sequenced,
+			rows: `
+  - {id: z, day: 2026-05-01, amount: 64, loaded_at: 2026-04-30 10:00}
+  - {id: a, day: 2026-05-01, amount: 1, shop: u, loaded_at: 2026-05-01 10:00, _erased: 2026-05-02 10:00}
+  - {id: a, day: 2026-05-01, amount: 1, shop: v, loaded_at: 2026-05-01 10:00, _erased: 2026-05-02 10:00}
+  - {id: a, day: 2026-05-01, amount: 1, shop: w, loaded_at: 2026-05-01 10:00, _erased: 2026-05-02 10:00}
+  - {id: a, day: 2026-05-01, amount: 1, shop: x, loaded_at: 2026-05-01 10:00, _erased: 2026-05-02 10:00}
+  - {id: a, day: 2026-05-01, amount: 1, shop: y, loaded_at: 2026-05-01 10:00, _erased: 2026-05-02 10:00}`,
+			runs: "[2026-05-02 02:00, {at: 2026-05-03 02:00, expect: {fires: {c_conservation: [that arrived on 2026-05-01]}, models: {" + daily("65") + "}}}]",
+		},
 		"a key on another day is no update of a pruned row": {
 			delivery: "keep: latest, same_day: true",
 			rows: `
