@@ -119,7 +119,7 @@ func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row, run Run) (_ *In
 			row = r.judgeStored(in, after, old, slices.Contains(run.KeptRemoved, old.ArrivalDate))
 			losesValue = losesValue || row.LosesValue && !after.isUnexpired(row)
 		} else if slices.ContainsFunc(in.rules.c.Fields, func(f *contract.Field) bool { return r.c.Field(f.Name) == nil && !f.Sensitive }) {
-			after.removed[old.Number] = in.holds(old, r.c)
+			after.removed[old.Number] = in.holds(old)
 		}
 		adopted.Rows = append(adopted.Rows, Input([]*rowrules.Row{row})...)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/tidemark-dev/tidemark/generator/internal/reading/typed"
 )
 
-// holds returns what the intake holds of one of its rows, for a contract that may have removed fields.
-func (in *Intake) holds(row *rowrules.Row, newer *contract.Contract) *rowrules.Stored {
+// holds returns what the intake holds of one of its rows.
+func (in *Intake) holds(row *rowrules.Row) *rowrules.Stored {
 	r, held := in.rules, &rowrules.Stored{Raws: map[string]any{}, Unknown: map[string]bool{}}
 	switch {
 	case row.Stored != nil:
@@ -36,8 +36,7 @@ func (in *Intake) holds(row *rowrules.Row, newer *contract.Contract) *rowrules.S
 	}
 	for _, f := range r.c.Fields {
 		if (f.Sensitive || r.c.Masks(f) && isText(f) || in.staysMasked(f.Name, row)) && held.Raws[f.Name] != nil {
-			isRead := slices.ContainsFunc(newer.Fields, func(own *contract.Field) bool { return predecessor(r.c, newer, own) == f })
-			held.Raws[f.Name], held.Unreadable = rowrules.Mask, held.Unreadable || isRead
+			held.Raws[f.Name] = rowrules.Mask
 		}
 		if (f.Sensitive || in.staysMasked(r.c.Source.Payload, row)) && held.Payload != nil {
 			held.Payload, held.Unreadable = rowrules.Mask, true
@@ -61,7 +60,7 @@ func (in *Intake) staysMasked(name string, row *rowrules.Row) bool {
 
 // judgeStored judges a row of an intake under these rules, without the source.
 func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row, hasRemoved bool) *rowrules.Row {
-	c, older, held := r.c, in.rules.c, in.holds(old, r.c)
+	c, older, held := r.c, in.rules.c, in.holds(old)
 	row := &rowrules.Row{
 		Raw: old.Raw, Number: old.Number, Stored: held, Values: make([]contract.Value, len(c.Fields)),
 		Arrived: true, Arrival: old.Arrival, ArrivalDate: r.dateOf(old),
@@ -92,10 +91,11 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row, hasRemoved boo
 			held.Values[f.Name] = reread(f, held.Values[f.Name])
 		}
 	}
+	held.KeepsVerdict = held.Unreadable || slices.ContainsFunc(c.Fields, func(f *contract.Field) bool { return held.Raws[f.Name] == rowrules.Mask })
 	switch {
 	case held.Values != nil:
 		r.applyRulesAgain(row, old.Warnings)
-	case held.Unreadable:
+	case held.KeepsVerdict:
 		// The verdict stands. A version of a mutable source still hides the older ones of its key.
 		for i, f := range c.Fields {
 			if former := predecessor(older, c, f); former != nil && slices.Contains(c.Grain.Key, f) {
@@ -110,7 +110,7 @@ func (r *Rules) judgeStored(in, after *Intake, old *rowrules.Row, hasRemoved boo
 		}
 		if r.JudgeFields(row, nil, payloadFault); row.Valid() {
 			row.Stored = nil
-			row.Stored = (&Intake{rules: r}).holds(row, c)
+			row.Stored = (&Intake{rules: r}).holds(row)
 			row.Stored.Unknown = held.Unknown
 		}
 		return row

@@ -54,7 +54,7 @@ func escapesNonText(text string) bool {
 // place is tried first, then its former name, and then its fallback.
 func RawValue(f *contract.Field, row *Row, payload []Member) any {
 	if row.Stored != nil {
-		if value := row.Stored.Raws[f.Name]; value != nil && (row.Stored.Unreadable || !meansNone(f, value)) {
+		if value := row.Stored.Raws[f.Name]; value != nil && (row.Stored.KeepsVerdict || !meansNone(f, value)) {
 			return value
 		}
 		return nil

@@ -67,8 +67,8 @@ type Stored struct {
 	// Raws and payload are those of a row that has always been quarantined.
 	Raws    map[string]any
 	Payload any
-	// Unreadable says that some of those were masked, or blanked by keep_for.
-	Unreadable bool
+	// Unreadable says that those are lost for good, as by keep_for. KeepsVerdict also holds while the contract reads a masked one.
+	Unreadable, KeepsVerdict bool
 	// Unknown has the fields that were added when the source no longer had the row.
 	Unknown map[string]bool
 }
