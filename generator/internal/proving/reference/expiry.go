@@ -71,7 +71,7 @@ func (r *Rules) pruned(before, after *Intake, source []*rowrules.Row) (last cont
 	gone := len(counted)
 	switch {
 	case before.rules.c.Source.NoCopy:
-	case 2*r.comeBack(before, counted, arrived, r.c.Fields) > gone:
+	case 2*r.comeBack(before, counted, withPrevious(arrived), r.c.Fields) > gone:
 		gone = 0
 	case r.keepsVersions() && r.c.Delivery.SameDay:
 		gone -= r.comeBack(before, counted, withPrevious(arrived), append(slices.Clone(r.c.Grain.Key), r.c.Time.Event))
