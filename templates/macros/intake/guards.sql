@@ -13,7 +13,7 @@
 {% endmacro %}
 
 {# The dates on which the intake's rows are not those that the ledger counts. `lost` has
-   those that the ledger knows, `counted` its rows on each, and `is_short` says that it must count all again.
+   those that the ledger knows, `counted` its rows on each up to `cutoff`, and `is_short` says that it must count all again.
 
    It compares two totals first, which is free on BigQuery and Snowflake, and only if
    they differ goes through the dates. #}
@@ -36,7 +36,10 @@
     {% set is_equal = counts_all and (tidemark_query('intake size', sql)[0][0] | int) == 0 %}
     {% set dates = [] if is_equal else tidemark_differing_counts(intake, state, ledger.table, known, counts_all) %}
     {% set lost = dates | selectattr('counted') | list %}
-    {{ return({'lost': lost | map(attribute='day') | list, 'counted': lost | map(attribute='counted') | list, 'is_short': (dates | length) > 0}) }}
+    {{ return({
+        'lost': lost | map(attribute='day') | list, 'counted': lost | map(attribute='counted') | list,
+        'cutoff': ledger.state.intake.cutoff, 'is_short': (dates | length) > 0
+    }) }}
 {% endmacro %}
 
 {# The dates on which an intake has another number of the source's rows than its ledger, or with
@@ -74,7 +77,8 @@
 {% macro tidemark_guard_lost_rows(feed, dates, clock, miscounted) %}
     {% set lost = miscounted.lost %}
     {% if lost and not tidemark_flag_var('tidemark_allow_history_loss') %}
-        {% set sql = 'select count(*) as row_count from ' ~ tidemark_input(feed, tidemark_arrived_on(feed, lost[0], lost[0])) %}
+        {% set sql = 'select count(*) as row_count from ' ~ tidemark_input(feed, tidemark_arrived_on(feed, lost[0], lost[0]))
+            ~ ' where _arrived_at <= ' ~ tidemark_time(miscounted.cutoff) %}
         {% set is_gone = lost[0] <= clock.expired or not (
             tidemark_source_has_row(feed, tidemark_earliest_day(), lost[0] - 1)
             or (tidemark_query('rows of a lost date', sql)[0][0] | int) >= miscounted.counted[0]

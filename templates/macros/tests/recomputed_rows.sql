@@ -21,7 +21,7 @@
     {% set is_ranked = tidemark_is_ranked(contract) ~ ' and _sign is null' if contract.ranks_broken_rows
         else '(_is_accepted or _is_duplicate' ~ (' or _is_found)' if found else ')') -%}
     {% if found -%}
-    {{ contract.stages.recent_versions(feed, recent, first_read, names, shows_past) }},
+    {{ contract.stages.recent_versions(feed, recent, first_read, names, shows_past or needs_history or first_ahead < first_read) }},
     {%- else -%}
     {{ tidemark_judged_rows(feed, tidemark_arrived_since(feed, first_read, recent.cutoff)) }},
     {%- endif %}

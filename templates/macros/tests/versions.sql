@@ -2,10 +2,11 @@
    so the tests compare the two by key. #}
 
 {# The steps to recent_versions: the source's rows from a date on, and the stored versions that
-   have stayed for a reason. Those of a key that has vanished unnoticed have none. #}
-{% macro tidemark_recent_versions(feed, recent, first_day, columns, shows_past) -%}
+   have stayed for a reason. Those of a key that has vanished unnoticed have none. A caller
+   that counts older stored versions needs_stored, for the markers that end them. #}
+{% macro tidemark_recent_versions(feed, recent, first_day, columns, needs_stored) -%}
     {% set contract = feed.contract -%}
-    {% if not (recent.is_merged and (shows_past or tidemark_may_lack_winners(feed, recent, first_day))) -%}
+    {% if not (recent.is_merged and (needs_stored or tidemark_may_lack_winners(feed, recent, first_day))) -%}
     {{ tidemark_judged_rows(feed, tidemark_arrived_since(feed, first_day, recent.cutoff)) }},
 
     recent_versions as (

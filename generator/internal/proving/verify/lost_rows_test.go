@@ -86,3 +86,26 @@ func TestRowsThatTheSourceHasLost(t *testing.T) {
 		})
 	}
 }
+
+// The reconciliation of a total to date reads the key's old version, and so needs its marker too.
+func TestAVanishedKeyOfALargeSourceIsNoDifference(t *testing.T) {
+	t.Parallel()
+	text := strings.NewReplacer("table: events", "table: events, mutable: true", "keep: first", "keep: latest", "kind: daily", "kind: running").Replace(sales)
+	follows(t, cases.Changing{Contract: text, Source: `rows:
+  - {id: z, day: 2026-05-01, amount: 64, loaded_at: 2026-04-30 10:00}
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 10:00, _erased: 2026-05-20 10:00}
+  - {id: b, day: 2026-05-20, amount: 2, loaded_at: 2026-05-20 10:00}`, Stages: []cases.Stage{{
+		Runs: "[2026-05-02 02:00, {at: 2026-05-21 02:00, vars: {tidemark_audit_rows: 0}, expect: {passes: [daily_reconciliation], models: {" + daily("64 - - - 66") + "}}}]",
+	}}})
+}
+
+func TestNewRowsDoNotHideThatALostDateWasPruned(t *testing.T) {
+	t.Parallel()
+	follows(t, cases.Changing{Contract: sales, Source: `rows:
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-01 08:00}
+  - {id: b, day: 2026-05-01, amount: 2, loaded_at: 2026-05-01 10:00}
+  - {id: c, day: 2026-05-01, amount: 4, loaded_at: 2026-05-01 14:00}`, Stages: []cases.Stage{{
+		Runs: `[2026-05-01 12:00, {at: 2026-05-02 02:00, pruned_before: 2026-05-01 09:00, damage: [{lose: c_intake, from: 2026-05-01, to: 2026-05-01}],
+			tests: false, expect: {refused: tidemark_allow_history_loss}}]`,
+	}}})
+}
