@@ -156,7 +156,10 @@ func (r *Rules) Read(before *Intake, source []*rowrules.Row, run Run) (*Intake, 
 	if r.keepsVersions() && !run.leavesExpired { // an expired key would pass for one that has vanished
 		givenUp = append(givenUp, filter(filter(stored, not(isFound)), arrivedFrom(read.givesUpFrom))...)
 	}
-	if (slices.ContainsFunc(givenUp, not(unexpired)) || isPruned && read.givesUpFrom <= lastPruned) && !run.AllowHistoryLoss {
+	replacesPruned := isPruned && slices.ContainsFunc(filter(stored, not(isFound)), func(row *rowrules.Row) bool {
+		return read.givesUpFrom <= row.ArrivalDate && row.ArrivalDate <= lastPruned
+	})
+	if (slices.ContainsFunc(givenUp, not(unexpired)) || replacesPruned) && !run.AllowHistoryLoss {
 		return nil, ErrHistoryLoss
 	}
 	if run.PromiseKept {

@@ -162,8 +162,8 @@ func (p *playback) checkDelta(ctx context.Context, m *contract.Model, consumers 
 		}
 	}
 	// A row that came and went between two runs may be retracted, though it was never offered. A hold that
-	// starts before the last cutoff takes the batch's mark back, even if it keeps back no row that meets `where`.
-	isTakenBack := p.want.Hold != nil && upToDate && before.builtFrom.Hold == nil && len(reference.Without(before.builtFrom.Published, p.want.Published)) > 0
+	// starts before the last cutoff takes the batch's mark back, even if it keeps back no row.
+	isTakenBack := p.want.Hold != nil && upToDate && before.builtFrom.Hold == nil && *p.want.Hold <= before.builtFrom.CutoffDate()
 	if upToDate && !isNew && !isTakenBack && !slices.Equal(h.rows, before.rows) && len(without(h.rows, h.published)) == 0 {
 		return &Mismatch{Subject: m.Name, Problem: "changed though nothing is new", Want: without(before.rows, h.rows), Got: without(h.rows, before.rows)}
 	}

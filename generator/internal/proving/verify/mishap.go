@@ -170,7 +170,9 @@ func (p *playback) followMishaps() error {
 	}
 	if p.dropped != nil && p.written(intake) {
 		refresh := reference.Run{Now: p.run.At, FullRefresh: true, AllowHistoryLoss: allowed}
-		if _, err := p.rules.Read(p.dropped, p.rows, refresh); errors.Is(err, reference.ErrHistoryLoss) {
+		// The source may still have all the rows of an expired date.
+		isShort := len(reference.Without(p.dropped.Rows, reference.Input(p.rows))) > 0
+		if _, err := p.rules.Read(p.dropped, p.rows, refresh); errors.Is(err, reference.ErrHistoryLoss) && isShort {
 			p.mustStop[ledger], p.damaged[ledger] = lostHistory, true
 		} else if err != nil || p.lacksFirstRows(p.dropped.Rows) {
 			p.damaged[ledger] = true
