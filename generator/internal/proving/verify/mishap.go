@@ -102,8 +102,10 @@ func (p *playback) doDamage(ctx context.Context, d scenario.Damage) error {
 		p.mustStop[d.Table], p.exists[d.Table] = "", false
 		if isIntake {
 			p.dropped, p.intakes, p.want, p.lost = p.intakes[0], []*reference.Intake{nil}, nil, nil
-			// A week or a month that starts before the first arrival may have had more days, so its model may stop.
-			if at := slices.IndexFunc(p.c.Models, func(m *contract.Model) bool { return m.Period == contract.ByWeek || m.Period == contract.ByMonth }); at >= 0 {
+			// A week or a month that starts before the first arrival may have had more days, and a filled day there rows, so its model may stop.
+			if at := slices.IndexFunc(p.c.Models, func(m *contract.Model) bool {
+				return m.Fill || m.Period == contract.ByWeek || m.Period == contract.ByMonth
+			}); at >= 0 {
 				p.damaged[p.c.Models[at].Name] = true
 			}
 		}
