@@ -277,6 +277,16 @@ func (p *playback) overlap(ctx context.Context, outer, inner scenario.Run) error
 			return err
 		}
 	}
+	// Written last, the first run drops the second's markers for vanished keys, having seen no need for its own.
+	for _, in := range p.intakes {
+		if order[1] == &first && in != nil && before[0] != nil {
+			unmarked := *in
+			unmarked.Rows = slices.DeleteFunc(slices.Clone(in.Rows), func(row *rowrules.Row) bool { return row.Found && row.Arrival.After(before[0].Cutoff) })
+			if len(unmarked.Rows) < len(in.Rows) {
+				p.intakes = append(p.intakes, &unmarked)
+			}
+		}
+	}
 	p.rows = second.rows
 	clear(p.copies)
 	return nil
