@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/reference"
 	"github.com/tidemark-dev/tidemark/generator/internal/proving/scenario"
@@ -25,6 +26,9 @@ type mishaps struct {
 	lost []scenario.Damage
 	// isStateless says that it has lost its state row since.
 	isStateless bool
+	// isLedgerBehind says that the intake has been written since the ledger was, which then had countedTo as its cutoff.
+	isLedgerBehind bool
+	countedTo      time.Time
 	// mustStop says, by model, why a run must not build it.
 	mustStop map[string]string
 	// dropped is the intake as it was when it was dropped, until it is built again.
@@ -194,7 +198,27 @@ func (p *playback) followMishaps() error {
 	if p.built(intake) {
 		p.lost, p.isStateless = nil, false
 	}
+	if p.isLedgerBehind = (p.isLedgerBehind || p.written(intake)) && !p.written(ledger); p.written(ledger) && p.intakes[0] != nil {
+		p.countedTo = p.intakes[0].Cutoff
+	}
 	return nil
+}
+
+// withoutState returns what a run that may lose history makes of an intake with no state. It starts
+// again or, if the ledger has a copy of the state, goes on from there, though that is older than the rows.
+func (p *playback) withoutState(before *reference.Intake, run reference.Run) (possible []*reference.Intake) {
+	starts := []*reference.Intake{nil}
+	if before != nil && p.isLedgerBehind {
+		older := *before
+		older.Cutoff = p.countedTo
+		starts = append(starts, &older)
+	}
+	for _, start := range starts {
+		if after, err := p.rules.Read(start, p.rows, run); err == nil {
+			possible = append(possible, after)
+		}
+	}
+	return possible
 }
 
 // settleMishaps ends the excuse to stop once a run has built everything exactly.

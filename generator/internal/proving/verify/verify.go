@@ -302,6 +302,10 @@ func (p *playback) read() (refused bool) {
 			if again := run; run.AllowHistoryLoss && !run.FullRefresh && before != nil && len(before.WithoutDates(lost.From, lost.To).Rows) < len(before.Rows) {
 				again.JudgesAgain = true
 				before = before.WithoutDates(lost.From, lost.To)
+				// A ledger that is behind has not counted those dates, and then the run is a plain one.
+				if rest, err := p.rules.Read(before, p.rows, run); err == nil && p.isLedgerBehind {
+					possible = append(possible, rest)
+				}
 				if rest, err := p.rules.Read(before, p.rows, again); err == nil {
 					// It comes first, since it may have the same rows as another, and more expired dates.
 					possible = slices.Concat([]*reference.Intake{rest}, possible, p.rules.PartlyHealed(rest, p.rows))
@@ -309,11 +313,8 @@ func (p *playback) read() (refused bool) {
 			}
 		}
 		possible = append(possible, p.rules.PartlyHealed(after, p.rows)...)
-		// With no copy of its state in the ledger, the intake can only start again.
 		if p.isStateless && run.AllowHistoryLoss {
-			if anew, err := p.rules.Read(nil, p.rows, run); err == nil {
-				possible = append(possible, anew)
-			}
+			possible = append(possible, p.withoutState(before, run)...)
 		}
 	}
 	if len(refusing) == len(p.intakes) {
