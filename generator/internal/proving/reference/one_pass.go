@@ -40,6 +40,10 @@ func (b *Rebuild) shareCopyFindings(s TestInputs, predictions map[string]Predict
 	share(c.Name+"_differing_copies", yesterday, func(newest *Rebuild) bool { return newest.differingCopies().Fires })
 	share(c.Name+"_repeats", yesterday-contract.Day(c.Delivery.RedeliveryWithin/(24*time.Hour)),
 		func(newest *Rebuild) bool { return newest.repeats(filter(newest.Accepted, b.recent)) })
+	// Conservation reads no old copy, so a recent one stands for its day. That key does count twice, though the first time is old.
+	if standIns, _ := b.deduplicate(filter(b.Rows, b.recent)); c.Delivery.SameDay && b.repeats(standIns) {
+		conservation.MayFire = true
+	}
 	predictions[c.Name+"_conservation"] = conservation
 }
 
