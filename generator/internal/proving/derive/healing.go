@@ -105,6 +105,11 @@ func (b *builder) reload() {
 func (b *builder) largeSource() {
 	old := b.onTime()
 	b.correct(b.correct(old))
+	var vanishing *rowmaker.Event
+	if b.C.Source.Mutable && b.C.Time.Arrival != "" {
+		b.onTime() // the loss of the oldest row would pass for pruning
+		vanishing = b.onTime()
+	}
 	b.wait(b.C.Reconcile.Days + 3)
 	events := b.fiveDates()
 	b.runAfter().Vars[scenario.AuditRows] = 0
@@ -118,6 +123,11 @@ func (b *builder) largeSource() {
 	b.late(b.C.Time.FinalAfter + 2)
 	b.wait(2)
 	b.run().Vars[scenario.AuditRows] = 0
+	if vanishing != nil { // its row is old and its marker recent, and a total to date needs both
+		b.erase(vanishing)
+		b.wait(1)
+		b.run().Vars[scenario.AuditRows] = 0
+	}
 	if b.canHold() { // what arrives on the date of a hold must not outrank what is published
 		b.wait(1)
 		b.correct(events[4])

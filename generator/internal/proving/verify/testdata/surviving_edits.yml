@@ -102,11 +102,15 @@ harmless:
   : the state row has no checksum
   ? "tidemark_log_plan.sql: {% if [previous and previous.cutoff_day <= clock.expired => false] %}"
   : it hides a line of the log
+  ? "tidemark_catch_up_all_dates.sql: {% set keeps_rows = (has_versions or clock.expired >= tidemark_earliest_day()) and tidemark_stored_rows(contract, tidemark_earliest_day(), last_kept)[ > => >= ]0 %}"
+  : a run judges again a range that has no rows
 
 # These are played on a contract that uses the edited feature.
 needs:
   ? "tidemark_partial_rows.sql: {% set first = recent.floor if mart.kind[ == => != ]'running' else [recent.first_day - contract.days_ahead, recent.floor] | max -%}"
   : {of: first_copies, "on": duckdb, before: ["models:", "models:\n  - {name: to_date, kind: running, measures: [{name: lines, agg: count}]}"]}
+  ? "tidemark_recomputed_rows.sql: {{ contract.stages.recent_versions(feed, recent, first_read, names, shows_past [or => and] needs_history or first_ahead < first_read) }},"
+  : {of: updated_rows, "on": duckdb, before: ["models:", "models:\n  - {name: to_date, kind: running, measures: [{name: lines, agg: count}]}"]}
 
 # These may change a result, and have no scenario.
 missed:
