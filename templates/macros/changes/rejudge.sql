@@ -20,6 +20,7 @@
     {% set change = dict(plan.change, retired=plan.retired) -%}
     {% set kinds = tidemark_kinds_of_stored_rows(contract, change) -%}
     {% set skips_rejected = plan.comparison and (contract.previous_key or change.has_new_meaning) -%}
+    {% set markers_move = contract.has_deletes and not contract.arrival and '_is_delete' in change.stored -%}
     -- The source's rows.
     read_rows as (
         with {{ tidemark_checked_rows(feed, plan.arrived) }}
@@ -35,9 +36,15 @@
         -- One that the source has, and that is now rejected, must not stay as a version or leave a marker for its previous key.
         left join (
             select distinct _arrived_at as _rejected_at{% for field in contract.key %}, {{ field.column }} as _rejected_{{ loop.index }}{% endfor %}
+            {%- if markers_move %}, _is_delete as _rejected_marker{% for field in contract.sequence %}, {{ field.column }} as _rejected_rank_{{ loop.index }}{% endfor %}{% endif %}
             from read_rows
             where case when _is_input then _reasons is not null else {{ 'true' if change.has_new_meaning else 'false' }} end and {{ tidemark_within('_arrival_date', plan.read) }}
-        ) as _rejected on {{ tidemark_stored_arrival(contract) }} = _rejected_at
+        ) as _rejected on ({{ tidemark_stored_arrival(contract) }} = _rejected_at
+            {%- if markers_move %}
+            -- A marker with no event has moved on with the cutoff's date.
+            or (_is_delete and _rejected_marker and _rejected_at > _arrived_at and {{ tidemark_within('_arrival_date', plan.read) }}
+            {%- for field in contract.sequence %} and {{ tidemark_converted(field, change.origins[field.name]) }} = _rejected_rank_{{ loop.index }}{% endfor %})
+            {%- endif %})
             {%- for field in contract.key %} and {{ tidemark_converted(field, change.origins[field.name]) }} = _rejected_{{ loop.index }}{% endfor %}
         {%- endif %}
         where

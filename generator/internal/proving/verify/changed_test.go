@@ -487,3 +487,30 @@ func TestAResyncIsKnownThoughAFieldComesBackWithIt(t *testing.T) {
 		{Runs: "[{at: 2026-05-06 02:00, tests: false}, {at: 2026-05-07 02:00, expect: {models: {" + daily("3") + "}}}]"},
 	}})
 }
+
+// With no arrival, a marker that has no event moves on with the cutoff's date.
+func TestANewWhereRejectsAMarkerThatHasMoved(t *testing.T) {
+	t.Parallel()
+	follows(t, cases.Changing{Contract: `name: c
+version: 1
+source: {name: shop, table: events}
+grain: {key: [id]}
+time: {event: day, zone: UTC, recheck: all}
+delivery: {keep: latest, sequence: seq, delete_when: {kind: [gone]}}
+fields:
+  - {name: id, type: string}
+  - {name: day, type: date}
+  - {name: seq, type: integer}
+  - {name: kind, type: string}
+  - {name: shop, type: string}
+models:
+  - {name: daily, kind: daily, day: d, measures: [{name: total, agg: sum, field: seq}]}
+`, Source: `rows:
+  - {id: a, day: 2026-05-01, seq: 1, shop: x, _erased: 2026-05-21 00:00}
+  - {id: c, day: 2026-05-02, seq: 1, shop: x, _erased: 2026-05-21 00:00}
+  - {id: b, day: 2026-05-19, seq: 1, shop: x}
+  - {id: a, seq: 2, kind: gone, shop: y}`, Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-20 12:00, tests: false}]"},
+		{Edits: []string{"events}", "events, where: {shop: [x]}}"}, Runs: "[{at: 2026-05-21 12:00, full_refresh: true, tests: false, expect: {models: {" + daily("1 1 - 1") + "}}}]"},
+	}})
+}
