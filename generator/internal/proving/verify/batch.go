@@ -15,7 +15,7 @@ import (
 
 // batchHistory is what is known of a batch model. Rows are as lines spells them.
 type batchHistory struct {
-	pinned bool
+	pinned, hadConsumers bool
 	// isMarked says that each consumer stores the batch's mark. One that had nothing to write does not, and gets those rows again.
 	isMarked bool
 	// missedRefresh says that the intake has been built anew since the batch was written.
@@ -67,12 +67,11 @@ func (p *playback) checkBatch(ctx context.Context, m *contract.Model) error {
 	if len(consumers) == 0 {
 		consumers = []string{""}
 		// A batch whose last consumer was removed goes on from its own rows.
-		if _, isKnown := h.has[""]; !isKnown && len(h.has) > 0 {
+		if h.hadConsumers {
 			h.has[""] = p.everPublished(m, nil)
 		}
-	} else {
-		delete(h.has, "")
 	}
+	h.hadConsumers = len(m.Consumers) > 0
 	h.missedRefresh = h.missedRefresh || p.run.FullRefresh && p.written(p.name(contract.Intake))
 	if p.written(m.Name) {
 		for _, consumer := range consumers {

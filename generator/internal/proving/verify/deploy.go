@@ -103,12 +103,15 @@ func byNewModels[H any](c *contract.Contract, histories map[*contract.Model]*H, 
 // its late rows, but never with a verdict of the old contract.
 func (p *playback) restate(judged func(*rowrules.Row) *rowrules.Row) {
 	for i, earlier := range p.rebuilds {
-		rows := slices.Clone(earlier.Rows)
-		for j, row := range rows {
-			if !row.Found {
-				rows[j] = judged(row)
-			} else if earlier.Rules != p.rules {
-				rows[j] = p.rules.ConvertedMarker(earlier.Rules, row)
+		var rows []*rowrules.Row
+		for _, row := range earlier.Rows {
+			switch {
+			case row.Found && earlier.Rules != p.rules:
+				rows = append(rows, p.rules.ConvertedMarker(earlier.Rules, row))
+			case row.Found:
+				rows = append(rows, row)
+			case !row.IsPrevious:
+				rows = append(rows, judged(row).WithPrevious()...)
 			}
 		}
 		p.rebuilds[i] = p.rules.Rebuild(rows, earlier.Cutoff)
@@ -130,7 +133,9 @@ func (p *playback) followCatchUp(ctx context.Context) error {
 	}
 	held := map[int]*rowrules.Row{}
 	for _, row := range p.want.Rows {
-		held[row.Number] = row
+		if !row.IsPrevious {
+			held[row.Number] = row
+		}
 	}
 	p.restate(func(row *rowrules.Row) *rowrules.Row {
 		if same := held[row.Number]; same != nil {
