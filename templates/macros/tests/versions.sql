@@ -17,17 +17,18 @@
     {{ tidemark_judged_rows(feed, tidemark_arrived_on(feed, first_day, tidemark_never() - 1)) }},
 
     both_sides as (
-        {{ tidemark_source_side(columns) }}
+        {{ tidemark_source_side(columns + (['false as _is_duplicate'] if contract.sequence else [])) }}
         union all
-        {{ tidemark_stored_side(contract, ref(contract.intake), columns, tidemark_comparison([[first_day, tidemark_never() - 1]])) }}
+        {{ tidemark_stored_side(contract, ref(contract.intake), columns + (['_is_duplicate'] if contract.sequence else []), tidemark_comparison([[first_day, tidemark_never() - 1]])) }}
     ),
 
-    {{ tidemark_matched_versions(contract, recent.cutoff) }},
+    {# What beat a version on its arrival may be out of sight, so that version makes no key vanish. -#}
+    {{ tidemark_matched_versions(contract, recent.cutoff, '_is_duplicate' if contract.sequence else '_is_settled') }},
 
     recent_versions as (
         select *
         from (
-            select *, count(case when _has_vanished then 1 end) over (
+            select *, count(case when _has_vanished{{ ' and not _is_duplicate' if contract.sequence else '' }} then 1 end) over (
                 {{ tidemark_partition(tidemark_identity(contract), tidemark_is_ranked(contract)) }}
             ) as _vanished_keys
             from matched_rows

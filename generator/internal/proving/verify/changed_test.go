@@ -514,3 +514,17 @@ models:
 		{Edits: []string{"events}", "events, where: {shop: [x]}}"}, Runs: "[{at: 2026-05-21 12:00, full_refresh: true, tests: false, expect: {models: {" + daily("1 1 - 1") + "}}}]"},
 	}})
 }
+
+// The second version of a lost on arrival, to one that has expired. That the source lacks it too makes no key vanish.
+func TestAHistoryReconcilesWithALostVersionWhoseWinnerHasExpired(t *testing.T) {
+	t.Parallel()
+	text := strings.NewReplacer("keep: first", "keep: latest, sequence: amount", "kind: current, day: d, where: {kind: [refund]}", "kind: history").Replace(sales)
+	follows(t, cases.Changing{Contract: text, Source: `rows:
+  - {id: a, day: 2026-05-02, amount: 4, loaded_at: 2026-05-03 10:00}
+  - {id: a, day: 2026-05-03, amount: 1, loaded_at: 2026-05-05 10:00}
+  - {id: b, day: 2026-05-04, amount: 2, loaded_at: 2026-05-09 10:00}`, Stages: []cases.Stage{
+		{Runs: "[{at: 2026-05-05 20:00, tests: false}]"},
+		{Edits: []string{"min: 0", "min: 1"}, Runs: `[{at: 2026-05-10 02:00, tests: false, pruned_before: 2026-05-09 00:00},
+			{at: 2026-05-10 03:00, expect: {passes: [refunds_reconciliation]}}]`},
+	}})
+}
