@@ -193,7 +193,7 @@ func (w *witness) seeRows(now time.Time, isRefreshed bool) {
 			// Nobody could tell a source that prunes its one oldest row from one that deletes it.
 			isOldest := !slices.ContainsFunc(slices.Collect(maps.Keys(w.shown)), func(j int) bool { return arrivals[j].Before(arrivals[i]) })
 			isBesideUndated := hasUndated && typed.DateIn(arrivals[i], w.c.Time.Zone) == typed.DateIn(now.Add(-w.c.Time.Safety), w.c.Time.Zone)
-			if !excused[keys[i]] && !isTruncated && !isBesideUndated && (!isOldest || !slices.ContainsFunc(arrivals, isLeftOn(arrivals[i]))) {
+			if !excused[keys[i]] && !slices.Contains(gone, keys[i]) && !isTruncated && !isBesideUndated && (!isOldest || !slices.ContainsFunc(arrivals, isLeftOn(arrivals[i]))) {
 				gone = append(gone, keys[i])
 			}
 		}
