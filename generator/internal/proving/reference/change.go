@@ -133,7 +133,8 @@ func (r *Rules) PartlyHealed(in *Intake, source []*rowrules.Row) (others []*Inta
 	if !in.Redefined {
 		return nil
 	} else if r.keepsVersions() {
-		return append(r.Rereads(in, source), r.asIfEdited(in, source)...)
+		// After an outage, a run that may lose history reads expired dates too.
+		return slices.Concat(r.Rereads(in, source), r.asIfEdited(in, source, in.unexpiredFrom), r.asIfEdited(in, source, min(in.unexpiredFrom, in.reads[len(in.reads)-1].from)))
 	}
 	source = r.input(in, source)
 	drift, all := r.Drift(in, source), []*Intake{in}
@@ -161,10 +162,10 @@ func (r *Rules) RemovedDates(in, after *Intake) (dates []contract.Day) {
 	return dates
 }
 
-// asIfEdited returns an intake that has just the source's rows, if no arrival has lost one. A catch-up may then
+// asIfEdited returns an intake that has just the source's rows from a date on, if no arrival has lost one. A catch-up may then
 // take a row whose stamp another key has for edited, and keep no version of it. The same rows stand either way.
-func (r *Rules) asIfEdited(in *Intake, source []*rowrules.Row) []*Intake {
-	stored, counted := filter(in.Rows, in.isUnexpired), filter(in.within(r.input(in, source)), in.isUnexpired)
+func (r *Rules) asIfEdited(in *Intake, source []*rowrules.Row, from contract.Day) []*Intake {
+	stored, counted := filter(in.Rows, arrivedFrom(from)), filter(in.within(r.input(in, source)), arrivedFrom(from))
 	edited := *in
 	edited.Rows = slices.Concat(Without(in.Rows, stored), counted)
 	if slices.ContainsFunc(Without(stored, counted), func(old *rowrules.Row) bool {
