@@ -84,8 +84,8 @@
 
 {# A model that is selected alone may get to a changed contract before the intake does.
    It would store its new definition over the old rows and their types. #}
-{% macro tidemark_guard_caught_up(state, terms) %}
-    {% if state and (state.intake['format'] < tidemark_format() or (terms and state.intake.terms != terms)) %}
+{% macro tidemark_guard_caught_up(state, terms, must_refold=false) %}
+    {% if state and (must_refold or state.intake['format'] < tidemark_format() or (terms and state.intake.terms != terms)) %}
         {% do tidemark_stop(
             'The tables that ' ~ model.name ~ ' reads have yet to catch up with its changed contract, or with this release.'
             ~ ' Build them first: dbt run --select +' ~ model.name

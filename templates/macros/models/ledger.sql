@@ -128,9 +128,7 @@
         {% do tidemark_guard_stateless_intake(contract, ours) %}
         {{ return({'rewritten': 'false', 'kept': 'false', 'state': '', 'intake': {'cutoff': 0, 'cutoff_day': 0, 'new_after': none}}) }}
     {% endif %}
-    {% if theirs.intake['format'] < tidemark_format() or tidemark_must_refold(contract, theirs.intake) %}
-        {% do tidemark_stop(contract.intake ~ ' has yet to catch up with its changed contract, or with this release. Build it first: dbt run --select +' ~ model.name) %}
-    {% endif %}
+    {% do tidemark_guard_caught_up(theirs, contract.terms(), tidemark_must_refold(contract, theirs.intake)) %}
     {% set is_alone = stored and theirs.intake.runs[-1] != invocation_id[:8] %}
     {% set miscounted = tidemark_miscounted_dates(intake, theirs.intake, {'table': this, 'state': stored} if is_alone else none) %}
     {% if miscounted.lost %}

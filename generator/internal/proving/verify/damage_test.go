@@ -183,7 +183,7 @@ func TestAModelBuiltAloneWaitsForTheIntakeToCatchUp(t *testing.T) {
 	s.nightly(2)
 	s.files = generated(t, parseContract(t, strings.Replace(damageable, "type: integer", "type: decimal", 1)))
 	s.check(s.db.SetFiles(s.files))
-	for _, model := range []string{"daily_partials", "daily"} {
+	for _, model := range []string{"c_ledger", "daily_partials", "daily"} {
 		s.run(3, target.Invocation{Select: []string{model}}, "yet to catch up")
 	}
 	s.add(2, 2, 2)
