@@ -92,7 +92,7 @@ func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row, run Run) (_ *In
 	for _, row := range source {
 		inSource[row.Number] = row
 	}
-	adopted := *in
+	adopted, keepsMarkers := *in, run.KeepsMarkers || !after.Redefined
 	adopted.rules, adopted.Rows = r, nil
 	for _, old := range in.Rows {
 		if old.Found {
@@ -102,9 +102,11 @@ func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row, run Run) (_ *In
 			continue
 		}
 		if old.IsPrevious {
-			// Its row gives it anew. One whose row was edited away lasts until a catch-up.
-			if !after.Redefined && !slices.ContainsFunc(in.Rows, func(row *rowrules.Row) bool { return row.Number == old.Number && !row.IsPrevious }) {
-				adopted.Rows = append(adopted.Rows, old)
+			// Its row gives it anew, if that is still there.
+			if keepsMarkers && !slices.ContainsFunc(in.Rows, func(row *rowrules.Row) bool { return row.Number == old.Number && !row.IsPrevious }) {
+				marker := r.ConvertedMarker(in.rules, old)
+				marker.Raw, marker.Number, marker.Found, marker.IsPrevious = old.Raw, old.Number, false, true
+				adopted.Rows = append(adopted.Rows, marker)
 			}
 			continue
 		}
@@ -118,6 +120,11 @@ func (r *Rules) adopt(in, after *Intake, source []*rowrules.Row, run Run) (_ *In
 		if row == nil || isStranger || !after.isUnexpired(row) {
 			row = r.judgeStored(in, after, old, slices.Contains(run.KeptRemoved, old.ArrivalDate))
 			losesValue = losesValue || row.LosesValue && !after.isUnexpired(row)
+			if row.Previous != nil && !keepsMarkers && after.isUnexpired(row) && slices.ContainsFunc(source, func(other *rowrules.Row) bool {
+				return !other.Valid() && other.Arrival.Equal(row.Arrival) && r.Group(other, r.c.Grain.Key) == r.Group(row, r.c.Grain.Key)
+			}) {
+				row.Previous = nil
+			}
 		} else if slices.ContainsFunc(in.rules.c.Fields, func(f *contract.Field) bool { return r.c.Field(f.Name) == nil && !f.Sensitive }) {
 			after.removed[old.Number] = in.holds(old)
 		}

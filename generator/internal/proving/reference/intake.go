@@ -40,6 +40,9 @@ type Run struct {
 	// MissesTie says that a lost version passes for overwritten, since the run has not seen the tied row in its place:
 	// a large source's audit has not got there, or with no arrival that row is on a date before the recheck.
 	MissesTie bool
+	// KeepsMarkers says that a catch-up has not judged the stored rows again, which is its own choice. As in any
+	// other run, the marker of a previous key then outlasts a row that was edited away.
+	KeepsMarkers bool
 	// KeptRemoved lists the dates among RemovedDates that still have the values of removed fields.
 	KeptRemoved []contract.Day
 

@@ -283,6 +283,12 @@ func (p *playback) read() (refused bool) {
 			possible = append(possible, p.rules.Rereads(after, p.rows)...)
 		}
 		possible = append(possible, p.withRemovedValues(before, after, run)...)
+		if local := run; after.Redefined && len(p.c.Delivery.PreviousKey) > 0 {
+			local.KeepsMarkers = true
+			if marked, err := p.rules.Read(before, p.rows, local); err == nil {
+				possible = append(append(possible, marked), p.rules.PartlyHealed(marked, p.rows)...)
+			}
+		}
 		if partial := run; (p.run.Vars[scenario.AuditRows] != nil || p.c.Time.Arrival == "") && p.c.Delivery.Keep == contract.KeepLatest {
 			partial.MissesTie = true
 			if fuller, err := p.rules.Read(before, p.rows, partial); err == nil && len(fuller.Rows) > len(after.Rows) {
