@@ -275,6 +275,13 @@ func (p *playback) read() (refused bool) {
 	var possible, refusing []*reference.Intake
 	for _, before := range p.intakes {
 		after, err := p.rules.Read(before, p.rows, run)
+		for _, lost := range p.lost {
+			// Nothing can miss the rows of dates that no ledger has counted.
+			if err != nil && built && before != nil && p.countedTo.Before(lost.From.Start(p.c.Time.Zone)) {
+				before = before.WithoutDates(lost.From, lost.To)
+				after, err = p.rules.Read(before, p.rows, run)
+			}
+		}
 		if err != nil {
 			refusing = append(refusing, before)
 			continue
