@@ -7,11 +7,12 @@
    seen            the ranges of dates that are looked at
    first           the first of those dates on which anything may change
    follows_from    that date, and asked the one from which the run was asked to read
-   settled_before  the date before which a replaced version's successor need not be in sight #}
-{% macro tidemark_comparison(seen, first=none, follows_from=none, settled_before=none, asked=none) %}
+   settled_before  the date before which a replaced version's successor need not be in sight
+   is_narrow       whether the caller will not look further, whatever it finds #}
+{% macro tidemark_comparison(seen, first=none, follows_from=none, settled_before=none, asked=none, is_narrow=false) %}
     {% set earliest = tidemark_earliest_day() %}
     {{ return({
-        'seen': seen, 'first': seen[0][0] if first is none else first, 'asked': asked,
+        'seen': seen, 'first': seen[0][0] if first is none else first, 'asked': asked, 'is_narrow': is_narrow,
         'follows_from': earliest if follows_from is none else follows_from, 'settled_before': earliest if settled_before is none else settled_before
     }) }}
 {% endmacro %}
@@ -126,9 +127,8 @@
     {{ return(tidemark_arrived_within(feed, tidemark_clamped(comparison.seen, [[floor, clock.expired + 1] | max, comparison.first] | min, tidemark_never()))) }}
 {% endmacro %}
 
-{# Selects the counts behind that, for each arrival date. spares_duplicates is for a caller that cannot look further: a
-   version that lost on arrival then makes no key vanish, since the one that beat it may be out of sight. #}
-{% macro tidemark_differences(feed, table, cutoff, stored, comparison, arrived, spares_duplicates=false) -%}
+{# Selects the counts behind that, for each arrival date. #}
+{% macro tidemark_differences(feed, table, cutoff, stored, comparison, arrived) -%}
     {% set contract = feed.contract -%}
     {% set is_rehashed = comparison.first < stored.hashed_from -%}
     {% set fields = contract.fields if is_rehashed else contract.key + contract.sequence + ([contract.event] if contract.same_day else []) -%}
@@ -139,12 +139,12 @@
     with {{ tidemark_judged_rows(feed, arrived) }},
 
     both_sides as (
-        {{ tidemark_source_side(columns + (['false as _is_duplicate'] if spares_duplicates else [])) }}
+        {{ tidemark_source_side(columns) }}
         union all
-        {{ tidemark_stored_side(contract, table, columns + (['_is_duplicate'] if spares_duplicates else []), comparison, stored.missing) }}
+        {{ tidemark_stored_side(contract, table, columns, comparison, stored.missing) }}
     ),
 
-    {{ contract.stages.match(contract, cutoff, '_is_duplicate') if spares_duplicates else contract.stages.match(contract, cutoff) }}
+    {{ contract.stages.match(contract, cutoff) }}
 
     select
         _arrival_date,
@@ -154,7 +154,7 @@
         count(case when _is_absent and not _stays then 1 end) as withdrawn_rows,
         count(case when _is_lost then 1 end) as lost_rows,
         {%- for name, condition in [
-            ('vanished_keys', '_has_vanished' ~ (' and not _is_duplicate' if spares_duplicates else '')),
+            ('vanished_keys', '_has_vanished'),
             ('flipped_keys', '_has_vanished and _is_flipped' if contract.follows_flags else 'false'),
             ('doubtful_rows', '_is_settled and _is_absent = (_reasons is not null)')
         ] %}

@@ -67,13 +67,15 @@
         {{ side }} as _side,
         false as _is_found,
         false as _is_kept,
+        false as _is_beaten,
         false as _is_settled
     from judged_rows
 {%- endmacro %}
 
 {# The stored rows of a comparison. One _is_kept if its date is not followed and the source has nothing in its
    place: a row of that arrival, and unless it is quarantined of that key and sequence, valid or not and input
-   or not. One _is_settled if it does not stand, and whatever replaced it may be out of sight. #}
+   or not. One _is_settled if it does not stand, and whatever replaced it may be out of sight. One _is_beaten
+   if it lost on arrival, to a version on an earlier date that nobody will look at. #}
 {% macro tidemark_stored_side(contract, table, columns, comparison, missing=[]) -%}
     {% set keeps = comparison.first < comparison.follows_from -%}
     {% set settles = comparison.seen[0][0] < comparison.settled_before and '_sign' not in missing -%}
@@ -89,6 +91,7 @@
         {%- else %}
         false as _is_kept,
         {%- endif %}
+        {{ '_is_duplicate' if contract.keeps_versions and contract.sequence and (contract.mutable or comparison.is_narrow) else 'false' }} as _is_beaten,
         {%- if settles %}
         _arrival_date < {{ tidemark_date(comparison.settled_before) }} and not _is_found
         and not (_is_accepted and _retracted is null) as _is_settled

@@ -18,6 +18,7 @@
         0 as _side,
         _is_found,
         false as _is_kept,
+        false as _is_beaten,
         false as _is_settled
     from (
         select * from {{ this }}
@@ -27,9 +28,8 @@
 
 {# The steps from both_sides to matched_rows. A stored version gets _is_absent if the source lacks it, _stays,
    _has_vanished if it needs a marker, and _is_lost if it would do either but for being kept.
-   A quarantined row of the source has no rank, so it is matched by its key and arrival. Of tied
-   versions, one with the flag last_if is the last to stand for its key. #}
-{% macro tidemark_matched_versions(contract, cutoff, last_if='_is_settled') -%}
+   A quarantined row of the source has no rank, so it is matched by its key and arrival. #}
+{% macro tidemark_matched_versions(contract, cutoff) -%}
     {% set step = 'unflipped_rows' if contract.follows_flags else 'both_sides' -%}
     {% set rivals = 'rival_rows' if contract.truncates else step -%}
     {% set takes_part = tidemark_is_ranked(contract) -%}
@@ -40,7 +40,7 @@
         {% do order.append(tidemark_sort_key(field, true)) -%}
     {% endfor -%}
     {% set best_first = tidemark_partition(identity, takes_part) ~ '\norder by ' ~ (order | join(', '))
-        ~ ', _side desc, ' ~ ('' if contract.arrival else '_arrived_at desc, ') ~ 'case when ' ~ last_if ~ ' then 1 else 0 end, _checksum' -%}
+        ~ ', _side desc, ' ~ ('' if contract.arrival else '_arrived_at desc, ') ~ 'case when _is_settled or _is_beaten then 1 else 0 end, _checksum' -%}
     {% set key = tidemark_columns(contract.key) -%}
     {% set is_broken = 'coalesce(_broken_at > _arrived_at, false)' -%}
     {% if contract.follows_flags -%}
@@ -62,7 +62,7 @@
     ),
 
     {% elif contract.truncates -%}
-    {% set columns = (key + tidemark_columns(contract.sequence) + ['_arrived_at', '_checksum', '_reasons', '_is_found', last_if]) | unique | list -%}
+    {% set columns = (key + tidemark_columns(contract.sequence) + ['_arrived_at', '_checksum', '_reasons', '_is_found', '_is_beaten', '_is_settled']) | unique | list -%}
     -- A truncate is no row of a key, but one that it has deleted cannot vanish.
     rival_rows as (
         select {{ columns | join(', ') }}, case when _is_copied then 0 else _side end as _side
@@ -100,7 +100,7 @@
             {{ step }}.*,
             _explained is not null as _is_absent,
             _is_kept or (_explained is not null and (_is_settled or _explained = 1)) as _stays,
-            coalesce(_vanished = 1 and not (_is_kept or _is_settled), false) as _has_vanished,
+            coalesce(_vanished = 1 and not (_is_kept or _is_beaten or _is_settled), false) as _has_vanished,
             _is_kept and (_explained is null or (not _is_settled and (_vanished = 1 or _explained = 0))) as _is_lost
         from {{ step }}
         left join (

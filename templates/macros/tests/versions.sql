@@ -17,18 +17,17 @@
     {{ tidemark_judged_rows(feed, tidemark_arrived_on(feed, first_day, tidemark_never() - 1)) }},
 
     both_sides as (
-        {{ tidemark_source_side(columns + (['false as _is_duplicate'] if contract.sequence else [])) }}
+        {{ tidemark_source_side(columns) }}
         union all
-        {{ tidemark_stored_side(contract, ref(contract.intake), columns + (['_is_duplicate'] if contract.sequence else []), tidemark_comparison([[first_day, tidemark_never() - 1]])) }}
+        {{ tidemark_stored_side(contract, ref(contract.intake), columns, tidemark_comparison([[first_day, tidemark_never() - 1]], is_narrow=true)) }}
     ),
 
-    {# What beat a version on its arrival may be out of sight, so that version makes no key vanish. -#}
-    {{ tidemark_matched_versions(contract, recent.cutoff, '_is_duplicate' if contract.sequence else '_is_settled') }},
+    {{ tidemark_matched_versions(contract, recent.cutoff) }},
 
     recent_versions as (
         select *
         from (
-            select *, count(case when _has_vanished{{ ' and not _is_duplicate' if contract.sequence else '' }} then 1 end) over (
+            select *, count(case when _has_vanished then 1 end) over (
                 {{ tidemark_partition(tidemark_identity(contract), tidemark_is_ranked(contract)) }}
             ) as _vanished_keys
             from matched_rows
@@ -62,6 +61,6 @@
     select _arrival_date, unread_rows, abs(checksums) + withdrawn_rows + vanished_keys as checksums
     from ({{ tidemark_differences(
         feed, ref(feed.contract.intake), recent.cutoff, {'hashed_from': recent.hashed_from, 'missing': []},
-        tidemark_comparison(ranges), tidemark_arrived_within(feed, ranges), spares_duplicates=feed.contract.sequence
+        tidemark_comparison(ranges, is_narrow=true), tidemark_arrived_within(feed, ranges)
     ) }}) as by_date
 {%- endmacro %}

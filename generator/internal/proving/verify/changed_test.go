@@ -528,3 +528,15 @@ func TestAHistoryReconcilesWithALostVersionWhoseWinnerHasExpired(t *testing.T) {
 			{at: 2026-05-10 03:00, expect: {passes: [refunds_reconciliation]}}]`},
 	}})
 }
+
+// The source has overwritten a with a higher version of an earlier stamp, which is on a date that no later run compares.
+func TestAVersionThatLostOnArrivalMakesNoKeyVanish(t *testing.T) {
+	t.Parallel()
+	text := strings.NewReplacer("table: events", "table: events, mutable: true", "zone: UTC", "zone: UTC, recheck: 5d", "keep: first", "keep: latest, sequence: amount",
+		"kind: current, day: d, where: {kind: [refund]}", "kind: history").Replace(sales)
+	follows(t, cases.Changing{Contract: text, Source: `rows:
+  - {id: a, day: 2026-05-01, amount: 1, loaded_at: 2026-05-02 10:00}
+  - {id: a, day: 2026-05-01, amount: 4, loaded_at: 2026-05-01 10:00, _readable: 2026-05-03 10:00}`, Stages: []cases.Stage{{Runs: `[
+		{at: 2026-05-03 02:00, tests: false}, {at: 2026-05-04 02:00, tests: false}, {at: 2026-05-08 02:00, tests: false},
+		{at: 2026-05-08 03:00, expect: {models: {refunds: [{amount: 1, is_current: false, valid_from: 2026-05-02 10:00}, {amount: 4, is_current: true, valid_from: 2026-05-02 10:00}]}}}]`}}})
+}

@@ -98,7 +98,7 @@ harmless:
   : it adds zeros to a sum
   ? "wide_daily_revisions_stored.sql: incremental_strategy='merge' if target.type[ == => != ]'bigquery' else 'append',"
   : only BigQuery needs that strategy
-  ? "tidemark_recent_versions.sql: {{ tidemark_stored_side(contract, ref(contract.intake), columns, tidemark_comparison([[first_day, tidemark_never()[ - => + ]1]])) }}"
+  ? "tidemark_recent_versions.sql: {{ tidemark_stored_side(contract, ref(contract.intake), columns, tidemark_comparison([[first_day, tidemark_never()[ - => + ]1]], is_narrow=true)) }}"
   : the state row has no checksum
   ? "tidemark_log_plan.sql: {% if [previous and previous.cutoff_day <= clock.expired => false] %}"
   : it hides a line of the log
