@@ -181,8 +181,11 @@ func (p *playback) stoppedForLookup(model string) bool {
 
 // stoppedForOverflow reports whether a model or a test failed with an overflow that the rules allow.
 func (p *playback) stoppedForOverflow(name string) bool {
-	if !strings.Contains(strings.ToLower(p.result.Errors[name]), "overflow") || name == p.name(contract.Intake) {
+	if !strings.Contains(strings.ToLower(p.result.Errors[name]), "overflow") {
 		return false
+	} else if name == p.name(contract.Intake) {
+		// Only with no copy does the intake work out the models' conditions.
+		return p.c.Source.NoCopy && p.rules.MayOverflow(p.rows)
 	}
 	if !p.knowsLookupsOf(name) {
 		return true
